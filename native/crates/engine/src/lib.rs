@@ -1,0 +1,19 @@
+//! The data plane: storage, Parquet, filters, index segments and search. It knows nothing of the
+//! JVM. Each request type mirrors the Java record of the same name in `api/`.
+
+mod error;
+pub mod index;
+mod monitor;
+pub mod parquet;
+pub mod predicate;
+pub mod scan;
+pub mod schema;
+pub mod search;
+pub mod segment;
+pub mod storage;
+mod vectors;
+
+pub use benostream_vector::Metric;
+pub use benostream_vector::kernels::Kernels;
+pub use error::{Error, Result};
+pub use monitor::Monitor;

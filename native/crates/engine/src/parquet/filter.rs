@@ -1,0 +1,91 @@
+//! Finds the rows of a row group that match a predicate: by the group's statistics, then by its
+//! pages', and last by decoding the filter's columns.
+
+use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
+
+use super::conform::same_unit;
+use super::statistics::{chunk_bounds, page_bounds};
+use super::{GroupRows, GroupSlice};
+use crate::Result;
+use crate::predicate::{Predicate, Test, Verdict};
+use crate::scan::ScanMetrics;
+use crate::schema::{Column, FieldRef};
+
+impl GroupSlice {
+    /// The rows of the slice for which `filter` is true.
+    pub fn matching(&self, filter: Option<&Predicate>, metrics: &mut ScanMetrics) -> Result<GroupRows> {
+        let group_rows = self.file.group_rows(self.group);
+        let mut in_slice = BooleanBufferBuilder::new(group_rows);
+        in_slice.append_n(self.rows.start, false);
+        in_slice.append_n(self.rows.len(), true);
+        in_slice.resize(group_rows);
+        let Some(filter) = filter else {
+            return Ok(self.with_mask(in_slice.finish()));
+        };
+        if !filter.verdict(1, &mut |field, test| Ok(self.judge_group(field, test)))?.yes.value(0) {
+            metrics.row_groups_skipped += 1;
+            return Ok(self.with_mask(BooleanBuffer::new_unset(group_rows)));
+        }
+        let possible = filter.verdict(group_rows, &mut |field, test| {
+            Ok(self.judge_pages(field, test).unwrap_or_else(|| Verdict::uniform(group_rows, true, true)))
+        })?;
+        let candidates = self.with_mask(&in_slice.finish() & &possible.yes);
+        metrics.rows_skipped_by_pages += (self.rows.len() - candidates.count()) as u64;
+        Ok(self.with_mask(evaluate(filter, &candidates, metrics)?))
+    }
+
+    pub fn with_mask(&self, mask: BooleanBuffer) -> GroupRows {
+        GroupRows { file: self.file.clone(), group: self.group, mask }
+    }
+
+    /// The leaf whose statistics describe the field.
+    fn leaf(&self, field: &FieldRef) -> Option<usize> {
+        let stored = self.file.root.find(field)?;
+        same_unit(&stored.data_type, &field.column.kind.layout()).then_some(stored.leaves.start)
+    }
+
+    fn judge_group(&self, field: &FieldRef, test: Test<'_>) -> Verdict {
+        let group = self.file.metadata().row_group(self.group);
+        let bounds = self.leaf(field).and_then(|leaf| chunk_bounds(group.column(leaf)));
+        let (yes, no) = bounds.map_or((true, true), |bounds| bounds.allows(test));
+        Verdict::uniform(1, yes, no)
+    }
+
+    /// `None` if the field has no usable page index.
+    fn judge_pages(&self, field: &FieldRef, test: Test<'_>) -> Option<Verdict> {
+        let (leaf, rows) = (self.leaf(field)?, self.file.group_rows(self.group));
+        let chunk = self.file.metadata().row_group(self.group).column(leaf);
+        let page_index = self.file.metadata().page_index_for_row_group(self.group);
+        let (index, pages) = (page_index.column_index(leaf)?, page_index.page_locations(leaf)?);
+        let starts: Vec<usize> = pages.iter().map(|page| page.first_row_index as usize).chain([rows]).collect();
+        if index.num_pages() != pages.len() as u64 || starts[0] != 0 || !starts.is_sorted() {
+            return None;
+        }
+        let (mut yes, mut no) = (BooleanBufferBuilder::new(rows), BooleanBufferBuilder::new(rows));
+        for (page, span) in starts.windows(2).enumerate() {
+            let (can_be_true, can_be_false) = page_bounds(chunk, index, page).allows(test);
+            yes.append_n(span[1] - span[0], can_be_true);
+            no.append_n(span[1] - span[0], can_be_false);
+        }
+        Some(Verdict { yes: yes.finish(), no: no.finish() })
+    }
+}
+
+/// The candidates for which `filter` is true, as a mask of the row group.
+fn evaluate(filter: &Predicate, candidates: &GroupRows, metrics: &mut ScanMetrics) -> Result<BooleanBuffer> {
+    let fields = filter.fields()?;
+    let columns: Vec<Column> = fields.iter().map(|field| field.root()).collect();
+    let mut results = BooleanBufferBuilder::new(candidates.count());
+    for batch in candidates.read(&columns, metrics)? {
+        results.append_buffer(&filter.evaluate(&fields, &batch?)?);
+    }
+    let mut mask = BooleanBufferBuilder::new(candidates.mask.len());
+    let mut taken = 0;
+    for (start, end) in candidates.mask.set_slices() {
+        mask.resize(start);
+        mask.append_packed_range(taken..taken + end - start, results.as_slice());
+        taken += end - start;
+    }
+    mask.resize(candidates.mask.len());
+    Ok(mask.finish())
+}

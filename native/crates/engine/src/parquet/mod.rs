@@ -1,0 +1,17 @@
+//! Parquet files as Iceberg lays them out, with columns found by field id.
+
+mod conform;
+mod file;
+mod filter;
+mod metrics;
+mod projection;
+mod rows;
+mod statistics;
+mod stored_schema;
+mod writer;
+
+pub use file::FileSlice;
+pub(crate) use file::{DataFile, GroupSlice};
+pub use metrics::{ColumnMetrics, WrittenFile};
+pub(crate) use rows::{Batches, GroupRows};
+pub use writer::{Codec, FileWriter, WriteRequest};

@@ -1,0 +1,113 @@
+//! Decodes chosen rows of a row group. Only the pages that hold them are read.
+
+use std::sync::Arc;
+
+use arrow_array::{Array, RecordBatch, RecordBatchOptions, StructArray};
+use arrow_buffer::BooleanBuffer;
+use arrow_schema::{Schema, SchemaRef};
+use parquet::DecodeResult;
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, RowSelection};
+use parquet::arrow::push_decoder::ParquetPushDecoderBuilder;
+use parquet::file::metadata::ColumnChunkMetaData;
+
+use super::DataFile;
+use super::conform::conform_struct;
+use crate::scan::ScanMetrics;
+use crate::schema::{Column, layout};
+use crate::{Error, Result};
+
+const BATCH_ROWS: usize = 8192;
+/// Wide rows, such as vectors, come in smaller batches, which stay in the processor's cache.
+const BATCH_BYTES: usize = 1 << 20;
+
+/// Some rows of a row group.
+pub(crate) struct GroupRows {
+    pub file: Arc<DataFile>,
+    pub group: usize,
+    /// One bit for each row of the group.
+    pub mask: BooleanBuffer,
+}
+
+impl GroupRows {
+    pub fn count(&self) -> usize {
+        self.mask.count_set_bits()
+    }
+
+    pub fn read(&self, columns: &[Column], metrics: &mut ScanMetrics) -> Result<Batches> {
+        let reader = self.open(columns, metrics).map_err(|error| error.in_file(&self.file.path))?;
+        let schema = Arc::new(Schema::new(layout(columns)));
+        Ok(Batches { file: self.file.clone(), columns: columns.to_vec(), schema, reader, left: self.count() })
+    }
+
+    /// `None` if there is nothing to decode.
+    fn open(&self, columns: &[Column], metrics: &mut ScanMetrics) -> Result<Option<ParquetRecordBatchReader>> {
+        let (file, count) = (&self.file, self.count());
+        let leaves = file.root.leaves_of(columns);
+        if leaves.is_empty() || count == 0 {
+            return Ok(None);
+        }
+        let group = file.metadata().row_group(self.group);
+        let bytes = leaves.iter().map(|&leaf| decoded_bytes(group.column(leaf))).fold(0, usize::saturating_add);
+        let batch_rows = (BATCH_BYTES / bytes.div_ceil(self.mask.len()).max(1)).clamp(1, BATCH_ROWS);
+        let mut builder = ParquetPushDecoderBuilder::new_with_metadata(file.footer.clone())
+            .with_row_groups(vec![self.group])
+            .with_projection(ProjectionMask::leaves(file.footer.parquet_schema(), leaves))
+            .with_batch_size(batch_rows.min(count));
+        if count < self.mask.len() {
+            let runs = self.mask.set_slices().map(|(start, end)| start..end);
+            builder = builder.with_row_selection(RowSelection::from_consecutive_ranges(runs, self.mask.len()));
+        }
+        let mut decoder = builder.build()?;
+        loop {
+            match decoder.try_next_reader()? {
+                DecodeResult::NeedsData(ranges) => {
+                    let parts = file.read(&ranges)?;
+                    metrics.bytes_read += parts.iter().map(|part| part.len() as u64).sum::<u64>();
+                    decoder.push_ranges(ranges, parts)?;
+                }
+                DecodeResult::Data(reader) => return Ok(Some(reader)),
+                DecodeResult::Finished => return Ok(None),
+            }
+        }
+    }
+}
+
+/// An estimate, since dictionary encoding hides the size of the values.
+fn decoded_bytes(chunk: &ColumnChunkMetaData) -> usize {
+    let fixed = chunk.num_values().saturating_mul(4);
+    let bytes = chunk.uncompressed_size().max(fixed).max(chunk.unencoded_byte_array_data_bytes().unwrap_or(0));
+    usize::try_from(bytes).unwrap_or(0)
+}
+
+/// The batches of a [`GroupRows`], in the layout of the requested columns.
+pub(crate) struct Batches {
+    file: Arc<DataFile>,
+    columns: Vec<Column>,
+    schema: SchemaRef,
+    reader: Option<ParquetRecordBatchReader>,
+    left: usize,
+}
+
+impl Batches {
+    fn decode(&mut self) -> Result<RecordBatch> {
+        let stored = match self.reader.as_mut().map(Iterator::next) {
+            None => StructArray::new_empty_fields(self.left.min(BATCH_ROWS), None),
+            Some(Some(batch)) => batch?.into(),
+            Some(None) => return Err(Error::Corrupt("a column has too few values".into())),
+        };
+        let rows = stored.len();
+        self.left = self.left.saturating_sub(rows);
+        let arrays = conform_struct(&stored, &self.columns, self.schema.fields())?.into_parts().1;
+        let options = RecordBatchOptions::new().with_row_count(Some(rows));
+        Ok(RecordBatch::try_new_with_options(self.schema.clone(), arrays, &options)?)
+    }
+}
+
+impl Iterator for Batches {
+    type Item = Result<RecordBatch>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        (self.left > 0).then(|| self.decode().map_err(|error| error.in_file(&self.file.path)))
+    }
+}

@@ -1,0 +1,85 @@
+//! Streams the rows of data files that match a filter.
+
+use std::collections::VecDeque;
+
+use arrow_array::RecordBatch;
+use serde::{Deserialize, Serialize};
+
+use crate::parquet::{Batches, FileSlice, GroupRows, GroupSlice};
+use crate::predicate::Predicate;
+use crate::schema::Column;
+use crate::{Monitor, Result};
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct ScanRequest {
+    pub slices: Vec<FileSlice>,
+    pub columns: Vec<Column>,
+    pub filter: Option<Predicate>,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ScanMetrics {
+    pub bytes_read: u64,
+    pub row_groups_skipped: u64,
+    pub rows_skipped_by_pages: u64,
+    pub segments_searched: u64,
+    /// Vectors that were read from data files to be measured.
+    pub vectors_scanned: u64,
+    pub warnings: Vec<String>,
+}
+
+pub struct Scan {
+    columns: Vec<Column>,
+    filter: Option<Predicate>,
+    pending: VecDeque<Step>,
+    metrics: ScanMetrics,
+}
+
+/// Each step, when its turn comes, is replaced by the next kind. So one row group is in memory.
+enum Step {
+    Open(FileSlice),
+    Filter(GroupSlice),
+    Read(GroupRows),
+    Decode(Box<Batches>),
+}
+
+impl Scan {
+    pub fn new(request: ScanRequest) -> Self {
+        let pending = request.slices.into_iter().map(Step::Open).collect();
+        Self { columns: request.columns, filter: request.filter, pending, metrics: ScanMetrics::default() }
+    }
+
+    pub(crate) fn of_rows(rows: Vec<GroupRows>, columns: Vec<Column>, metrics: ScanMetrics) -> Self {
+        Self { columns, filter: None, pending: rows.into_iter().map(Step::Read).collect(), metrics }
+    }
+
+    pub fn metrics(&self) -> &ScanMetrics {
+        &self.metrics
+    }
+
+    /// The next batch, which is never empty.
+    pub fn next(&mut self, monitor: &mut dyn Monitor) -> Result<Option<RecordBatch>> {
+        while let Some(step) = self.pending.pop_front() {
+            match step {
+                Step::Open(slice) => {
+                    slice.groups()?.into_iter().rev().for_each(|group| self.pending.push_front(Step::Filter(group)));
+                }
+                Step::Filter(group) => {
+                    monitor.advance(0)?;
+                    self.pending.push_front(Step::Read(group.matching(self.filter.as_ref(), &mut self.metrics)?));
+                }
+                Step::Read(rows) => {
+                    self.pending.push_front(Step::Decode(Box::new(rows.read(&self.columns, &mut self.metrics)?)));
+                }
+                Step::Decode(mut batches) => {
+                    if let Some(batch) = batches.next() {
+                        self.pending.push_front(Step::Decode(batches));
+                        return batch.map(Some);
+                    }
+                }
+            }
+        }
+        Ok(None)
+    }
+}

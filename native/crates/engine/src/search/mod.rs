@@ -1,0 +1,66 @@
+//! Finds the rows nearest to a vector: through segments where they cover the rows, and by an
+//! exact scan elsewhere.
+
+mod nearest;
+mod segment;
+
+use benostream_vector::Query;
+use serde::Deserialize;
+
+use self::nearest::Nearest;
+use crate::parquet::FileSlice;
+use crate::scan::{Scan, ScanRequest};
+use crate::schema::FieldRef;
+use crate::segment::CacheSettings;
+use crate::{Metric, Monitor, Result};
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct VectorQuery {
+    pub field: FieldRef,
+    pub metric: Metric,
+    pub vector: Vec<f64>,
+    pub k: usize,
+    pub ef: usize,
+    /// Also return the rows that tie with the k-th, for a sort that has further keys.
+    pub keep_ties: bool,
+}
+
+/// A segment, and those of its slices that are to be searched.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SegmentSearch {
+    pub path: String,
+    pub size_bytes: u64,
+    pub parts: Vec<SegmentPart>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SegmentPart {
+    pub slice: FileSlice,
+    pub first_ordinal: u64,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct SearchRequest {
+    /// The columns to return, the filter, and the slices that no segment covers.
+    pub scan: ScanRequest,
+    pub query: VectorQuery,
+    pub segments: Vec<SegmentSearch>,
+    pub cache: CacheSettings,
+}
+
+/// The nearest rows that match the filter, in no particular order.
+pub fn search(request: SearchRequest, monitor: &mut dyn Monitor) -> Result<Scan> {
+    let query = Query::new(request.query.metric, &request.query.vector);
+    let mut nearest = Nearest::new(&request.query, &query, request.scan.filter.as_ref(), monitor);
+    for part in &request.segments {
+        segment::search(&mut nearest, part, &request.cache)?;
+    }
+    for slice in &request.scan.slices {
+        nearest.scan(slice)?;
+    }
+    let (rows, metrics) = nearest.finish();
+    Ok(Scan::of_rows(rows, request.scan.columns, metrics))
+}

@@ -1,0 +1,44 @@
+//! The file that every kind of index stores its segments in. `docs/formats.md` gives the layout.
+
+mod cache;
+mod reader;
+mod writer;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+pub use cache::CacheSettings;
+pub(crate) use cache::cached;
+pub(crate) use reader::SegmentFile;
+pub(crate) use writer::SegmentWriter;
+
+const MAGIC: [u8; 8] = *b"BENOSEG\n";
+const FORMAT_VERSION: u32 = 1;
+const BLOCK_BYTES: usize = 64 << 10;
+/// Sections start on a cache line, which also aligns them for every element type.
+const SECTION_ALIGNMENT: usize = 64;
+
+const _: () = assert!(cfg!(target_endian = "little"), "sections are mapped as little-endian arrays");
+
+/// The last bytes of the file.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Trailer {
+    footer_bytes: u32,
+    footer_checksum: u32,
+    format_version: u32,
+    magic: [u8; 8],
+}
+
+/// Stored as JSON between the sections and the trailer.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Footer<Header> {
+    /// Belongs to the kind of index.
+    header: Header,
+    sections: BTreeMap<String, Range<usize>>,
+    /// The CRC-32 of each block before the footer.
+    block_checksums: Vec<u32>,
+}

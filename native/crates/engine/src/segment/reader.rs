@@ -1,0 +1,84 @@
+//! Copies a segment to local disk, verifying it on the way, and maps the copy.
+#![allow(unsafe_code)]
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::ops::Range;
+use std::path::Path;
+
+use memmap2::Mmap;
+use serde::de::DeserializeOwned;
+
+use super::{BLOCK_BYTES, FORMAT_VERSION, Footer, MAGIC, Trailer};
+use crate::storage::Location;
+use crate::{Error, Monitor, Result};
+
+const BLOCKS_PER_READ: usize = 128;
+
+pub(crate) struct SegmentFile {
+    body: Mmap,
+    sections: BTreeMap<String, Range<usize>>,
+}
+
+fn corrupt(cause: &str) -> Error {
+    Error::Corrupt(cause.to_owned())
+}
+
+impl SegmentFile {
+    pub fn fetch<Header: DeserializeOwned>(
+        path: &str,
+        size: u64,
+        folder: &Path,
+        monitor: &mut dyn Monitor,
+    ) -> Result<(Header, Self)> {
+        let location = Location::parse(path)?;
+        let (footer, body_bytes) = read_footer::<Header>(&location, size)?;
+        if footer.block_checksums.len() as u64 != body_bytes.div_ceil(BLOCK_BYTES as u64) {
+            return Err(corrupt("its footer does not fit its size"));
+        }
+        let no_room = |cause| Error::Storage(format!("cannot cache it in {}: {cause}", folder.display()));
+        let mut copy = tempfile::tempfile_in(folder).map_err(no_room)?;
+        let mut start = 0;
+        for checksums in footer.block_checksums.chunks(BLOCKS_PER_READ) {
+            monitor.advance(0)?;
+            let end = body_bytes.min(start + (checksums.len() * BLOCK_BYTES) as u64);
+            let bytes = location.read_range(start..end)?;
+            if !bytes.chunks(BLOCK_BYTES).map(crc32fast::hash).eq(checksums.iter().copied()) {
+                return Err(corrupt("a block does not match its checksum"));
+            }
+            copy.write_all(&bytes).map_err(no_room)?;
+            start = end;
+        }
+        // SAFETY: the copy has no name and its only descriptor closes here, so nothing can change
+        // or truncate it. Its disk space is freed with the map.
+        let body = unsafe { Mmap::map(&copy) }?;
+        Ok((footer.header, Self { body, sections: footer.sections }))
+    }
+
+    pub fn section<T: bytemuck::Pod>(&self, name: &str) -> Result<&[T]> {
+        let bytes = self.sections.get(name).and_then(|range| self.body.get(range.clone()));
+        let values = bytes.and_then(|bytes| bytemuck::try_cast_slice(bytes).ok());
+        values.ok_or_else(|| Error::Corrupt(format!("its section {name} is missing or misplaced")))
+    }
+}
+
+/// The footer, and the number of bytes before it.
+fn read_footer<Header: DeserializeOwned>(location: &Location, size: u64) -> Result<(Footer<Header>, u64)> {
+    let too_short = || corrupt("it is too short");
+    let trailer_start = size.checked_sub(size_of::<Trailer>() as u64).ok_or_else(too_short)?;
+    let trailer: Trailer = bytemuck::pod_read_unaligned(&location.read_range(trailer_start..size)?);
+    if trailer.magic != MAGIC {
+        return Err(corrupt("it is not an index segment"));
+    }
+    if trailer.format_version != FORMAT_VERSION {
+        let version = trailer.format_version;
+        return Err(Error::Unsupported(format!("its format version {version} needs a newer BenoStream")));
+    }
+    let start = trailer_start.checked_sub(trailer.footer_bytes.into()).ok_or_else(too_short)?;
+    let bytes = location.read_range(start..trailer_start)?;
+    if crc32fast::hash(&bytes) != trailer.footer_checksum {
+        return Err(corrupt("its footer does not match its checksum"));
+    }
+    let footer = serde_json::from_slice(&bytes).map_err(|cause| Error::Corrupt(cause.to_string()))?;
+    Ok((footer, start))
+}

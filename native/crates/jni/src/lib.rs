@@ -1,0 +1,148 @@
+//! The engine's JNI entry points, one for each method of `NativeCalls.java`.
+//!
+//! Requests and replies are JSON, rows cross through the Arrow C Data Interface, and open scans
+//! and writers are numbered handles. Nothing here keeps a JVM thread or reference past its call.
+#![allow(unsafe_code)]
+
+mod arrow;
+mod boundary;
+mod handles;
+
+use std::sync::LazyLock;
+
+use benostream_engine::parquet::FileWriter;
+use benostream_engine::scan::Scan;
+use benostream_engine::storage::Location;
+use benostream_engine::{Kernels, index, search};
+use jni::objects::{JByteArray, JClass, JObject};
+use jni::sys::{jboolean, jlong};
+use jni::{Env, EnvUnowned};
+
+use crate::boundary::{Failure, JavaMonitor, guard, reply, request};
+use crate::handles::Handles;
+
+static SCANS: LazyLock<Handles<Scan>> = LazyLock::new(Handles::default);
+static WRITERS: LazyLock<Handles<FileWriter>> = LazyLock::new(Handles::default);
+
+/// Declares an entry point whose body runs inside [`guard`].
+macro_rules! entry {
+    ($(fn $name:ident($env:ident $(, $argument:ident: $kind:ty)*) -> $result:ty $body:block)*) => {$(
+        #[unsafe(export_name = concat!("Java_com_benostreamdb_spark_jni_NativeCalls_", stringify!($name)))]
+        #[allow(non_snake_case)]
+        extern "system" fn $name<'call>(
+            mut unowned: EnvUnowned<'call>,
+            _: JClass<'call>
+            $(, $argument: $kind)*
+        ) -> $result {
+            guard(&mut unowned, |$env| $body)
+        }
+    )*};
+}
+
+fn location(env: &Env<'_>, path: &JByteArray<'_>) -> Result<Location, Failure> {
+    Ok(Location::parse(&request::<String>(env, path)?)?)
+}
+
+entry! {
+    fn describe(env) -> JByteArray<'call> {
+        let open_handles = SCANS.len() + WRITERS.len();
+        reply(env, &serde_json::json!({
+            "version": env!("CARGO_PKG_VERSION"),
+            "kernels": Kernels::best().name(),
+            "openHandles": open_handles,
+        }))
+    }
+
+    fn panic(_env) -> () {
+        panic!("this panic was requested")
+    }
+
+    fn status(env, path: JByteArray<'call>) -> JByteArray<'call> {
+        match location(env, &path)?.status() {
+            Err(benostream_engine::Error::NotFound(_)) => Ok(JByteArray::default()),
+            status => reply(env, &status?),
+        }
+    }
+
+    fn read(env, path: JByteArray<'call>) -> JByteArray<'call> {
+        let bytes = location(env, &path)?.read()?;
+        Ok(env.byte_array_from_slice(&bytes)?)
+    }
+
+    fn put(env, path: JByteArray<'call>, content: JByteArray<'call>, replace: jboolean) -> () {
+        let (location, bytes) = (location(env, &path)?, env.convert_byte_array(content)?.into());
+        Ok(if replace { location.replace(bytes) } else { location.put_if_absent(bytes) }?)
+    }
+
+    fn list(env, path: JByteArray<'call>) -> JByteArray<'call> {
+        let names = location(env, &path)?.list()?;
+        reply(env, &names)
+    }
+
+    fn delete(env, path: JByteArray<'call>, folder: jboolean) -> () {
+        let location = location(env, &path)?;
+        Ok(if folder { location.delete_folder() } else { location.delete() }?)
+    }
+
+    fn openScan(env, json: JByteArray<'call>) -> jlong {
+        Ok(SCANS.insert(Scan::new(request(env, &json)?)))
+    }
+
+    fn openSearch(env, json: JByteArray<'call>, monitor: JObject<'call>) -> jlong {
+        let request = request(env, &json)?;
+        Ok(SCANS.insert(search::search(request, &mut JavaMonitor { env, monitor })?))
+    }
+
+    fn nextBatch(env, scan: jlong, monitor: JObject<'call>, target: jlong) -> jboolean {
+        let batch = SCANS.with(scan, |scan| scan.next(&mut JavaMonitor { env, monitor }))?;
+        // SAFETY: `NativeBatchReader` passes the address of an `ArrowArray` that it has allocated.
+        Ok(batch.map(|batch| unsafe { arrow::export(batch, target) }).is_some())
+    }
+
+    fn scanMetrics(env, scan: jlong) -> JByteArray<'call> {
+        reply(env, &SCANS.with(scan, |scan| Ok(scan.metrics().clone()))?)
+    }
+
+    fn closeScan(_env, scan: jlong) -> () {
+        Ok(SCANS.remove(scan)?)
+    }
+
+    fn releaseArray(_env, array: jlong) -> () {
+        // SAFETY: `ArrowImport` passes the address of an `ArrowArray` that it owns.
+        unsafe { arrow::release(array) };
+        Ok(())
+    }
+
+    fn loanReleaseCallback(_env) -> jlong {
+        Ok(arrow::end_loan as *const () as jlong)
+    }
+
+    fn openWriter(env, path: JByteArray<'call>, json: JByteArray<'call>) -> jlong {
+        Ok(WRITERS.insert(FileWriter::create(&request::<String>(env, &path)?, request(env, &json)?)?))
+    }
+
+    fn writeBatch(_env, writer: jlong, array: jlong) -> jlong {
+        // SAFETY: `NativeFileWriter` passes the address of an `ArrowArray` that it has filled.
+        let array = unsafe { arrow::take(array) };
+        let size = WRITERS.with(writer, |writer| {
+            // SAFETY: it filled the array from vectors in the layout of this writer's columns.
+            let rows = unsafe { arrow::import(array, writer.columns()) }?;
+            writer.write(&rows)
+        })?;
+        Ok(size as jlong)
+    }
+
+    fn finishWriter(env, writer: jlong) -> JByteArray<'call> {
+        reply(env, &WRITERS.with(writer, FileWriter::finish)?)
+    }
+
+    fn closeWriter(_env, writer: jlong) -> () {
+        Ok(WRITERS.remove(writer)?)
+    }
+
+    fn buildSegment(env, json: JByteArray<'call>, monitor: JObject<'call>) -> JByteArray<'call> {
+        let request = request(env, &json)?;
+        let built = index::build(&request, &mut JavaMonitor { env, monitor })?;
+        reply(env, &built)
+    }
+}

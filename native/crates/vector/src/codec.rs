@@ -1,0 +1,181 @@
+//! The 8-bit codes that the graph is walked on. They are a quarter of the vectors' size, and a
+//! walk spends most of its time waiting for memory.
+
+use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
+
+use crate::kernels::{CODE_BLOCK, Kernels, largest_code_difference, prefetch};
+use crate::{Metric, Query};
+
+/// Measures the nodes of a graph against one target. Only the order of scores matters.
+pub(crate) trait Scorer {
+    fn prefetch(&self, node: u32);
+    fn score(&self, node: u32) -> f32;
+}
+
+const CENTER_CODE: f64 = 128.0;
+
+/// Maps each element to a byte. All dimensions share one step, so that distances between codes
+/// are distances between vectors in units of that step. Under cosine it codes unit vectors.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Quantizer {
+    metric: Metric,
+    centers: Vec<f64>,
+    step: f64,
+}
+
+/// The codes of all nodes, starting on a cache line.
+pub(crate) struct CodeBuffer(Vec<CacheLine>);
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+struct CacheLine([u8; 64]);
+
+impl CodeBuffer {
+    pub fn bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.0)
+    }
+}
+
+/// What to multiply a vector by before it is coded.
+pub(crate) fn coding_scale(metric: Metric, vector: &[f32]) -> f64 {
+    match metric {
+        Metric::Cosine => 1.0 / Query::new(metric, vector).norm(),
+        Metric::L2 | Metric::Dot => 1.0,
+    }
+}
+
+impl Quantizer {
+    pub(crate) fn fit<'a>(
+        metric: Metric,
+        dimension: usize,
+        vectors: impl Iterator<Item = &'a [f32]>,
+    ) -> Self {
+        let mut lows = vec![f64::MAX; dimension];
+        let mut highs = vec![f64::MIN; dimension];
+        for vector in vectors {
+            let scale = coding_scale(metric, vector);
+            for ((&x, low), high) in vector.iter().zip(&mut lows).zip(&mut highs) {
+                *low = low.min(f64::from(x) * scale);
+                *high = high.max(f64::from(x) * scale);
+            }
+        }
+        let widest = lows.iter().zip(&highs).map(|(low, high)| high - low).fold(0.0, f64::max);
+        Self {
+            metric,
+            centers: lows.iter().zip(&highs).map(|(low, high)| (low + high) / 2.0).collect(),
+            step: if widest > 0.0 { widest / 254.0 } else { 1.0 },
+        }
+    }
+
+    pub fn metric(&self) -> Metric {
+        self.metric
+    }
+
+    pub fn dimension(&self) -> usize {
+        self.centers.len()
+    }
+
+    pub(crate) fn step(&self) -> f64 {
+        self.step
+    }
+
+    /// The bytes that one vector's codes take.
+    pub(crate) fn stride(&self) -> usize {
+        self.dimension().next_multiple_of(CODE_BLOCK)
+    }
+
+    pub(crate) fn encode<'a>(&self, vectors: impl ExactSizeIterator<Item = &'a [f32]>) -> CodeBuffer {
+        let lines = (vectors.len() * self.stride()).div_ceil(size_of::<CacheLine>());
+        let mut buffer = vec![CacheLine::zeroed(); lines];
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut buffer);
+        let per_step = 1.0 / self.step;
+        for (vector, codes) in vectors.zip(bytes.chunks_exact_mut(self.stride())) {
+            let scale = coding_scale(self.metric, vector);
+            for ((&x, center), code) in vector.iter().zip(&self.centers).zip(codes) {
+                *code = ((f64::from(x) * scale - center) * per_step + CENTER_CODE + 0.5) as u8;
+            }
+        }
+        CodeBuffer(buffer)
+    }
+
+    /// Prepares a query, or gives `None` if it lies too far from the data for the integer kernels.
+    pub(crate) fn scorer<'a>(&self, query: &Query, codes: &'a [u8]) -> Option<CodeScorer<'a>> {
+        let limit = f64::from(largest_code_difference(self.stride()));
+        let mut coded = vec![0; self.stride()];
+        let values = query.values();
+        let estimate = if self.metric == Metric::Dot {
+            let unit = values.iter().fold(f64::MIN_POSITIVE, |most, x| most.max(x.abs())) / limit;
+            for (x, code) in values.iter().zip(&mut coded) {
+                *code = (x / unit).round() as i16;
+            }
+            let factor = unit * self.step;
+            let code_sum: f64 = coded.iter().map(|&code| f64::from(code)).sum();
+            let at_center = Kernels::best().dot(values, &self.centers);
+            Estimate::Dot { factor, offset: factor * CENTER_CODE * code_sum - at_center }
+        } else {
+            let scale = if self.metric == Metric::Cosine { 1.0 / query.norm() } else { 1.0 };
+            let per_step = 1.0 / self.step;
+            let mut fits = true;
+            for ((x, center), code) in values.iter().zip(&self.centers).zip(&mut coded) {
+                let steps = (x * scale - center) * per_step;
+                fits &= steps.abs() < limit - CENTER_CODE - 1.0;
+                *code = (steps + 0.5_f64.copysign(steps)) as i16;
+                *code = code.saturating_add(CENTER_CODE as i16);
+            }
+            match self.metric {
+                _ if !fits => return None,
+                Metric::Cosine => Estimate::Cosine { factor: self.step * self.step / 2.0 },
+                _ => Estimate::L2 { step: self.step },
+            }
+        };
+        Some(CodeScorer { query: coded, codes, estimate, kernels: Kernels::best() })
+    }
+}
+
+/// How a score becomes an estimate of the distance.
+enum Estimate {
+    L2 { step: f64 },
+    Cosine { factor: f64 },
+    Dot { factor: f64, offset: f64 },
+}
+
+pub(crate) struct CodeScorer<'a> {
+    query: Vec<i16>,
+    codes: &'a [u8],
+    estimate: Estimate,
+    kernels: Kernels,
+}
+
+impl CodeScorer<'_> {
+    pub fn estimate(&self, score: f32) -> f64 {
+        let score = f64::from(score);
+        match self.estimate {
+            Estimate::L2 { step } => score.sqrt() * step,
+            Estimate::Cosine { factor } => score * factor,
+            Estimate::Dot { factor, offset } => score * factor + offset,
+        }
+    }
+}
+
+impl Scorer for CodeScorer<'_> {
+    #[inline]
+    fn prefetch(&self, node: u32) {
+        prefetch(record(self.codes, self.query.len(), node));
+    }
+
+    #[inline]
+    fn score(&self, node: u32) -> f32 {
+        let codes = record(self.codes, self.query.len(), node);
+        match self.estimate {
+            Estimate::Dot { .. } => -self.kernels.code_dot(&self.query, codes) as f32,
+            _ => self.kernels.code_squared_l2(&self.query, codes) as f32,
+        }
+    }
+}
+
+/// Record `index` of an array of records that each have `width` elements.
+#[inline]
+pub(crate) fn record<T>(records: &[T], width: usize, index: u32) -> &[T] {
+    &records[index as usize * width..][..width]
+}

@@ -1,0 +1,232 @@
+//! Builds the graph on several threads.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use super::nodes::Nodes;
+use super::space::{Probe, Space};
+use super::walk::{Level, Link, Scored, Walker};
+use super::{Hnsw, Levels, NO_LINK};
+use crate::codec::{CodeBuffer, Scorer, record};
+use crate::{MAX_DIMENSION, Metric, Quantizer};
+
+/// Nodes that are inserted at the same moment cannot find each other, which matters only while
+/// the graph is tiny.
+const INSERTED_ALONE: u32 = 256;
+const INSERTS_PER_REPORT: u32 = 64;
+
+#[derive(Clone, Copy, Debug)]
+pub struct BuildOptions {
+    pub metric: Metric,
+    pub m: usize,
+    pub ef_construction: usize,
+    pub threads: usize,
+}
+
+/// What a build adds to the vectors.
+pub struct BuiltHnsw {
+    quantizer: Quantizer,
+    levels: Levels,
+    codes: CodeBuffer,
+    links: Vec<u32>,
+    nodes: Nodes,
+}
+
+impl BuiltHnsw {
+    /// The index, given the vectors that it was built from.
+    pub fn with<'a>(&'a self, vectors: &'a [f32]) -> Hnsw<'a> {
+        Hnsw {
+            quantizer: &self.quantizer,
+            levels: &self.levels,
+            vectors,
+            codes: self.codes.bytes(),
+            links: &self.links,
+            member_starts: &self.nodes.member_starts,
+            members: &self.nodes.members,
+        }
+    }
+}
+
+/// Indexes one or more vectors, each usable under the metric and [`crate::in_walkable_range`].
+///
+/// `report` is called on this thread with the share of the work that is done. An error from it
+/// stops the build.
+pub fn build<E>(
+    vectors: &[f32],
+    dimension: usize,
+    options: BuildOptions,
+    mut report: impl FnMut(f64) -> Result<(), E>,
+) -> Result<BuiltHnsw, E> {
+    assert!((1..=MAX_DIMENSION).contains(&dimension) && vectors.len() >= dimension && options.m >= 2);
+    let nodes = Nodes::group(options.metric, vectors, dimension);
+    let count = nodes.count();
+    let by_node = (0..count).map(|node| record(vectors, dimension, nodes.first_member(node)));
+    let quantizer = Quantizer::fit(options.metric, dimension, vectors.chunks_exact(dimension));
+    let codes = quantizer.encode(by_node);
+    let levels = Levels::new(count, options.m);
+    let space = Space::new(&quantizer, codes.bytes(), vectors, &nodes);
+    let graph = Graph {
+        levels: &levels,
+        links: (0..levels.link_count()).map(|_| AtomicU32::new(NO_LINK)).collect(),
+        locks: (0..count).map(|_| Mutex::new(())).collect(),
+        ef: options.ef_construction.max(options.m),
+    };
+
+    let alone = INSERTED_ALONE.min(count);
+    let next = AtomicU32::new(alone);
+    let claim = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&node| node < count);
+    let mut inserter = Inserter::new(&graph, &space);
+    (1..alone).for_each(|node| inserter.insert(node));
+    std::thread::scope(|scope| {
+        for _ in 1..options.threads {
+            // If no more threads can be had, the others do the work.
+            let _ = std::thread::Builder::new().name("benostream-build".into()).spawn_scoped(scope, || {
+                let mut inserter = Inserter::new(&graph, &space);
+                std::iter::from_fn(claim).for_each(|node| inserter.insert(node));
+            });
+        }
+        for (inserted, node) in (0..).zip(std::iter::from_fn(claim)) {
+            inserter.insert(node);
+            if inserted % INSERTS_PER_REPORT == 0 {
+                report(f64::from(node) / f64::from(count))
+                    .inspect_err(|_| next.store(count, Ordering::Relaxed))?;
+            }
+        }
+        Ok(())
+    })?;
+    inserter.reconnect_strays(|| report(1.0))?;
+
+    let links = graph.links.into_iter().map(AtomicU32::into_inner).collect();
+    Ok(BuiltHnsw { quantizer, levels, codes, links, nodes })
+}
+
+/// A node's links change under its lock and are read without it. A reader may see a mix of the
+/// old and the new list, which is as good a list to walk on as either.
+struct Graph<'a> {
+    levels: &'a Levels,
+    links: Vec<AtomicU32>,
+    locks: Vec<Mutex<()>>,
+    ef: usize,
+}
+
+struct Inserter<'a> {
+    graph: &'a Graph<'a>,
+    walker: Walker,
+    target: Probe<'a>,
+    other: Probe<'a>,
+}
+
+impl<'a> Inserter<'a> {
+    fn new(graph: &'a Graph<'a>, space: &'a Space<'a>) -> Self {
+        Self { graph, walker: Walker::default(), target: space.probe(), other: space.probe() }
+    }
+
+    fn level(&self, level: usize) -> Level<'a, AtomicU32> {
+        self.graph.levels.level(&self.graph.links, level)
+    }
+
+    fn insert(&mut self, node: u32) {
+        let graph = self.graph;
+        let top = graph.levels.sizes.partition_point(|&size| node < size) - 1;
+        self.target.move_to(node);
+        let mut entry = Walker::descend(graph.levels, &graph.links, top, &self.target);
+        let mut chosen = Vec::with_capacity(top + 1);
+        for level in (0..=top).rev() {
+            let level = self.level(level);
+            let candidates = self.nearest(&level, entry, |other| other != node);
+            entry = candidates.first().copied().unwrap_or(entry);
+            let neighbors = self.choose(&candidates, level.width);
+            store(level.slots(node), &neighbors);
+            chosen.push((level, neighbors));
+        }
+        // Only now can other threads reach the node, so none finds it without links.
+        for (level, neighbors) in chosen.iter().rev() {
+            for neighbor in neighbors {
+                self.link(level, neighbor.node(), Scored::new(neighbor.score(), node));
+            }
+        }
+    }
+
+    fn nearest(
+        &mut self,
+        level: &Level<'_, AtomicU32>,
+        entry: Scored,
+        accept: impl Fn(u32) -> bool,
+    ) -> Vec<Scored> {
+        let found = self.walker.walk(level, entry, self.graph.ef, &self.target, accept, usize::MAX);
+        found.unwrap_or_default()
+    }
+
+    /// Takes candidates, nearest first, unless one already taken leads to them more directly.
+    fn choose(&mut self, candidates: &[Scored], most: usize) -> Vec<Scored> {
+        let mut chosen: Vec<Scored> = Vec::with_capacity(most);
+        for &candidate in candidates {
+            self.other.move_to(candidate.node());
+            if chosen.iter().all(|taken| self.other.score(taken.node()) >= candidate.score()) {
+                chosen.push(candidate);
+                if chosen.len() == most {
+                    break;
+                }
+            }
+        }
+        chosen
+    }
+
+    fn link(&mut self, level: &Level<'_, AtomicU32>, from: u32, to: Scored) {
+        let _guard = self.graph.locks[from as usize].lock().unwrap_or_else(PoisonError::into_inner);
+        if append(level.slots(from), to.node()) {
+            return;
+        }
+        self.other.move_to(from);
+        level.neighbors(from).for_each(|node| self.other.prefetch(node));
+        let scored = level.neighbors(from).map(|node| Scored::new(self.other.score(node), node));
+        let mut candidates: Vec<Scored> = scored.chain([to]).collect();
+        candidates.sort_unstable();
+        store(level.slots(from), &self.choose(&candidates, level.width));
+    }
+
+    /// Pruning can take away the last link to a node. This links each such node from the nearest
+    /// reachable one that has room.
+    fn reconnect_strays<E>(&mut self, mut report: impl FnMut() -> Result<(), E>) -> Result<(), E> {
+        let graph = self.graph;
+        let bottom = self.level(0);
+        let mut reached = vec![false; graph.locks.len()];
+        for node in 0..reached.len() as u32 {
+            if reached[node as usize] {
+                continue;
+            }
+            if node > 0 {
+                report()?;
+                self.target.move_to(node);
+                let entry = Walker::descend(graph.levels, &graph.links, 0, &self.target);
+                let entry = if reached[entry.node() as usize] {
+                    entry
+                } else {
+                    Scored::new(self.target.score(0), 0)
+                };
+                let hosts = self.nearest(&bottom, entry, |host| reached[host as usize]);
+                if !hosts.iter().any(|host| append(bottom.slots(host.node()), node)) {
+                    continue;
+                }
+            }
+            let mut pending = vec![node];
+            reached[node as usize] = true;
+            while let Some(current) = pending.pop() {
+                let unseen = |&next: &u32| !std::mem::replace(&mut reached[next as usize], true);
+                pending.extend(bottom.neighbors(current).filter(unseen));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn store(slots: &[AtomicU32], neighbors: &[Scored]) {
+    let links = neighbors.iter().map(|neighbor| neighbor.node()).chain(std::iter::repeat(NO_LINK));
+    slots.iter().zip(links).for_each(|(slot, link)| slot.store(link, Ordering::Relaxed));
+}
+
+/// Adds a link, or returns false if the node has no room for it.
+fn append(slots: &[AtomicU32], link: u32) -> bool {
+    let free = slots.iter().find(|slot| slot.get() == NO_LINK);
+    free.inspect(|slot| slot.store(link, Ordering::Relaxed)).is_some()
+}

@@ -1,0 +1,147 @@
+//! The inner loops, in the widest instructions that the running processor has.
+//!
+//! Every instruction set gives the same bits: the integer kernels are exact, and the
+//! floating-point ones add in one fixed order.
+#![allow(unsafe_code)]
+
+#[cfg(target_arch = "aarch64")]
+mod neon;
+mod portable;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+use std::sync::LazyLock;
+
+use portable::{DOT, DOT_AND_NORM, SQUARED_L2};
+
+/// Code vectors are padded to a multiple of this many elements, so the kernels need no tail loop.
+pub const CODE_BLOCK: usize = 32;
+
+/// An element of a stored vector.
+pub trait Element: Copy + Into<f64> {}
+impl Element for f32 {}
+impl Element for f64 {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum InstructionSet {
+    Portable,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
+    #[cfg(target_arch = "aarch64")]
+    Neon,
+}
+
+/// The kernels of one instruction set. Holding a value proves that the processor has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Kernels(InstructionSet);
+
+impl Kernels {
+    /// Every set that this processor can run, slowest first.
+    pub fn available() -> Vec<Self> {
+        let mut sets = vec![Self(InstructionSet::Portable)];
+        #[cfg(target_arch = "x86_64")]
+        {
+            if is_x86_feature_detected!("avx2") {
+                sets.push(Self(InstructionSet::Avx2));
+            }
+            if is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512bw") {
+                sets.push(Self(InstructionSet::Avx512));
+            }
+        }
+        #[cfg(target_arch = "aarch64")]
+        if std::arch::is_aarch64_feature_detected!("neon") {
+            sets.push(Self(InstructionSet::Neon));
+        }
+        sets
+    }
+
+    pub fn best() -> Self {
+        static BEST: LazyLock<Kernels> =
+            LazyLock::new(|| Kernels::available().pop().unwrap_or(Kernels(InstructionSet::Portable)));
+        *BEST
+    }
+
+    pub fn name(self) -> String {
+        format!("{:?}", self.0).to_lowercase()
+    }
+
+    pub fn dot<T: Element>(self, query: &[f64], vector: &[T]) -> f64 {
+        self.floats::<T, DOT>(query, vector).0
+    }
+
+    pub fn squared_l2<T: Element>(self, query: &[f64], vector: &[T]) -> f64 {
+        self.floats::<T, SQUARED_L2>(query, vector).0
+    }
+
+    /// The inner product, and the squared norm of `vector`.
+    pub fn dot_and_squared_norm<T: Element>(self, query: &[f64], vector: &[T]) -> (f64, f64) {
+        self.floats::<T, DOT_AND_NORM>(query, vector)
+    }
+
+    /// Σ (query − code)². Exact while each difference is within [`largest_code_difference`].
+    #[inline]
+    pub fn code_squared_l2(self, query: &[i16], codes: &[u8]) -> i64 {
+        self.codes::<true>(query, codes)
+    }
+
+    /// Σ query · code. Exact while each query element is within [`largest_code_difference`].
+    #[inline]
+    pub fn code_dot(self, query: &[i16], codes: &[u8]) -> i64 {
+        self.codes::<false>(query, codes)
+    }
+
+    fn floats<T: Element, const SUM: u8>(self, query: &[f64], vector: &[T]) -> (f64, f64) {
+        assert_eq!(query.len(), vector.len());
+        match self.0 {
+            // SAFETY: a `Kernels` exists only for an instruction set that was detected.
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx2 => unsafe { x86::floats_avx2::<T, SUM>(query, vector) },
+            // SAFETY: as above.
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx512 => unsafe { x86::floats_avx512::<T, SUM>(query, vector) },
+            // NEON is part of the aarch64 baseline, so the portable loop is compiled with it.
+            _ => portable::floats::<T, SUM>(query, vector),
+        }
+    }
+
+    #[inline]
+    fn codes<const L2: bool>(self, query: &[i16], codes: &[u8]) -> i64 {
+        debug_assert!(query.len() == codes.len() && codes.len().is_multiple_of(CODE_BLOCK));
+        let (query, codes) = (query.as_chunks().0, codes.as_chunks().0);
+        match self.0 {
+            InstructionSet::Portable => portable::codes::<L2>(query, codes),
+            // SAFETY: a `Kernels` exists only for an instruction set that was detected.
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx2 => unsafe { x86::codes_avx2::<L2>(query, codes) },
+            // SAFETY: as above.
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx512 => unsafe { x86::codes_avx512::<L2>(query, codes) },
+            // SAFETY: as above.
+            #[cfg(target_arch = "aarch64")]
+            InstructionSet::Neon => unsafe { neon::codes::<L2>(query, codes) },
+        }
+    }
+}
+
+/// The largest magnitude whose squares cannot overflow a 32-bit lane, which sums at most an
+/// eighth of the `length` terms.
+pub fn largest_code_difference(length: usize) -> i16 {
+    let terms = length.div_ceil(8).max(1);
+    (f64::from(i32::MAX) / terms as f64).sqrt().min(16_000.0) as i16
+}
+
+/// Asks for `data` to be brought into the cache.
+#[inline]
+pub(crate) fn prefetch<T>(data: &[T]) {
+    const CACHE_LINE: usize = 64;
+    let start = data.as_ptr().cast::<u8>();
+    for offset in (0..size_of_val(data)).step_by(CACHE_LINE) {
+        let line = start.wrapping_add(offset);
+        #[cfg(target_arch = "x86_64")]
+        x86::prefetch(line);
+        #[cfg(target_arch = "aarch64")]
+        neon::prefetch(line);
+    }
+}

@@ -1,0 +1,21 @@
+//! Nearest-neighbour search over vectors in memory. This crate does no I/O.
+
+mod codec;
+pub mod hnsw;
+pub mod kernels;
+mod metric;
+mod top_k;
+
+pub use codec::Quantizer;
+pub use metric::{Metric, Query};
+pub use top_k::{Neighbor, TopK};
+
+/// The most elements that an indexed vector may have. The integer kernels cannot overflow below it.
+pub const MAX_DIMENSION: usize = 16_384;
+
+/// Whether single-precision arithmetic on the vector can neither overflow nor vanish.
+pub fn in_walkable_range<T: Copy + Into<f64>>(vector: &[T]) -> bool {
+    let largest = vector.iter().map(|&x| x.into().abs().to_bits()).max();
+    let largest = f64::from_bits(largest.unwrap_or(0));
+    largest == 0.0 || (1e-15..=1e15).contains(&largest)
+}

@@ -1,0 +1,77 @@
+use benostream_vector::kernels::{CODE_BLOCK, Kernels, largest_code_difference};
+use benostream_vector::{MAX_DIMENSION, Metric, Query, TopK};
+
+#[test]
+fn every_instruction_set_gives_the_same_float_sums() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let sets = Kernels::available();
+    println!("instruction sets: {:?}", sets.iter().map(|set| set.name()).collect::<Vec<_>>());
+    for length in (0..70).chain([383, 384, 785]) {
+        let query: Vec<f64> = (0..length).map(|_| random.f64() * 20.0 - 10.0).collect();
+        let vector: Vec<f32> = (0..length).map(|_| random.f32() * 20.0 - 10.0).collect();
+        let wide: Vec<f64> = vector.iter().map(|&x| x.into()).collect();
+        let sum = |term: fn(f64, f64) -> f64| query.iter().zip(&wide).map(|(&q, &v)| term(q, v)).sum::<f64>();
+        let plain = [sum(|q, v| q * v), sum(|q, v| (q - v) * (q - v)), sum(|q, v| q * v), sum(|_, v| v * v)];
+        let all = |set: Kernels| {
+            let (dot, norm) = set.dot_and_squared_norm(&query, &vector);
+            assert_eq!((dot, norm), set.dot_and_squared_norm(&query, &wide));
+            [set.dot(&query, &vector), set.squared_l2(&query, &vector), dot, norm]
+        };
+        for (got, expected) in all(sets[0]).iter().zip(plain) {
+            assert!((got - expected).abs() < 1e-8, "{got} is not {expected} at length {length}");
+        }
+        for &set in &sets {
+            assert_eq!(all(set), all(sets[0]), "{} at length {length}", set.name());
+        }
+    }
+}
+
+#[test]
+fn every_instruction_set_sums_codes_exactly_up_to_the_stated_range() {
+    let mut random = fastrand::Rng::with_seed(2);
+    for length in [CODE_BLOCK, 3 * CODE_BLOCK, 800, MAX_DIMENSION] {
+        let limit = largest_code_difference(length);
+        let mixed = (0..length).map(|_| (random.i16(255 - limit..=limit), random.u8(..))).unzip();
+        let farthest = (vec![255 - limit; length], vec![255; length]);
+        let largest = (vec![limit; length], vec![255; length]);
+        for (query, codes) in [mixed, farthest, largest] {
+            let pairs = || query.iter().zip(&codes).map(|(&q, &c)| (i64::from(q), i64::from(c)));
+            for set in Kernels::available() {
+                assert_eq!(set.code_dot(&query, &codes), pairs().map(|(q, c)| q * c).sum());
+                assert_eq!(set.code_squared_l2(&query, &codes), pairs().map(|(q, c)| (q - c).pow(2)).sum());
+            }
+        }
+    }
+}
+
+#[test]
+fn distances_follow_their_definitions() {
+    let distance = |metric, a: [f32; 2], b: [f32; 2]| Query::new(metric, &a).distance(&b);
+    assert_eq!(distance(Metric::L2, [0.0, 0.0], [3.0, 4.0]), 5.0);
+    assert_eq!(distance(Metric::Dot, [1.0, 2.0], [3.0, 4.0]), -11.0);
+    assert_eq!(distance(Metric::Cosine, [0.1, 0.7], [0.1, 0.7]), 0.0);
+    assert_eq!(distance(Metric::Cosine, [1.0, 0.0], [-2.0, 0.0]), 2.0);
+    assert!(distance(Metric::Cosine, [1.0, 0.0], [0.0, 0.0]).is_nan());
+    assert!(distance(Metric::L2, [1.0, 0.0], [f32::NAN, 0.0]).is_nan());
+}
+
+#[test]
+fn top_k_agrees_with_sorting_with_nan_last_and_with_ties() {
+    let mut random = fastrand::Rng::with_seed(3);
+    for _ in 0..500 {
+        let ranks: Vec<u8> = (0..random.usize(0..40)).map(|_| random.u8(0..8)).collect();
+        let (k, keep_ties) = (random.usize(1..45), random.bool());
+        let mut top = TopK::new(k, keep_ties);
+        for (id, &rank) in ranks.iter().enumerate() {
+            top.offer(if rank == 7 { f64::NAN } else { rank.into() }, id);
+        }
+        let mut sorted: Vec<(u8, usize)> = ranks.iter().copied().zip(0..).collect();
+        sorted.sort_unstable();
+        let kept = match sorted.get(k - 1) {
+            Some(last) if keep_ties => sorted.partition_point(|other| other.0 <= last.0),
+            _ => k,
+        };
+        let expected: Vec<usize> = sorted.iter().take(kept).map(|&(_, id)| id).collect();
+        assert_eq!(top.into_sorted().iter().map(|n| n.id).collect::<Vec<_>>(), expected);
+    }
+}
