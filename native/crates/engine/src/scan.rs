@@ -47,10 +47,19 @@ enum Step {
 impl Scan {
     pub fn new(request: ScanRequest) -> Self {
         let pending = request.slices.into_iter().map(Step::Open).collect();
-        Self { columns: request.columns, filter: request.filter, pending, metrics: ScanMetrics::default() }
+        Self {
+            columns: request.columns,
+            filter: request.filter,
+            pending,
+            metrics: ScanMetrics::default(),
+        }
     }
 
-    pub(crate) fn of_rows(rows: Vec<GroupRows>, columns: Vec<Column>, metrics: ScanMetrics) -> Self {
+    pub(crate) fn of_rows(
+        rows: Vec<GroupRows>,
+        columns: Vec<Column>,
+        metrics: ScanMetrics,
+    ) -> Self {
         Self { columns, filter: None, pending: rows.into_iter().map(Step::Read).collect(), metrics }
     }
 
@@ -63,14 +72,22 @@ impl Scan {
         while let Some(step) = self.pending.pop_front() {
             match step {
                 Step::Open(slice) => {
-                    slice.groups()?.into_iter().rev().for_each(|group| self.pending.push_front(Step::Filter(group)));
+                    slice
+                        .groups()?
+                        .into_iter()
+                        .rev()
+                        .for_each(|group| self.pending.push_front(Step::Filter(group)));
                 }
                 Step::Filter(group) => {
                     monitor.advance(0)?;
-                    self.pending.push_front(Step::Read(group.matching(self.filter.as_ref(), &mut self.metrics)?));
+                    self.pending.push_front(Step::Read(
+                        group.matching(self.filter.as_ref(), &mut self.metrics)?,
+                    ));
                 }
                 Step::Read(rows) => {
-                    self.pending.push_front(Step::Decode(Box::new(rows.read(&self.columns, &mut self.metrics)?)));
+                    self.pending.push_front(Step::Decode(Box::new(
+                        rows.read(&self.columns, &mut self.metrics)?,
+                    )));
                 }
                 Step::Decode(mut batches) => {
                     if let Some(batch) = batches.next() {

@@ -67,13 +67,15 @@ impl ColumnType {
                 Primitive::TimestampNanosNtz => DataType::Timestamp(TimeUnit::Nanosecond, None),
                 Primitive::String => DataType::Utf8,
                 Primitive::Binary => DataType::Binary,
-                Primitive::Variant => DataType::Struct(vec![binary("value"), binary("metadata")].into()),
+                Primitive::Variant => {
+                    DataType::Struct(vec![binary("value"), binary("metadata")].into())
+                }
                 Primitive::Void => DataType::Null,
             },
             Self::Decimal { precision, scale } => DataType::Decimal128(*precision, *scale),
-            Self::Spatial { .. } => {
-                DataType::Struct(vec![Field::new("srid", DataType::Int32, true), binary("wkb")].into())
-            }
+            Self::Spatial { .. } => DataType::Struct(
+                vec![Field::new("srid", DataType::Int32, true), binary("wkb")].into(),
+            ),
             Self::Struct { fields } => DataType::Struct(layout(fields)),
             Self::ListOf { element } => DataType::List(element.layout()),
             Self::MapOf { key, value } => {

@@ -37,7 +37,8 @@ pub struct Location {
 
 impl Location {
     pub fn parse(text: &str) -> Result<Self> {
-        let path = text.strip_prefix("file://").or_else(|| text.strip_prefix("file:")).unwrap_or(text);
+        let path =
+            text.strip_prefix("file://").or_else(|| text.strip_prefix("file:")).unwrap_or(text);
         if !path.starts_with('/') {
             // The rest of a URL may hold a secret.
             let scheme = text.split(':').next().unwrap_or_default();
@@ -62,7 +63,11 @@ impl Location {
     /// Reads each range in full, or fails.
     pub fn read_ranges(&self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
         let parts = self.wait(self.store.get_ranges(&self.path, ranges))?;
-        if parts.iter().zip(ranges).any(|(part, range)| range.start + part.len() as u64 != range.end) {
+        if parts
+            .iter()
+            .zip(ranges)
+            .any(|(part, range)| range.start + part.len() as u64 != range.end)
+        {
             return Err(Error::Corrupt("the file is shorter than recorded".into()));
         }
         Ok(parts)
@@ -90,7 +95,8 @@ impl Location {
     /// The names of the files and folders directly inside this folder.
     pub fn list(&self) -> Result<Vec<String>> {
         let listing = self.wait(self.store.list_with_delimiter(Some(&self.path)))?;
-        let paths = listing.objects.iter().map(|file| &file.location).chain(&listing.common_prefixes);
+        let paths =
+            listing.objects.iter().map(|file| &file.location).chain(&listing.common_prefixes);
         Ok(paths.filter_map(|path| path.filename().map(str::to_owned)).collect())
     }
 

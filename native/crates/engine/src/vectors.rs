@@ -43,17 +43,25 @@ pub(crate) struct Vectors<'a> {
 impl<'a> Vectors<'a> {
     /// `root` holds the values of the field's root.
     pub fn new(field: &FieldRef, root: &'a ArrayRef) -> Result<Self> {
-        let not_vectors = || Error::InvalidInput(format!("Column {} is not an array of numbers", field.column.name));
+        let not_vectors = || {
+            Error::InvalidInput(format!("Column {} is not an array of numbers", field.column.name))
+        };
         let (array, nulls) = field.descend(root);
         let list = array.as_list_opt::<i32>().ok_or_else(not_vectors)?;
         let values = list.values();
         let mut elements = match values.data_type() {
-            DataType::Float32 => Elements::Floats(values.as_primitive::<Float32Type>().values()[..].into()),
-            DataType::Float64 => Elements::Doubles(values.as_primitive::<Float64Type>().values()[..].into()),
+            DataType::Float32 => {
+                Elements::Floats(values.as_primitive::<Float32Type>().values()[..].into())
+            }
+            DataType::Float64 => {
+                Elements::Doubles(values.as_primitive::<Float64Type>().values()[..].into())
+            }
             DataType::Int32 => doubles(values.as_primitive::<Int32Type>().values(), f64::from),
             DataType::Int64 => doubles(values.as_primitive::<Int64Type>().values(), |x| x as f64),
             &DataType::Decimal128(_, scale) => {
-                doubles(values.as_primitive::<Decimal128Type>().values(), |x| nearest_double(x, scale))
+                doubles(values.as_primitive::<Decimal128Type>().values(), |x| {
+                    nearest_double(x, scale)
+                })
             }
             _ => return Err(not_vectors()),
         };
@@ -72,9 +80,11 @@ impl<'a> Vectors<'a> {
     pub fn iter(&self) -> impl Iterator<Item = Option<Vector<'_>>> {
         self.list.offsets().windows(2).enumerate().map(|(row, ends)| {
             let span: Range<usize> = ends[0] as usize..ends[1] as usize;
-            self.nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)).then(|| match &self.elements {
-                Elements::Floats(floats) => Vector::Floats(&floats[span]),
-                Elements::Doubles(doubles) => Vector::Doubles(&doubles[span]),
+            self.nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)).then(|| {
+                match &self.elements {
+                    Elements::Floats(floats) => Vector::Floats(&floats[span]),
+                    Elements::Doubles(doubles) => Vector::Doubles(&doubles[span]),
+                }
             })
         })
     }

@@ -42,7 +42,11 @@ struct ThrowEngineException;
 impl<T: Default> ErrorPolicy<T, Failure> for ThrowEngineException {
     type Captures<'env: 'call, 'call> = ();
 
-    fn on_error<'env: 'call, 'call>(env: &mut Env<'env>, _: &mut (), failure: Failure) -> jni::errors::Result<T> {
+    fn on_error<'env: 'call, 'call>(
+        env: &mut Env<'env>,
+        _: &mut (),
+        failure: Failure,
+    ) -> jni::errors::Result<T> {
         throw(env, &failure.0).map(|()| T::default())
     }
 
@@ -53,7 +57,8 @@ impl<T: Default> ErrorPolicy<T, Failure> for ThrowEngineException {
     ) -> jni::errors::Result<T> {
         let text = payload.downcast_ref::<String>().map(String::as_str);
         let text = text.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
-        throw(env, &Error::Internal(format!("The native engine panicked: {text}"))).map(|()| T::default())
+        throw(env, &Error::Internal(format!("The native engine panicked: {text}")))
+            .map(|()| T::default())
     }
 }
 
@@ -92,7 +97,10 @@ pub fn request<T: DeserializeOwned>(env: &Env<'_>, json: &JByteArray<'_>) -> Res
     Ok(T::deserialize(&mut decoder)?)
 }
 
-pub fn reply<'call>(env: &mut Env<'call>, value: &impl Serialize) -> Result<JByteArray<'call>, Failure> {
+pub fn reply<'call>(
+    env: &mut Env<'call>,
+    value: &impl Serialize,
+) -> Result<JByteArray<'call>, Failure> {
     Ok(env.byte_array_from_slice(&serde_json::to_vec(value)?)?)
 }
 
@@ -107,7 +115,8 @@ impl Monitor for JavaMonitor<'_, '_> {
         let monitor = &self.monitor;
         // The frame frees the local references that each call makes.
         let called = self.env.with_local_frame(4, |env| {
-            env.call_method(monitor, jni_str!("advance"), jni_sig!("(J)V"), &[(rows as i64).into()]).map(drop)
+            env.call_method(monitor, jni_str!("advance"), jni_sig!("(J)V"), &[(rows as i64).into()])
+                .map(drop)
         });
         called.map_err(|_: jni::errors::Error| Error::Cancelled)
     }

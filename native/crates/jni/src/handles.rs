@@ -29,7 +29,9 @@ impl<T> Handles<T> {
 
     pub fn with<R>(&self, handle: i64, work: impl FnOnce(&mut T) -> Result<R>) -> Result<R> {
         let value = self.table().get(&handle).cloned().ok_or_else(|| not_open(handle))?;
-        let mut value = value.lock().map_err(|_| Error::Internal(format!("Native handle {handle} failed earlier")))?;
+        let mut value = value
+            .lock()
+            .map_err(|_| Error::Internal(format!("Native handle {handle} failed earlier")))?;
         work(&mut value)
     }
 

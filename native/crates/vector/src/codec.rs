@@ -85,7 +85,10 @@ impl Quantizer {
         self.dimension().next_multiple_of(CODE_BLOCK)
     }
 
-    pub(crate) fn encode<'a>(&self, vectors: impl ExactSizeIterator<Item = &'a [f32]>) -> CodeBuffer {
+    pub(crate) fn encode<'a>(
+        &self,
+        vectors: impl ExactSizeIterator<Item = &'a [f32]>,
+    ) -> CodeBuffer {
         let lines = (vectors.len() * self.stride()).div_ceil(size_of::<CacheLine>());
         let mut buffer = vec![CacheLine::zeroed(); lines];
         let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut buffer);

@@ -1,4 +1,6 @@
-use benostream_vector::hnsw::{BuildOptions, BuiltHnsw, Filter, Hnsw, SearchOptions, Strategy, build};
+use benostream_vector::hnsw::{
+    BuildOptions, BuiltHnsw, Filter, Hnsw, SearchOptions, Strategy, build,
+};
 use benostream_vector::{Metric, Query};
 use fastrand::Rng;
 
@@ -32,7 +34,8 @@ impl Fixture {
         accepts: &dyn Fn(u32) -> bool,
     ) -> (f64, Vec<Strategy>) {
         let accepted: Vec<u32> = (0..self.rows.len() as u32).filter(|&id| accepts(id)).collect();
-        let filter = (accepted.len() < self.rows.len()).then_some(Filter { accepts, count: accepted.len() });
+        let filter =
+            (accepted.len() < self.rows.len()).then_some(Filter { accepts, count: accepted.len() });
         let k = options.k.min(accepted.len());
         let (mut hits, mut strategies) = (0, vec![]);
         for query in queries {
@@ -131,7 +134,8 @@ fn data_too_fine_for_the_codes_is_walked_on_the_vectors() {
         (clusters(1, 6000, 16, 1e-4), clusters(2, 50, 16, 1e-4)),
     ];
     for (rows, queries) in cases {
-        let (recall, strategies) = Fixture::new(Metric::L2, rows).recall(&queries, TOP_10, &|_| true);
+        let (recall, strategies) =
+            Fixture::new(Metric::L2, rows).recall(&queries, TOP_10, &|_| true);
         assert!(recall >= 0.98, "{recall}");
         assert!(strategies.contains(&Strategy::VectorWalk));
     }
@@ -140,7 +144,8 @@ fn data_too_fine_for_the_codes_is_walked_on_the_vectors() {
 #[test]
 fn points_on_a_line_are_found_from_near_and_far() {
     let fixture = Fixture::new(Metric::L2, (0..5000).map(|i| vec![i as f32; 64]).collect());
-    let queries: Vec<_> = (0..200).map(|i| i as f32 * 24.7).chain([-1e7, 1e7]).map(|x| vec![x; 64]).collect();
+    let queries: Vec<_> =
+        (0..200).map(|i| i as f32 * 24.7).chain([-1e7, 1e7]).map(|x| vec![x; 64]).collect();
     assert_eq!(fixture.recall(&queries, TOP_10, &|_| true).0, 1.0);
 }
 

@@ -10,8 +10,15 @@ fn every_instruction_set_gives_the_same_float_sums() {
         let query: Vec<f64> = (0..length).map(|_| random.f64() * 20.0 - 10.0).collect();
         let vector: Vec<f32> = (0..length).map(|_| random.f32() * 20.0 - 10.0).collect();
         let wide: Vec<f64> = vector.iter().map(|&x| x.into()).collect();
-        let sum = |term: fn(f64, f64) -> f64| query.iter().zip(&wide).map(|(&q, &v)| term(q, v)).sum::<f64>();
-        let plain = [sum(|q, v| q * v), sum(|q, v| (q - v) * (q - v)), sum(|q, v| q * v), sum(|_, v| v * v)];
+        let sum = |term: fn(f64, f64) -> f64| {
+            query.iter().zip(&wide).map(|(&q, &v)| term(q, v)).sum::<f64>()
+        };
+        let plain = [
+            sum(|q, v| q * v),
+            sum(|q, v| (q - v) * (q - v)),
+            sum(|q, v| q * v),
+            sum(|_, v| v * v),
+        ];
         let all = |set: Kernels| {
             let (dot, norm) = set.dot_and_squared_norm(&query, &vector);
             assert_eq!((dot, norm), set.dot_and_squared_norm(&query, &wide));
@@ -38,7 +45,10 @@ fn every_instruction_set_sums_codes_exactly_up_to_the_stated_range() {
             let pairs = || query.iter().zip(&codes).map(|(&q, &c)| (i64::from(q), i64::from(c)));
             for set in Kernels::available() {
                 assert_eq!(set.code_dot(&query, &codes), pairs().map(|(q, c)| q * c).sum());
-                assert_eq!(set.code_squared_l2(&query, &codes), pairs().map(|(q, c)| (q - c).pow(2)).sum());
+                assert_eq!(
+                    set.code_squared_l2(&query, &codes),
+                    pairs().map(|(q, c)| (q - c).pow(2)).sum()
+                );
             }
         }
     }

@@ -10,29 +10,54 @@ use crate::scan::{Scan, ScanRequest};
 use crate::vectors::{Vector, Vectors};
 use crate::{Error, Metric, Monitor, Result};
 
-pub(super) fn build(request: &BuildRequest, spec: &HnswSpec, monitor: &mut dyn Monitor) -> Result<u64> {
+pub(super) fn build(
+    request: &BuildRequest,
+    spec: &HnswSpec,
+    monitor: &mut dyn Monitor,
+) -> Result<u64> {
     let Collector { vectors, rows, .. } = collect(request, spec, monitor)?;
-    let options =
-        BuildOptions { metric: spec.metric, m: spec.m, ef_construction: spec.ef_construction, threads: request.threads };
+    let options = BuildOptions {
+        metric: spec.metric,
+        m: spec.m,
+        ef_construction: spec.ef_construction,
+        threads: request.threads,
+    };
     let mut reported = 0;
     let mut report = |share: f64| {
         let done = (share * f64::from(rows.total)) as u64;
         monitor.advance(done - std::mem::replace(&mut reported, done))
     };
-    let graph = (!vectors.is_empty()).then(|| hnsw::build(&vectors, spec.dimension, options, &mut report)).transpose()?;
+    let graph = (!vectors.is_empty())
+        .then(|| hnsw::build(&vectors, spec.dimension, options, &mut report))
+        .transpose()?;
     report(1.0)?;
-    hnsw_segment::write(&request.path, spec, &rows, graph.as_ref().map(|graph| graph.with(&vectors)))
+    hnsw_segment::write(
+        &request.path,
+        spec,
+        &rows,
+        graph.as_ref().map(|graph| graph.with(&vectors)),
+    )
 }
 
-fn collect<'a>(request: &BuildRequest, spec: &'a HnswSpec, monitor: &mut dyn Monitor) -> Result<Collector<'a>> {
+fn collect<'a>(
+    request: &BuildRequest,
+    spec: &'a HnswSpec,
+    monitor: &mut dyn Monitor,
+) -> Result<Collector<'a>> {
     if !(1..=MAX_DIMENSION).contains(&spec.dimension) || spec.m < 2 {
         return Err(Error::Internal(format!("cannot build an index with {spec:?}")));
     }
     let total: u64 = request.slices.iter().map(|slice| slice.row_count).sum();
-    let mut collector = Collector { spec, vectors: Vec::new(), rows: SegmentRows { lossless: true, ..Default::default() } };
+    let mut collector = Collector {
+        spec,
+        vectors: Vec::new(),
+        rows: SegmentRows { lossless: true, ..Default::default() },
+    };
     let elements = u32::try_from(total).map_or(usize::MAX, |rows| rows as usize * spec.dimension);
     collector.vectors.try_reserve_exact(elements).map_err(|_| {
-        Error::InvalidInput(format!("No memory to index {total} vectors at once. Lower spark.benostream.index.build-memory"))
+        Error::InvalidInput(format!(
+            "No memory to index {total} vectors at once. Lower spark.benostream.index.build-memory"
+        ))
     })?;
     let columns = vec![spec.field.root()];
     let mut scan = Scan::new(ScanRequest { slices: request.slices.clone(), columns, filter: None });
@@ -57,7 +82,8 @@ struct Collector<'a> {
 
 impl Collector<'_> {
     fn add<T: Element>(&mut self, vector: &[T]) -> Result<()> {
-        let (name, expected, found) = (&self.spec.field.column.name, self.spec.dimension, vector.len());
+        let (name, expected, found) =
+            (&self.spec.field.column.name, self.spec.dimension, vector.len());
         if found != expected {
             return Err(Error::InvalidInput(format!(
                 "Cannot index {name}: it holds vectors of dimension {expected} and of dimension {found}. \
@@ -65,7 +91,8 @@ impl Collector<'_> {
             )));
         }
         let elements = || vector.iter().map(|&x| x.into());
-        let has_no_direction = || self.spec.metric == Metric::Cosine && elements().all(|x: f64| x == 0.0);
+        let has_no_direction =
+            || self.spec.metric == Metric::Cosine && elements().all(|x: f64| x == 0.0);
         if !in_walkable_range(vector) {
             if !elements().any(f64::is_nan) {
                 self.rows.outliers.push(self.rows.total);

@@ -45,7 +45,12 @@ struct GraphHeader {
     levels: Levels,
 }
 
-pub(super) fn write(path: &str, spec: &HnswSpec, rows: &SegmentRows, graph: Option<Hnsw<'_>>) -> Result<u64> {
+pub(super) fn write(
+    path: &str,
+    spec: &HnswSpec,
+    rows: &SegmentRows,
+    graph: Option<Hnsw<'_>>,
+) -> Result<u64> {
     let mut writer = SegmentWriter::create(path)?;
     if let Some(graph) = graph {
         writer.section("codes", graph.codes)?;
@@ -62,7 +67,10 @@ pub(super) fn write(path: &str, spec: &HnswSpec, rows: &SegmentRows, graph: Opti
         dimension: spec.dimension,
         rows: rows.total,
         lossless: rows.lossless,
-        graph: graph.map(|graph| GraphHeader { quantizer: graph.quantizer.clone(), levels: graph.levels.clone() }),
+        graph: graph.map(|graph| GraphHeader {
+            quantizer: graph.quantizer.clone(),
+            levels: graph.levels.clone(),
+        }),
     })
 }
 
@@ -79,9 +87,11 @@ impl HnswSegment {
         let graph_fits = segment.graph()?.is_none_or(|graph| {
             graph.is_consistent()
                 && graph.members.len() == in_graph.len()
-                && (graph.quantizer.metric(), graph.quantizer.dimension()) == (header.metric, header.dimension)
+                && (graph.quantizer.metric(), graph.quantizer.dimension())
+                    == (header.metric, header.dimension)
         });
-        if !graph_fits || in_graph.iter().chain(segment.outliers()?).any(|&row| row >= header.rows) {
+        if !graph_fits || in_graph.iter().chain(segment.outliers()?).any(|&row| row >= header.rows)
+        {
             return Err(Error::Corrupt("its sections do not fit each other".into()));
         }
         Ok(segment)

@@ -21,16 +21,23 @@ use crate::{Error, Result};
 pub(super) fn same_unit(stored: &DataType, wanted: &DataType) -> bool {
     match (stored, wanted) {
         (DataType::Int32, DataType::Int64) | (DataType::Float32, DataType::Float64) => true,
-        (DataType::Decimal128(narrow, a), DataType::Decimal128(wide, b)) => narrow <= wide && a == b,
+        (DataType::Decimal128(narrow, a), DataType::Decimal128(wide, b)) => {
+            narrow <= wide && a == b
+        }
         (DataType::Timestamp(a, _), DataType::Timestamp(b, _)) => a == b,
         _ => stored == wanted && !stored.is_nested(),
     }
 }
 
 /// The `columns` of a stored struct, whose layout is `wanted`.
-pub(super) fn conform_struct(stored: &StructArray, columns: &[Column], wanted: &Fields) -> Result<StructArray> {
+pub(super) fn conform_struct(
+    stored: &StructArray,
+    columns: &[Column],
+    wanted: &Fields,
+) -> Result<StructArray> {
     let with_ids = stored.fields().iter().zip(stored.columns());
-    let by_id: HashMap<_, _> = with_ids.filter_map(|(field, array)| Some((field_id(field)?, array))).collect();
+    let by_id: HashMap<_, _> =
+        with_ids.filter_map(|(field, array)| Some((field_id(field)?, array))).collect();
     let arrays = columns.iter().zip(wanted).map(|(column, field)| match by_id.get(&column.id) {
         Some(array) => conform(array, column, field.data_type()),
         None => Ok(new_null_array(field.data_type(), stored.len())),
@@ -43,7 +50,9 @@ fn conform(stored: &ArrayRef, column: &Column, wanted: &DataType) -> Result<Arra
     let nulls = stored.nulls().cloned();
     let mismatch = || {
         let (name, found) = (&column.name, stored.data_type());
-        Error::Unsupported(format!("column {name} is stored as {found}, which cannot be read as {wanted}"))
+        Error::Unsupported(format!(
+            "column {name} is stored as {found}, which cannot be read as {wanted}"
+        ))
     };
     Ok(match (&column.kind, stored.data_type(), wanted) {
         (ColumnType::Struct { fields }, DataType::Struct(_), DataType::Struct(wanted)) => {
@@ -61,15 +70,31 @@ fn conform(stored: &ArrayRef, column: &Column, wanted: &DataType) -> Result<Arra
             let keys = conform(map.keys(), key, pair[0].data_type())?;
             let values = conform(map.values(), value, pair[1].data_type())?;
             let entries = StructArray::try_new(pair.clone(), vec![keys, values], None)?;
-            Arc::new(MapArray::try_new(field.clone(), map.offsets().clone(), entries, nulls, false)?)
+            Arc::new(MapArray::try_new(
+                field.clone(),
+                map.offsets().clone(),
+                entries,
+                nulls,
+                false,
+            )?)
         }
-        (ColumnType::Primitive(Primitive::Variant), DataType::Struct(found), DataType::Struct(parts)) => {
+        (
+            ColumnType::Primitive(Primitive::Variant),
+            DataType::Struct(found),
+            DataType::Struct(parts),
+        ) => {
             if found.find("typed_value").is_some() {
                 let name = &column.name;
-                return Err(Error::Unsupported(format!("column {name} is a shredded variant, which is not supported")));
+                return Err(Error::Unsupported(format!(
+                    "column {name} is a shredded variant, which is not supported"
+                )));
             }
             let part = |name| stored.as_struct().column_by_name(name).cloned().ok_or_else(mismatch);
-            Arc::new(StructArray::try_new(parts.clone(), vec![part("value")?, part("metadata")?], nulls)?)
+            Arc::new(StructArray::try_new(
+                parts.clone(),
+                vec![part("value")?, part("metadata")?],
+                nulls,
+            )?)
         }
         (ColumnType::Spatial { srid, .. }, DataType::Binary, DataType::Struct(parts)) => {
             let srids = Arc::new(Int32Array::from_value(*srid, stored.len()));

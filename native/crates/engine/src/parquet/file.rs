@@ -65,7 +65,8 @@ impl FileSlice {
         let file = file.map_err(|error| error.in_file(&self.path))?;
         let end = self.first_row.saturating_add(self.row_count);
         if file.group_starts.last().is_none_or(|&rows| rows < end) {
-            return Err(Error::Corrupt("it has fewer rows than the table records".into()).in_file(&self.path));
+            return Err(Error::Corrupt("it has fewer rows than the table records".into())
+                .in_file(&self.path));
         }
         let overlaps = file.group_starts.windows(2).enumerate().filter_map(|(group, span)| {
             let within = |position: u64| (position.clamp(span[0], span[1]) - span[0]) as usize;
@@ -79,8 +80,8 @@ impl FileSlice {
 impl DataFile {
     fn open(path: &str, size: u64) -> Result<Self> {
         let location = Location::parse(path)?;
-        let mut decoder =
-            ParquetMetaDataPushDecoder::try_new(size)?.with_page_index_policy(PageIndexPolicy::Optional);
+        let mut decoder = ParquetMetaDataPushDecoder::try_new(size)?
+            .with_page_index_policy(PageIndexPolicy::Optional);
         let metadata = loop {
             match decoder.try_decode()? {
                 DecodeResult::NeedsData(ranges) => {
@@ -94,7 +95,8 @@ impl DataFile {
         let mut group_starts = vec![0];
         for group in metadata.row_groups() {
             let rows = u32::try_from(group.num_rows());
-            let rows = rows.map_err(|_| Error::Corrupt("a row group has an impossible size".into()))?;
+            let rows =
+                rows.map_err(|_| Error::Corrupt("a row group has an impossible size".into()))?;
             group_starts.push(group_starts[group_starts.len() - 1] + u64::from(rows));
         }
         let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);

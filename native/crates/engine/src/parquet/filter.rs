@@ -13,7 +13,11 @@ use crate::schema::{Column, FieldRef};
 
 impl GroupSlice {
     /// The rows of the slice for which `filter` is true.
-    pub fn matching(&self, filter: Option<&Predicate>, metrics: &mut ScanMetrics) -> Result<GroupRows> {
+    pub fn matching(
+        &self,
+        filter: Option<&Predicate>,
+        metrics: &mut ScanMetrics,
+    ) -> Result<GroupRows> {
         let group_rows = self.file.group_rows(self.group);
         let mut in_slice = BooleanBufferBuilder::new(group_rows);
         in_slice.append_n(self.rows.start, false);
@@ -27,7 +31,9 @@ impl GroupSlice {
             return Ok(self.with_mask(BooleanBuffer::new_unset(group_rows)));
         }
         let possible = filter.verdict(group_rows, &mut |field, test| {
-            Ok(self.judge_pages(field, test).unwrap_or_else(|| Verdict::uniform(group_rows, true, true)))
+            Ok(self
+                .judge_pages(field, test)
+                .unwrap_or_else(|| Verdict::uniform(group_rows, true, true)))
         })?;
         let candidates = self.with_mask(&in_slice.finish() & &possible.yes);
         metrics.rows_skipped_by_pages += (self.rows.len() - candidates.count()) as u64;
@@ -57,7 +63,8 @@ impl GroupSlice {
         let chunk = self.file.metadata().row_group(self.group).column(leaf);
         let page_index = self.file.metadata().page_index_for_row_group(self.group);
         let (index, pages) = (page_index.column_index(leaf)?, page_index.page_locations(leaf)?);
-        let starts: Vec<usize> = pages.iter().map(|page| page.first_row_index as usize).chain([rows]).collect();
+        let starts: Vec<usize> =
+            pages.iter().map(|page| page.first_row_index as usize).chain([rows]).collect();
         if index.num_pages() != pages.len() as u64 || starts[0] != 0 || !starts.is_sorted() {
             return None;
         }
@@ -72,7 +79,11 @@ impl GroupSlice {
 }
 
 /// The candidates for which `filter` is true, as a mask of the row group.
-fn evaluate(filter: &Predicate, candidates: &GroupRows, metrics: &mut ScanMetrics) -> Result<BooleanBuffer> {
+fn evaluate(
+    filter: &Predicate,
+    candidates: &GroupRows,
+    metrics: &mut ScanMetrics,
+) -> Result<BooleanBuffer> {
     let fields = filter.fields()?;
     let columns: Vec<Column> = fields.iter().map(|field| field.root()).collect();
     let mut results = BooleanBufferBuilder::new(candidates.count());

@@ -49,12 +49,15 @@ impl WrittenFile {
 
 impl ColumnMetrics {
     fn new(field_id: i32, chunks: &[&ColumnChunkMetaData]) -> Self {
-        let nulls = |chunk: &ColumnChunkMetaData| chunk.statistics().and_then(Statistics::null_count_opt);
-        let nans = |chunk: &ColumnChunkMetaData| chunk.statistics().and_then(Statistics::nan_count_opt);
+        let nulls =
+            |chunk: &ColumnChunkMetaData| chunk.statistics().and_then(Statistics::null_count_opt);
+        let nans =
+            |chunk: &ColumnChunkMetaData| chunk.statistics().and_then(Statistics::nan_count_opt);
         let has_bounded_values = |chunk: &&&ColumnChunkMetaData| {
             nulls(chunk).unwrap_or(0) + nans(chunk).unwrap_or(0) < chunk.num_values() as u64
         };
-        let ranges = chunks.iter().filter(has_bounded_values).map(|chunk| chunk_bounds(chunk)?.range);
+        let ranges =
+            chunks.iter().filter(has_bounded_values).map(|chunk| chunk_bounds(chunk)?.range);
         let (lows, highs): (Vec<_>, Vec<_>) = ranges.collect::<Option<_>>().unwrap_or_default();
         Self {
             field_id,

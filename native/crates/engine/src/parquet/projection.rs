@@ -25,7 +25,9 @@ impl FileField {
     pub fn root(schema: &Schema) -> Result<Self> {
         let root = Self::new(&DataType::Struct(schema.fields().clone()), 0);
         if root.child_by_id.is_empty() {
-            return Err(Error::Unsupported("it has no field ids, and name mappings are not supported".into()));
+            return Err(Error::Unsupported(
+                "it has no field ids, and name mappings are not supported".into(),
+            ));
         }
         Ok(root)
     }
@@ -35,7 +37,10 @@ impl FileField {
             DataType::Struct(fields) => &fields[..],
             DataType::List(element) => std::slice::from_ref(element),
             DataType::Map(entries, _) => {
-                return Self { data_type: data_type.clone(), ..Self::new(entries.data_type(), first_leaf) };
+                return Self {
+                    data_type: data_type.clone(),
+                    ..Self::new(entries.data_type(), first_leaf)
+                };
             }
             _ => &[],
         };
@@ -47,7 +52,12 @@ impl FileField {
             children.push(child);
         }
         let ids = fields.iter().enumerate().filter_map(|(at, field)| Some((field_id(field)?, at)));
-        Self { data_type: data_type.clone(), leaves: first_leaf..end, children, child_by_id: ids.collect() }
+        Self {
+            data_type: data_type.clone(),
+            leaves: first_leaf..end,
+            children,
+            child_by_id: ids.collect(),
+        }
     }
 
     fn child(&self, id: i32) -> Option<&Self> {
@@ -60,7 +70,9 @@ impl FileField {
 
     /// The leaves that hold those of the columns that this struct has.
     pub fn leaves_of(&self, columns: &[Column]) -> BTreeSet<usize> {
-        let present = columns.iter().filter_map(|column| Some(self.child(column.id)?.leaves_as(&column.kind)));
+        let present = columns
+            .iter()
+            .filter_map(|column| Some(self.child(column.id)?.leaves_as(&column.kind)));
         present.flatten().collect()
     }
 

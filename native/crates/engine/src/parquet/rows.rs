@@ -37,26 +37,41 @@ impl GroupRows {
     pub fn read(&self, columns: &[Column], metrics: &mut ScanMetrics) -> Result<Batches> {
         let reader = self.open(columns, metrics).map_err(|error| error.in_file(&self.file.path))?;
         let schema = Arc::new(Schema::new(layout(columns)));
-        Ok(Batches { file: self.file.clone(), columns: columns.to_vec(), schema, reader, left: self.count() })
+        Ok(Batches {
+            file: self.file.clone(),
+            columns: columns.to_vec(),
+            schema,
+            reader,
+            left: self.count(),
+        })
     }
 
     /// `None` if there is nothing to decode.
-    fn open(&self, columns: &[Column], metrics: &mut ScanMetrics) -> Result<Option<ParquetRecordBatchReader>> {
+    fn open(
+        &self,
+        columns: &[Column],
+        metrics: &mut ScanMetrics,
+    ) -> Result<Option<ParquetRecordBatchReader>> {
         let (file, count) = (&self.file, self.count());
         let leaves = file.root.leaves_of(columns);
         if leaves.is_empty() || count == 0 {
             return Ok(None);
         }
         let group = file.metadata().row_group(self.group);
-        let bytes = leaves.iter().map(|&leaf| decoded_bytes(group.column(leaf))).fold(0, usize::saturating_add);
-        let batch_rows = (BATCH_BYTES / bytes.div_ceil(self.mask.len()).max(1)).clamp(1, BATCH_ROWS);
+        let bytes = leaves
+            .iter()
+            .map(|&leaf| decoded_bytes(group.column(leaf)))
+            .fold(0, usize::saturating_add);
+        let batch_rows =
+            (BATCH_BYTES / bytes.div_ceil(self.mask.len()).max(1)).clamp(1, BATCH_ROWS);
         let mut builder = ParquetPushDecoderBuilder::new_with_metadata(file.footer.clone())
             .with_row_groups(vec![self.group])
             .with_projection(ProjectionMask::leaves(file.footer.parquet_schema(), leaves))
             .with_batch_size(batch_rows.min(count));
         if count < self.mask.len() {
             let runs = self.mask.set_slices().map(|(start, end)| start..end);
-            builder = builder.with_row_selection(RowSelection::from_consecutive_ranges(runs, self.mask.len()));
+            builder = builder
+                .with_row_selection(RowSelection::from_consecutive_ranges(runs, self.mask.len()));
         }
         let mut decoder = builder.build()?;
         loop {
@@ -76,7 +91,10 @@ impl GroupRows {
 /// An estimate, since dictionary encoding hides the size of the values.
 fn decoded_bytes(chunk: &ColumnChunkMetaData) -> usize {
     let fixed = chunk.num_values().saturating_mul(4);
-    let bytes = chunk.uncompressed_size().max(fixed).max(chunk.unencoded_byte_array_data_bytes().unwrap_or(0));
+    let bytes = chunk
+        .uncompressed_size()
+        .max(fixed)
+        .max(chunk.unencoded_byte_array_data_bytes().unwrap_or(0));
     usize::try_from(bytes).unwrap_or(0)
 }
 

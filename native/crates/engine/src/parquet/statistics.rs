@@ -56,7 +56,11 @@ pub(super) fn chunk_bounds(chunk: &ColumnChunkMetaData) -> Option<Bounds> {
     })
 }
 
-pub(super) fn page_bounds(chunk: &ColumnChunkMetaData, index: &ColumnIndexMetaData, page: usize) -> Bounds {
+pub(super) fn page_bounds(
+    chunk: &ColumnChunkMetaData,
+    index: &ColumnIndexMetaData,
+    page: usize,
+) -> Bounds {
     let range = match index {
         ColumnIndexMetaData::BOOLEAN(i) => whole(i.min_value(page), i.max_value(page)),
         ColumnIndexMetaData::INT32(i) => whole(i.min_value(page), i.max_value(page)),

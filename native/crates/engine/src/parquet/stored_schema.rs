@@ -6,7 +6,9 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Time64MicrosecondType, Time64NanosecondType};
 use arrow_array::{Array, ArrayRef, BinaryArray, ListArray, MapArray, StructArray};
 use arrow_schema::{ArrowError, Field, FieldRef};
-use parquet::basic::{EdgeInterpolationAlgorithm, LogicalType, Repetition, TimeUnit, Type as Physical};
+use parquet::basic::{
+    EdgeInterpolationAlgorithm, LogicalType, Repetition, TimeUnit, Type as Physical,
+};
 use parquet::errors::Result;
 use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 
@@ -23,7 +25,11 @@ pub(super) fn parquet_schema(columns: &[Column]) -> Result<SchemaDescriptor> {
 }
 
 fn parquet_fields(columns: &[Column]) -> Result<Vec<TypePtr>> {
-    columns.iter().filter(|column| is_stored(column)).map(|column| parquet_type(&column.name, column)).collect()
+    columns
+        .iter()
+        .filter(|column| is_stored(column))
+        .map(|column| parquet_type(&column.name, column))
+        .collect()
 }
 
 fn parquet_type(name: &str, column: &Column) -> Result<TypePtr> {
@@ -40,7 +46,8 @@ fn parquet_type(name: &str, column: &Column) -> Result<TypePtr> {
         let builder = Type::group_type_builder(name).with_repetition(Repetition::REPEATED);
         builder.with_fields(fields).build().map(|group| vec![Arc::new(group)])
     };
-    let timestamp = |utc, unit| leaf(Physical::INT64, Some(LogicalType::timestamp(utc, unit))).build();
+    let timestamp =
+        |utc, unit| leaf(Physical::INT64, Some(LogicalType::timestamp(utc, unit))).build();
     let built = match &column.kind {
         ColumnType::Primitive(primitive) => match primitive {
             Primitive::Boolean => leaf(Physical::BOOLEAN, None).build(),
@@ -49,7 +56,9 @@ fn parquet_type(name: &str, column: &Column) -> Result<TypePtr> {
             Primitive::Float => leaf(Physical::FLOAT, None).build(),
             Primitive::Double => leaf(Physical::DOUBLE, None).build(),
             Primitive::Date => leaf(Physical::INT32, Some(LogicalType::Date)).build(),
-            Primitive::Time => leaf(Physical::INT64, Some(LogicalType::time(false, TimeUnit::MICROS))).build(),
+            Primitive::Time => {
+                leaf(Physical::INT64, Some(LogicalType::time(false, TimeUnit::MICROS))).build()
+            }
             Primitive::Timestamp => timestamp(true, TimeUnit::MICROS),
             Primitive::TimestampNtz => timestamp(false, TimeUnit::MICROS),
             Primitive::TimestampNanos => timestamp(true, TimeUnit::NANOS),
@@ -77,15 +86,19 @@ fn parquet_type(name: &str, column: &Column) -> Result<TypePtr> {
         }
         ColumnType::Spatial { geography, crs, .. } => {
             let logical = match geography {
-                true => LogicalType::geography(Some(crs.clone()), Some(EdgeInterpolationAlgorithm::SPHERICAL)),
+                true => LogicalType::geography(
+                    Some(crs.clone()),
+                    Some(EdgeInterpolationAlgorithm::SPHERICAL),
+                ),
                 false => LogicalType::geometry(Some(crs.clone())),
             };
             leaf(Physical::BYTE_ARRAY, Some(logical)).build()
         }
         ColumnType::Struct { fields } => group(None, parquet_fields(fields)?),
-        ColumnType::ListOf { element } => {
-            group(Some(LogicalType::List), repeated("list", vec![parquet_type("element", element)?])?)
-        }
+        ColumnType::ListOf { element } => group(
+            Some(LogicalType::List),
+            repeated("list", vec![parquet_type("element", element)?])?,
+        ),
         ColumnType::MapOf { key, value } => {
             let pair = vec![parquet_type("key", key)?, parquet_type("value", value)?];
             group(Some(LogicalType::Map), repeated("key_value", pair)?)
@@ -100,7 +113,8 @@ type ArrowResult<T> = std::result::Result<T, ArrowError>;
 /// required field is an error.
 pub(super) fn stored_struct(array: &StructArray, columns: &[Column]) -> ArrowResult<StructArray> {
     let present = columns.iter().zip(array.columns()).filter(|(column, _)| is_stored(column));
-    let (fields, arrays): (Vec<_>, _) = present.map(|(column, array)| stored(array, column)).collect::<ArrowResult<_>>()?;
+    let (fields, arrays): (Vec<_>, _) =
+        present.map(|(column, array)| stored(array, column)).collect::<ArrowResult<_>>()?;
     StructArray::try_new(fields.into(), arrays, array.nulls().cloned())
 }
 
@@ -115,17 +129,30 @@ fn stored(array: &ArrayRef, column: &Column) -> ArrowResult<(FieldRef, ArrayRef)
         }
         ColumnType::MapOf { key, value } => {
             let map = array.as_map();
-            let ((key, keys), (value, values)) = (stored(map.keys(), key)?, stored(map.values(), value)?);
-            let entries = StructArray::try_new(vec![key.clone(), value.clone()].into(), vec![keys, values], None)?;
-            Arc::new(MapArray::try_new(map_entries(key, value), map.offsets().clone(), entries, nulls, false)?)
+            let ((key, keys), (value, values)) =
+                (stored(map.keys(), key)?, stored(map.values(), value)?);
+            let entries = StructArray::try_new(
+                vec![key.clone(), value.clone()].into(),
+                vec![keys, values],
+                None,
+            )?;
+            Arc::new(MapArray::try_new(
+                map_entries(key, value),
+                map.offsets().clone(),
+                entries,
+                nulls,
+                false,
+            )?)
         }
         ColumnType::Primitive(Primitive::Variant) => {
             let parts = array.as_struct().columns().iter().rev().cloned().collect();
-            let fields = ["metadata", "value"].map(|name| Field::new(name, arrow_schema::DataType::Binary, false));
+            let fields = ["metadata", "value"]
+                .map(|name| Field::new(name, arrow_schema::DataType::Binary, false));
             Arc::new(StructArray::try_new(Vec::from(fields).into(), parts, nulls)?)
         }
         ColumnType::Spatial { .. } => {
-            let (offsets, bytes, _) = array.as_struct().column(1).as_binary::<i32>().clone().into_parts();
+            let (offsets, bytes, _) =
+                array.as_struct().column(1).as_binary::<i32>().clone().into_parts();
             Arc::new(BinaryArray::try_new(offsets, bytes, nulls)?)
         }
         ColumnType::Primitive(Primitive::Time) => {

@@ -60,7 +60,8 @@ impl WriteRequest {
             .set_dictionary_page_size_limit(self.dictionary_bytes);
         // No filter looks inside a list, so statistics there would only cost time.
         for leaf in schema.columns().iter().filter(|leaf| leaf.max_rep_level() > 0) {
-            builder = builder.set_column_statistics_enabled(leaf.path().clone(), EnabledStatistics::None);
+            builder =
+                builder.set_column_statistics_enabled(leaf.path().clone(), EnabledStatistics::None);
             if matches!(leaf.physical_type(), Physical::FLOAT | Physical::DOUBLE) {
                 let limit = VECTOR_DICTIONARY_BYTES.min(self.dictionary_bytes);
                 builder = builder.set_column_dictionary_page_size_limit(leaf.path().clone(), limit);
@@ -78,16 +79,19 @@ pub struct FileWriter {
 
 impl FileWriter {
     pub fn create(path: &str, request: WriteRequest) -> Result<Self> {
-        let refused = |cause: ParquetError| Error::InvalidInput(format!("Cannot write {path}: {cause}"));
+        let refused =
+            |cause: ParquetError| Error::InvalidInput(format!("Cannot write {path}: {cause}"));
         let schema = parquet_schema(&request.columns).map_err(refused)?;
         let options = ArrowWriterOptions::new()
             .with_properties(request.properties(&schema).map_err(refused)?)
             .with_parquet_schema(schema)
             .with_skip_arrow_metadata(true);
-        let no_rows = stored_struct(&StructArray::new_null(layout(&request.columns), 0), &request.columns)?;
+        let no_rows =
+            stored_struct(&StructArray::new_null(layout(&request.columns), 0), &request.columns)?;
         let arrow_schema = RecordBatch::from(no_rows).schema();
         let upload = Location::parse(path)?.upload()?;
-        let writer = ArrowWriter::try_new_with_options(upload, arrow_schema, options).map_err(refused)?;
+        let writer =
+            ArrowWriter::try_new_with_options(upload, arrow_schema, options).map_err(refused)?;
         Ok(Self { columns: request.columns, writer })
     }
 
@@ -99,9 +103,13 @@ impl FileWriter {
     /// how large the file is so far.
     pub fn write(&mut self, rows: &StructArray) -> Result<u64> {
         for (column, array) in self.columns.iter().zip(rows.columns()) {
-            array.to_data().validate_full().map_err(|cause| invalid_values(&column.name, &cause))?;
+            array
+                .to_data()
+                .validate_full()
+                .map_err(|cause| invalid_values(&column.name, &cause))?;
         }
-        let stored = stored_struct(rows, &self.columns).map_err(|cause| Error::InvalidInput(cause.to_string()))?;
+        let stored = stored_struct(rows, &self.columns)
+            .map_err(|cause| Error::InvalidInput(cause.to_string()))?;
         self.writer.write(&stored.into()).map_err(write_failed)?;
         Ok((self.writer.bytes_written() + self.writer.in_progress_size()) as u64)
     }

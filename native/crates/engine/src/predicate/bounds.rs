@@ -19,7 +19,9 @@ impl Bounds {
             (Test::IsNull, _) => return (self.may_hold_null, !self.all_null),
             _ if self.all_null => return (false, false),
             (_, None) => return (true, true),
-            (_, Some((low, high))) => (low.key(), if self.may_hold_nan { &nan } else { high }.key()),
+            (_, Some((low, high))) => {
+                (low.key(), if self.may_hold_nan { &nan } else { high }.key())
+            }
         };
         let (operator, key) = match test {
             Test::Compare(operator, literal) => (operator, literal.key()),

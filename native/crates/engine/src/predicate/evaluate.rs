@@ -13,18 +13,27 @@ use crate::{Error, Result};
 
 impl Predicate {
     /// The rows where it is true. Column `i` of the batch is the root of `fields[i]`.
-    pub(crate) fn evaluate(&self, fields: &[&FieldRef], batch: &RecordBatch) -> Result<BooleanBuffer> {
+    pub(crate) fn evaluate(
+        &self,
+        fields: &[&FieldRef],
+        batch: &RecordBatch,
+    ) -> Result<BooleanBuffer> {
         let rows = batch.num_rows();
         let verdict = self.verdict(rows, &mut |field, test| {
             let position = fields.iter().position(|&read| read == field);
-            let position = position.ok_or(Error::Internal("a filter's column was not read".into()))?;
+            let position =
+                position.ok_or(Error::Internal("a filter's column was not read".into()))?;
             let (values, nulls) = field.descend(batch.column(position));
-            let valid = nulls.map_or_else(|| BooleanBuffer::new_set(rows), |nulls| nulls.into_inner());
+            let valid =
+                nulls.map_or_else(|| BooleanBuffer::new_set(rows), |nulls| nulls.into_inner());
             if matches!(test, Test::IsNull) {
                 return Ok(Verdict { yes: !&valid, no: valid });
             }
             let passes = passes(values, test).ok_or_else(|| {
-                Error::Internal(format!("the filter on {} does not fit its type", field.column.name))
+                Error::Internal(format!(
+                    "the filter on {} does not fit its type",
+                    field.column.name
+                ))
             })?;
             Ok(Verdict { yes: &passes & &valid, no: &!&passes & &valid })
         })?;
@@ -89,8 +98,14 @@ where
     }
 }
 
-fn bytes<'a>(rows: usize, value: impl Fn(usize) -> &'a [u8], test: Test<'a>) -> Option<BooleanBuffer> {
-    let each = |passes: &dyn Fn(&[u8]) -> bool| Some(BooleanBuffer::collect_bool(rows, |row| passes(value(row))));
+fn bytes<'a>(
+    rows: usize,
+    value: impl Fn(usize) -> &'a [u8],
+    test: Test<'a>,
+) -> Option<BooleanBuffer> {
+    let each = |passes: &dyn Fn(&[u8]) -> bool| {
+        Some(BooleanBuffer::collect_bool(rows, |row| passes(value(row))))
+    };
     match test {
         Test::Compare(operator, literal) => match (operator, literal.key()) {
             (_, Key::Number(_)) => None,

@@ -122,7 +122,9 @@ pub(crate) struct Verdict {
 
 impl Verdict {
     pub fn uniform(length: usize, yes: bool, no: bool) -> Self {
-        let fill = |set| if set { BooleanBuffer::new_set(length) } else { BooleanBuffer::new_unset(length) };
+        let fill = |set| {
+            if set { BooleanBuffer::new_set(length) } else { BooleanBuffer::new_unset(length) }
+        };
         Self { yes: fill(yes), no: fill(no) }
     }
 }
@@ -163,7 +165,9 @@ impl Predicate {
                 Ok(Verdict::uniform(length, *truth == Truth::True, *truth == Truth::False))
             }
             Self::IsNull { field } => judge(field, Test::IsNull),
-            Self::Compare { field, operator, literal } => judge(field, Test::Compare(*operator, literal)),
+            Self::Compare { field, operator, literal } => {
+                judge(field, Test::Compare(*operator, literal))
+            }
             Self::In { field, literals } => judge(field, Test::In(literals)),
         }
     }

@@ -31,11 +31,24 @@ impl<'a> Nearest<'a> {
         monitor: &'a mut dyn Monitor,
     ) -> Self {
         let top = TopK::new(request.k, request.keep_ties);
-        Self { request, query, filter, monitor, metrics: ScanMetrics::default(), top, groups: Vec::new() }
+        Self {
+            request,
+            query,
+            filter,
+            monitor,
+            metrics: ScanMetrics::default(),
+            top,
+            groups: Vec::new(),
+        }
     }
 
     /// Offers rows of one row group whose distances are known.
-    pub fn offer(&mut self, file: &Arc<DataFile>, group: usize, rows: impl Iterator<Item = (usize, f64)>) {
+    pub fn offer(
+        &mut self,
+        file: &Arc<DataFile>,
+        group: usize,
+        rows: impl Iterator<Item = (usize, f64)>,
+    ) {
         let place = self.place_of(file, group);
         rows.for_each(|(row, distance)| self.top.offer(distance, (place, row)));
     }
@@ -74,7 +87,8 @@ impl<'a> Nearest<'a> {
     }
 
     fn distance(&self, vector: Vector<'_>) -> Result<f64> {
-        let (name, stored, asked) = (&self.request.field.column.name, vector.len(), self.request.vector.len());
+        let (name, stored, asked) =
+            (&self.request.field.column.name, vector.len(), self.request.vector.len());
         match vector {
             _ if stored != asked => Err(Error::InvalidInput(format!(
                 "Vector dimensions differ: {name} holds a vector of dimension {stored} and the query has \
@@ -86,7 +100,8 @@ impl<'a> Nearest<'a> {
     }
 
     pub fn finish(self) -> (Vec<GroupRows>, ScanMetrics) {
-        let mut winners: Vec<_> = self.top.into_sorted().into_iter().map(|neighbor| neighbor.id).collect();
+        let mut winners: Vec<_> =
+            self.top.into_sorted().into_iter().map(|neighbor| neighbor.id).collect();
         winners.sort_unstable();
         let by_group = winners.chunk_by(|a, b| a.0 == b.0).map(|rows| {
             let (file, group) = self.groups[rows[0].0].clone();

@@ -16,7 +16,11 @@ use crate::{Error, Result};
 /// A row, by its ordinal, with its distance if that is known exactly.
 type Candidate = (usize, Option<f64>);
 
-pub(super) fn search(nearest: &mut Nearest<'_>, request: &SegmentSearch, cache: &CacheSettings) -> Result<()> {
+pub(super) fn search(
+    nearest: &mut Nearest<'_>,
+    request: &SegmentSearch,
+    cache: &CacheSettings,
+) -> Result<()> {
     let segment = match open(nearest, request, cache) {
         Ok(segment) => Some(segment),
         Err(Error::Cancelled) => return Err(Error::Cancelled),
@@ -29,7 +33,9 @@ pub(super) fn search(nearest: &mut Nearest<'_>, request: &SegmentSearch, cache: 
         }
     };
     // With a query of another dimension, the scan fails just as it would without the index.
-    let Some(segment) = segment.filter(|segment| segment.header.dimension == nearest.request.vector.len()) else {
+    let Some(segment) =
+        segment.filter(|segment| segment.header.dimension == nearest.request.vector.len())
+    else {
         return request.parts.iter().try_for_each(|part| nearest.scan(&part.slice));
     };
     nearest.metrics.segments_searched += 1;
@@ -47,13 +53,21 @@ pub(super) fn search(nearest: &mut Nearest<'_>, request: &SegmentSearch, cache: 
     Ok(())
 }
 
-fn open(nearest: &mut Nearest<'_>, request: &SegmentSearch, cache: &CacheSettings) -> Result<Arc<HnswSegment>> {
+fn open(
+    nearest: &mut Nearest<'_>,
+    request: &SegmentSearch,
+    cache: &CacheSettings,
+) -> Result<Arc<HnswSegment>> {
     let (path, size) = (&request.path, request.size_bytes);
-    let segment = cached(path, size, cache, || HnswSegment::fetch(path, size, &cache.folder, nearest.monitor))?;
+    let segment = cached(path, size, cache, || {
+        HnswSegment::fetch(path, size, &cache.folder, nearest.monitor)
+    })?;
     let ends = request.parts.iter().try_fold(0, |end, part| {
         (part.first_ordinal >= end).then(|| part.first_ordinal.saturating_add(part.slice.row_count))
     });
-    if segment.header.metric != nearest.request.metric || ends.is_none_or(|end| end > segment.header.rows.into()) {
+    if segment.header.metric != nearest.request.metric
+        || ends.is_none_or(|end| end > segment.header.rows.into())
+    {
         return Err(Error::Corrupt("it is not the segment that the index records".into()));
     }
     Ok(segment)
@@ -75,8 +89,14 @@ fn within(candidates: &[Candidate], ordinals: Range<usize>) -> &[Candidate] {
 }
 
 /// The rows that lie in the parts and match the filter, by ordinal. `None` means all of them.
-fn allowed_rows(nearest: &mut Nearest<'_>, parts: &[SegmentPart], rows: usize) -> Result<Option<BooleanBuffer>> {
-    if nearest.filter.is_none() && parts.iter().map(|part| part.slice.row_count).sum::<u64>() == rows as u64 {
+fn allowed_rows(
+    nearest: &mut Nearest<'_>,
+    parts: &[SegmentPart],
+    rows: usize,
+) -> Result<Option<BooleanBuffer>> {
+    if nearest.filter.is_none()
+        && parts.iter().map(|part| part.slice.row_count).sum::<u64>() == rows as u64
+    {
         return Ok(None);
     }
     let mut allowed = BooleanBufferBuilder::new(rows);
@@ -97,19 +117,35 @@ fn allowed_rows(nearest: &mut Nearest<'_>, parts: &[SegmentPart], rows: usize) -
 }
 
 /// The allowed rows that may be among the nearest, in the order of their ordinals.
-fn candidates(nearest: &Nearest<'_>, segment: &HnswSegment, allowed: Option<&BooleanBuffer>) -> Result<Vec<Candidate>> {
+fn candidates(
+    nearest: &Nearest<'_>,
+    segment: &HnswSegment,
+    allowed: Option<&BooleanBuffer>,
+) -> Result<Vec<Candidate>> {
     let (request, header, in_graph) = (nearest.request, &segment.header, segment.in_graph()?);
     let is_allowed = |ordinal: usize| allowed.is_none_or(|allowed| allowed.value(ordinal));
     let accepts = |id: u32| is_allowed(in_graph[id as usize] as usize);
-    let filter = allowed.map(|allowed| Filter { accepts: &accepts, count: allowed.count_set_bits().min(in_graph.len()) });
+    let filter = allowed.map(|allowed| Filter {
+        accepts: &accepts,
+        count: allowed.count_set_bits().min(in_graph.len()),
+    });
     let options = match header.lossless {
         true => SearchOptions { k: request.k, ef: request.ef, keep_ties: request.keep_ties },
         // Rounding may have reordered close rows or made them equal, so the file's values decide.
-        false => SearchOptions { k: request.k.saturating_mul(2).saturating_add(8), ef: request.ef, keep_ties: true },
+        false => SearchOptions {
+            k: request.k.saturating_mul(2).saturating_add(8),
+            ef: request.ef,
+            keep_ties: true,
+        },
     };
-    let found = segment.graph()?.map(|graph| graph.search(nearest.query, options, filter).0).unwrap_or_default();
-    let mut candidates: Vec<Candidate> =
-        found.iter().map(|n| (in_graph[n.id as usize] as usize, header.lossless.then_some(n.distance))).collect();
+    let found = segment
+        .graph()?
+        .map(|graph| graph.search(nearest.query, options, filter).0)
+        .unwrap_or_default();
+    let mut candidates: Vec<Candidate> = found
+        .iter()
+        .map(|n| (in_graph[n.id as usize] as usize, header.lossless.then_some(n.distance)))
+        .collect();
     let unmeasured = |ordinal| is_allowed(ordinal).then_some((ordinal, None));
     if found.iter().filter(|neighbor| !neighbor.distance.is_nan()).count() < request.k {
         // Rows with no usable vector rank last, and are needed now.
@@ -124,9 +160,20 @@ fn candidates(nearest: &Nearest<'_>, segment: &HnswSegment, allowed: Option<&Boo
 }
 
 /// Offers the candidates of one row group, whose slice starts at `first_ordinal`.
-fn offer(nearest: &mut Nearest<'_>, group: &GroupSlice, first_ordinal: usize, candidates: &[Candidate]) -> Result<()> {
-    let rows = candidates.iter().map(|&(ordinal, distance)| (ordinal - first_ordinal + group.rows.start, distance));
-    nearest.offer(&group.file, group.group, rows.clone().filter_map(|(row, distance)| Some((row, distance?))));
+fn offer(
+    nearest: &mut Nearest<'_>,
+    group: &GroupSlice,
+    first_ordinal: usize,
+    candidates: &[Candidate],
+) -> Result<()> {
+    let rows = candidates
+        .iter()
+        .map(|&(ordinal, distance)| (ordinal - first_ordinal + group.rows.start, distance));
+    nearest.offer(
+        &group.file,
+        group.group,
+        rows.clone().filter_map(|(row, distance)| Some((row, distance?))),
+    );
     let mut unmeasured = BooleanBufferBuilder::new(0);
     for (row, _) in rows.filter(|(_, distance)| distance.is_none()) {
         unmeasured.resize(row);

@@ -48,6 +48,7 @@ pub(crate) fn cached<T: Any + Send + Sync>(
     if SEGMENTS.capacity() != settings.bytes {
         SEGMENTS.set_capacity(settings.bytes);
     }
-    let opened = SEGMENTS.get_or_insert_with(&(path.to_owned(), size), || open().map(|s| Arc::new(s) as Opened))?;
+    let opened = SEGMENTS
+        .get_or_insert_with(&(path.to_owned(), size), || open().map(|s| Arc::new(s) as Opened))?;
     opened.downcast().map_err(|_| Error::Corrupt("it belongs to another kind of index".into()))
 }

@@ -20,7 +20,8 @@ const BLOCK_BYTES: usize = 64 << 10;
 /// Sections start on a cache line, which also aligns them for every element type.
 const SECTION_ALIGNMENT: usize = 64;
 
-const _: () = assert!(cfg!(target_endian = "little"), "sections are mapped as little-endian arrays");
+const _: () =
+    assert!(cfg!(target_endian = "little"), "sections are mapped as little-endian arrays");
 
 /// The last bytes of the file.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]

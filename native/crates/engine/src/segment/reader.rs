@@ -36,7 +36,8 @@ impl SegmentFile {
         if footer.block_checksums.len() as u64 != body_bytes.div_ceil(BLOCK_BYTES as u64) {
             return Err(corrupt("its footer does not fit its size"));
         }
-        let no_room = |cause| Error::Storage(format!("cannot cache it in {}: {cause}", folder.display()));
+        let no_room =
+            |cause| Error::Storage(format!("cannot cache it in {}: {cause}", folder.display()));
         let mut copy = tempfile::tempfile_in(folder).map_err(no_room)?;
         let mut start = 0;
         for checksums in footer.block_checksums.chunks(BLOCKS_PER_READ) {
@@ -63,7 +64,10 @@ impl SegmentFile {
 }
 
 /// The footer, and the number of bytes before it.
-fn read_footer<Header: DeserializeOwned>(location: &Location, size: u64) -> Result<(Footer<Header>, u64)> {
+fn read_footer<Header: DeserializeOwned>(
+    location: &Location,
+    size: u64,
+) -> Result<(Footer<Header>, u64)> {
     let too_short = || corrupt("it is too short");
     let trailer_start = size.checked_sub(size_of::<Trailer>() as u64).ok_or_else(too_short)?;
     let trailer: Trailer = bytemuck::pod_read_unaligned(&location.read_range(trailer_start..size)?);
@@ -72,13 +76,16 @@ fn read_footer<Header: DeserializeOwned>(location: &Location, size: u64) -> Resu
     }
     if trailer.format_version != FORMAT_VERSION {
         let version = trailer.format_version;
-        return Err(Error::Unsupported(format!("its format version {version} needs a newer BenoStream")));
+        return Err(Error::Unsupported(format!(
+            "its format version {version} needs a newer BenoStream"
+        )));
     }
     let start = trailer_start.checked_sub(trailer.footer_bytes.into()).ok_or_else(too_short)?;
     let bytes = location.read_range(start..trailer_start)?;
     if crc32fast::hash(&bytes) != trailer.footer_checksum {
         return Err(corrupt("its footer does not match its checksum"));
     }
-    let footer = serde_json::from_slice(&bytes).map_err(|cause| Error::Corrupt(cause.to_string()))?;
+    let footer =
+        serde_json::from_slice(&bytes).map_err(|cause| Error::Corrupt(cause.to_string()))?;
     Ok((footer, start))
 }

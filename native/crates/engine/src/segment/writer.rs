@@ -47,8 +47,10 @@ impl SegmentWriter {
 
     /// Publishes the segment and returns its size.
     pub fn finish(mut self, header: impl Serialize) -> Result<u64> {
-        let footer = Footer { header, sections: self.sections, block_checksums: self.block_checksums };
-        let footer = serde_json::to_vec(&footer).map_err(|cause| Error::Internal(cause.to_string()))?;
+        let footer =
+            Footer { header, sections: self.sections, block_checksums: self.block_checksums };
+        let footer =
+            serde_json::to_vec(&footer).map_err(|cause| Error::Internal(cause.to_string()))?;
         let trailer = Trailer {
             footer_bytes: footer.len() as u32,
             footer_checksum: crc32fast::hash(&footer),

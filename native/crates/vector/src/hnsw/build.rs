@@ -57,7 +57,9 @@ pub fn build<E>(
     options: BuildOptions,
     mut report: impl FnMut(f64) -> Result<(), E>,
 ) -> Result<BuiltHnsw, E> {
-    assert!((1..=MAX_DIMENSION).contains(&dimension) && vectors.len() >= dimension && options.m >= 2);
+    assert!(
+        (1..=MAX_DIMENSION).contains(&dimension) && vectors.len() >= dimension && options.m >= 2
+    );
     let nodes = Nodes::group(options.metric, vectors, dimension);
     let count = nodes.count();
     let by_node = (0..count).map(|node| record(vectors, dimension, nodes.first_member(node)));
@@ -80,10 +82,13 @@ pub fn build<E>(
     std::thread::scope(|scope| {
         for _ in 1..options.threads {
             // If no more threads can be had, the others do the work.
-            let _ = std::thread::Builder::new().name("benostream-build".into()).spawn_scoped(scope, || {
-                let mut inserter = Inserter::new(&graph, &space);
-                std::iter::from_fn(claim).for_each(|node| inserter.insert(node));
-            });
+            let _ = std::thread::Builder::new().name("benostream-build".into()).spawn_scoped(
+                scope,
+                || {
+                    let mut inserter = Inserter::new(&graph, &space);
+                    std::iter::from_fn(claim).for_each(|node| inserter.insert(node));
+                },
+            );
         }
         for (inserted, node) in (0..).zip(std::iter::from_fn(claim)) {
             inserter.insert(node);

@@ -52,8 +52,10 @@ impl Hnsw<'_> {
     ) -> (Vec<Neighbor<u32>>, Strategy) {
         let k = options.k;
         let ef = options.ef.max(k.saturating_add(k / 4 + 4));
-        let search = Search { index: self, query, options: SearchOptions { ef, ..options }, filter };
-        let (top, strategy) = search.by_walking().unwrap_or_else(|| (search.scan(), Strategy::Scan));
+        let search =
+            Search { index: self, query, options: SearchOptions { ef, ..options }, filter };
+        let (top, strategy) =
+            search.by_walking().unwrap_or_else(|| (search.scan(), Strategy::Scan));
         (top.into_sorted(), strategy)
     }
 }
@@ -71,7 +73,8 @@ impl Search<'_> {
         let total = self.index.members.len();
         let accepted = self.filter.map_or(total, |filter| filter.count);
         let scan_cost = accepted * WALK_STEPS_PER_SCANNED_VECTOR;
-        let walk_cost = self.options.ef.saturating_mul(WALK_STEPS_PER_RESULT * total) / accepted.max(1);
+        let walk_cost =
+            self.options.ef.saturating_mul(WALK_STEPS_PER_RESULT * total) / accepted.max(1);
         if scan_cost <= walk_cost || !in_walkable_range(self.query.values()) {
             return None;
         }

@@ -22,15 +22,22 @@ pub struct Space<'a> {
 }
 
 impl<'a> Space<'a> {
-    pub fn new(quantizer: &'a Quantizer, codes: &'a [u8], vectors: &'a [f32], nodes: &'a Nodes) -> Self {
+    pub fn new(
+        quantizer: &'a Quantizer,
+        codes: &'a [u8],
+        vectors: &'a [f32],
+        nodes: &'a Nodes,
+    ) -> Self {
         let noise_floor = 4 * quantizer.dimension() as i64 + 1024;
         let kernels = Kernels::best();
-        let mut space = Self { quantizer, codes, vectors, nodes, lift: vec![], noise_floor, kernels };
+        let mut space =
+            Self { quantizer, codes, vectors, nodes, lift: vec![], noise_floor, kernels };
         if quantizer.metric() == Metric::Dot {
             let norm = |node| Query::new(Metric::Dot, space.vector(node)).norm() / quantizer.step();
             let norms: Vec<f64> = (0..nodes.count()).map(norm).collect();
             let most = norms.iter().copied().fold(0.0, f64::max);
-            space.lift = norms.iter().map(|norm| (most * most - norm * norm).sqrt() as f32).collect();
+            space.lift =
+                norms.iter().map(|norm| (most * most - norm * norm).sqrt() as f32).collect();
         }
         space
     }

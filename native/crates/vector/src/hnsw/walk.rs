@@ -82,7 +82,12 @@ pub struct Walker {
 
 impl Walker {
     /// Goes greedily from the entry down to a node near the target on level `to`.
-    pub fn descend<L: Link>(levels: &Levels, links: &[L], to: usize, scorer: &impl Scorer) -> Scored {
+    pub fn descend<L: Link>(
+        levels: &Levels,
+        links: &[L],
+        to: usize,
+        scorer: &impl Scorer,
+    ) -> Scored {
         let mut best = Scored::new(scorer.score(0), 0);
         for level in (to + 1..levels.sizes.len()).rev() {
             let level = levels.level(links, level);

@@ -58,8 +58,9 @@ impl Kernels {
     }
 
     pub fn best() -> Self {
-        static BEST: LazyLock<Kernels> =
-            LazyLock::new(|| Kernels::available().pop().unwrap_or(Kernels(InstructionSet::Portable)));
+        static BEST: LazyLock<Kernels> = LazyLock::new(|| {
+            Kernels::available().pop().unwrap_or(Kernels(InstructionSet::Portable))
+        });
         *BEST
     }
 

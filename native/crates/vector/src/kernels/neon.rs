@@ -25,5 +25,7 @@ pub fn codes<const L2: bool>(query: &[[i16; CODE_BLOCK]], codes: &[[u8; CODE_BLO
 #[inline]
 pub fn prefetch(address: *const u8) {
     // SAFETY: a prefetch never faults and changes no state that the program can see.
-    unsafe { asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags)) }
+    unsafe {
+        asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags))
+    }
 }

@@ -19,7 +19,8 @@ pub fn floats<T: Element, const SUM: u8>(query: &[f64], vector: &[T]) -> (f64, f
     let mut add = |q: &[f64; LANES], v: [f64; LANES]| {
         for lane in 0..LANES {
             let difference = q[lane] - v[lane];
-            sums[lane] += if SUM == SQUARED_L2 { difference * difference } else { q[lane] * v[lane] };
+            sums[lane] +=
+                if SUM == SQUARED_L2 { difference * difference } else { q[lane] * v[lane] };
         }
         if SUM == DOT_AND_NORM {
             for lane in 0..LANES {

@@ -24,8 +24,11 @@ pub fn codes_avx2<const L2: bool>(query: &[[i16; CODE_BLOCK]], codes: &[[u8; COD
         for half in 0..2 {
             let (q, c) = (query[half], _mm256_cvtepu8_epi16(codes[half]));
             let difference = _mm256_sub_epi16(q, c);
-            let terms =
-                if L2 { _mm256_madd_epi16(difference, difference) } else { _mm256_madd_epi16(q, c) };
+            let terms = if L2 {
+                _mm256_madd_epi16(difference, difference)
+            } else {
+                _mm256_madd_epi16(q, c)
+            };
             sums[half] = _mm256_add_epi32(sums[half], terms);
         }
     }
