@@ -1,0 +1,4 @@
+package com.benostreamdb.spark.api;
+
+/** An index segment over the rows of the slices, which it numbers in order from zero. */
+public record BuildRequest(String path, List<FileSlice> slices, SegmentSpec spec, int threads) {}

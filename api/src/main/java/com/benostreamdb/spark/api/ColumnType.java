@@ -1,0 +1,19 @@
+package com.benostreamdb.spark.api;
+
+/** The types that the engine stores. */
+public sealed interface ColumnType extends Serializable {
+  enum Primitive implements ColumnType {
+    BOOLEAN, INT, LONG, FLOAT, DOUBLE, DATE, TIME, TIMESTAMP, TIMESTAMP_NTZ, TIMESTAMP_NANOS,
+    TIMESTAMP_NANOS_NTZ, STRING, BINARY, VARIANT, VOID
+  }
+
+  record Decimal(int precision, int scale) implements ColumnType {}
+
+  record Spatial(boolean geography, String crs, int srid) implements ColumnType {}
+
+  record Struct(List<Column> fields) implements ColumnType {}
+
+  record ListOf(Column element) implements ColumnType {}
+
+  record MapOf(Column key, Column value) implements ColumnType {}
+}

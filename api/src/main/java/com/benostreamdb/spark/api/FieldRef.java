@@ -1,0 +1,4 @@
+package com.benostreamdb.spark.api;
+
+/** A column at the top level or inside structs, whose ids are {@code parents}, outermost first. */
+public record FieldRef(List<Integer> parents, Column column) implements Serializable {}

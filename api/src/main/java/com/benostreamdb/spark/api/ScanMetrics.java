@@ -1,0 +1,4 @@
+package com.benostreamdb.spark.api;
+
+/** What a scan has done so far. A warning tells of a segment that could not be used. */
+public record ScanMetrics(long bytesRead, long rowGroupsSkipped, long rowsSkippedByPages, long segmentsSearched, long vectorsScanned, List<String> warnings) {}

@@ -1,0 +1,4 @@
+package com.benostreamdb.spark.api;
+
+/** The columns to read from the rows of the slices that pass the filter. */
+public record ScanRequest(List<FileSlice> slices, List<Column> columns, @Nullable Predicate filter) {}

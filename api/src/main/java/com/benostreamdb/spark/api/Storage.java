@@ -1,0 +1,25 @@
+package com.benostreamdb.spark.api;
+
+/** Whole files by location. A file appears whole or not at all, and is durable once written. */
+public interface Storage {
+  /** {@code version} changes when the file is replaced. */
+  record FileStatus(long size, String version) {}
+
+  Optional<FileStatus> status(String path);
+
+  byte[] read(String path);
+
+  /** Of racing writers exactly one succeeds; the others get {@code ALREADY_EXISTS}. */
+  void putIfAbsent(String path, byte[] content);
+
+  void replace(String path, byte[] content);
+
+  /** The names of the files and folders directly inside a folder, which need not exist. */
+  List<String> list(String folder);
+
+  /** Deletes the file if it is there. */
+  void delete(String path);
+
+  /** Deletes the folder if it is there, following no symbolic link. */
+  void deleteFolder(String folder);
+}

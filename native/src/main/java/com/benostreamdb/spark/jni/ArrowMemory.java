@@ -1,0 +1,8 @@
+package com.benostreamdb.spark.jni;
+
+/** The root of all Arrow memory on this side, kept apart from Spark's own allocator. */
+final class ArrowMemory {
+  static final BufferAllocator ROOT = new RootAllocator();
+
+  private ArrowMemory() {}
+}

@@ -1,0 +1,52 @@
+package com.benostreamdb.spark.jni;
+
+/**
+ * The entry points of {@code crates/jni}. Paths, requests and replies are JSON; see {@link Wire}.
+ * Handles are checked by the library, and addresses are not.
+ */
+final class NativeCalls {
+  private NativeCalls() {}
+
+  static native byte[] describe();
+
+  static native void panic();
+
+  static native byte @Nullable [] status(byte[] path);
+
+  static native byte[] read(byte[] path);
+
+  static native void put(byte[] path, byte[] content, boolean replace);
+
+  static native byte[] list(byte[] path);
+
+  static native void delete(byte[] path, boolean folder);
+
+  static native long openScan(byte[] request);
+
+  static native long openSearch(byte[] request, TaskMonitor monitor);
+
+  static native boolean nextBatch(long scan, TaskMonitor monitor, long arrayAddress);
+
+  static native byte[] scanMetrics(long scan);
+
+  static native void closeScan(long scan);
+
+  static native void releaseArray(long arrayAddress);
+
+  static native long loanReleaseCallback();
+
+  static native long openWriter(byte[] path, byte[] request);
+
+  static native long writeBatch(long writer, long arrayAddress);
+
+  static native byte[] finishWriter(long writer);
+
+  static native void closeWriter(long writer);
+
+  static native byte[] buildSegment(byte[] request, TaskMonitor monitor);
+
+  /** The library calls this for each error and panic. */
+  static Throwable exception(String kind, String message) {
+    return new EngineException(EngineException.Kind.valueOf(kind), message);
+  }
+}

@@ -1,0 +1,50 @@
+package com.benostreamdb.spark.jni;
+
+/** The Rust engine, over JNI. */
+public final class NativeEngine implements Engine {
+  /** The library's version, the SIMD kernels that it chose, and its open scans and writers. */
+  public record Description(String version, String kernels, int openHandles) {}
+
+  private record Built(long sizeBytes) {}
+
+  private static final NativeEngine INSTANCE = new NativeEngine();
+
+  private final Storage storage = new NativeStorage();
+
+  private NativeEngine() {}
+
+  /** Links the library on first use. */
+  public static NativeEngine get() {
+    NativeLibrary.link();
+    return INSTANCE;
+  }
+
+  public Description describe() {
+    return Wire.decode(NativeCalls.describe(), Description.class);
+  }
+
+  @Override
+  public Storage storage() {
+    return storage;
+  }
+
+  @Override
+  public BatchReader scan(ScanRequest request, TaskMonitor monitor) {
+    return new NativeBatchReader(request.columns(), monitor, () -> NativeCalls.openScan(Wire.encode(request)));
+  }
+
+  @Override
+  public BatchReader search(SearchRequest request, TaskMonitor monitor) {
+    return new NativeBatchReader(request.scan().columns(), monitor, () -> NativeCalls.openSearch(Wire.encode(request), monitor));
+  }
+
+  @Override
+  public FileWriter createFile(String path, WriteRequest request) {
+    return new NativeFileWriter(path, request);
+  }
+
+  @Override
+  public long buildSegment(BuildRequest request, TaskMonitor monitor) {
+    return Wire.decode(NativeCalls.buildSegment(Wire.encode(request), monitor), Built.class).sizeBytes();
+  }
+}

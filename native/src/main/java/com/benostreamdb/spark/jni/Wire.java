@@ -1,0 +1,41 @@
+package com.benostreamdb.spark.jni;
+
+/** The JSON in which requests and replies cross. A sealed type is wrapped in its simple name. */
+final class Wire {
+  @JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME, include = JsonTypeInfo.As.WRAPPER_OBJECT)
+  private interface Tagged {}
+
+  private interface AsArray {
+    @JsonValue
+    double[] toArray();
+  }
+
+  private static final JsonMapper JSON =
+      JsonMapper.builder()
+          .addMixIn(ColumnType.class, Tagged.class)
+          .addMixIn(Predicate.class, Tagged.class)
+          .addMixIn(Literal.class, Tagged.class)
+          .addMixIn(SegmentSpec.class, Tagged.class)
+          .addMixIn(QueryVector.class, AsArray.class)
+          .registerSubtypes(Literal.class.getPermittedSubclasses())
+          .enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER)
+          .build();
+
+  private Wire() {}
+
+  static byte[] encode(Object value) {
+    try {
+      return JSON.writeValueAsBytes(value);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  static <T> T decode(byte[] json, Class<T> type) {
+    try {
+      return JSON.readValue(json, type);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}
