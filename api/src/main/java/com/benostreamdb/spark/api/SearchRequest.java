@@ -1,12 +1,12 @@
 package com.benostreamdb.spark.api;
 
-/** A search of a scan's rows. Slices that no segment serves are compared exactly. */
+/** A search of the segments' rows and of the scan's slices, which no segment covers. */
 public record SearchRequest(ScanRequest scan, VectorQuery query, List<SegmentSearch> segments, SegmentCache cache) {
-  /** A segment, and the slices that it serves in ascending order of ordinal. */
+  /** A segment, and those of its slices that are to be searched, in ascending order of ordinal. */
   public record SegmentSearch(String path, long sizeBytes, List<SegmentPart> parts) implements Serializable {}
 
-  /** The scan's slice number {@code slice} starts at row {@code firstOrdinal} of the segment. */
-  public record SegmentPart(int slice, long firstOrdinal) implements Serializable {}
+  /** A slice whose first row is row {@code firstOrdinal} of its segment. */
+  public record SegmentPart(FileSlice slice, long firstOrdinal) implements Serializable {}
 
   /** Where this process keeps its mapped copies of segments, and how many bytes of them. */
   public record SegmentCache(String folder, long bytes) {}

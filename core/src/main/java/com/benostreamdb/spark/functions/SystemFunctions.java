@@ -1,0 +1,32 @@
+package com.benostreamdb.spark.functions;
+
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import scala.collection.JavaConverters;
+import scala.collection.Seq;
+
+/** The functions of {@code catalog.system}, and the same under unqualified names. */
+public final class SystemFunctions {
+  private static final List<UnboundFunction> ALL = Arrays.stream(DenseFunction.values()).<UnboundFunction>map(UnboundDenseFunction::new).toList();
+
+  private SystemFunctions() {}
+
+  public static List<UnboundFunction> all() {
+    return ALL;
+  }
+
+  public static void injectInto(SparkSessionExtensions extensions) {
+    for (UnboundFunction function : ALL) {
+      ExpressionInfo info = new ExpressionInfo(function.getClass().getName(), null, function.name(), function.description(), "", "", "", "", "", "", "java_udf");
+      extensions.injectFunction(new Tuple3<>(FunctionIdentifier.apply(function.name()), info, builder(function)));
+    }
+  }
+
+  /** Builds the expression that the catalog's function gives, which Spark pushes down unlike a UDF. */
+  static Function1<Seq<Expression>, Expression> builder(UnboundFunction function) {
+    return sequence -> {
+      List<Expression> arguments = JavaConverters.seqAsJavaList(sequence);
+      StructField[] types = arguments.stream().map(argument -> DataTypes.createStructField("argument", argument.dataType(), true)).toArray(StructField[]::new);
+      return Shims.get().applyFunction((ScalarFunction<?>) function.bind(new StructType(types)), arguments);
+    };
+  }
+}

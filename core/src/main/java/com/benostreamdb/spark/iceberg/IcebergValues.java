@@ -1,0 +1,46 @@
+package com.benostreamdb.spark.iceberg;
+
+import org.apache.iceberg.types.Type;
+
+/** The engine's literals as the Java values that Iceberg uses. */
+final class IcebergValues {
+  private IcebergValues() {}
+
+  /** Empty where Iceberg has no such value, or orders the type in its own way. */
+  static Optional<Object> of(Type type, Literal literal) {
+    if (literal instanceof Literal.Whole whole) {
+      BigInteger value = whole.value();
+      return Optional.ofNullable(switch (type.typeId()) {
+        case BOOLEAN -> value.signum() != 0;
+        case INTEGER, DATE -> (Object) value.intValueExact();
+        case LONG, TIME, TIMESTAMP, TIMESTAMP_NANO -> (Object) value.longValueExact();
+        case DECIMAL -> new BigDecimal(value, ((Types.DecimalType) type).scale());
+        default -> null;
+      });
+    }
+    if (literal instanceof Literal.Real real) {
+      double value = real.toDouble();
+      if (Double.isNaN(value)) {
+        return Optional.empty();
+      }
+      return type.typeId() == Type.TypeID.FLOAT ? Optional.of((float) value) : Optional.of(value);
+    }
+    byte[] bytes = ((Literal.Bytes) literal).toArray();
+    return switch (type.typeId()) {
+      case BINARY -> Optional.of(ByteBuffer.wrap(bytes));
+      case STRING -> Optional.of(new String(bytes, UTF_8)).filter(text -> Arrays.equals(text.getBytes(UTF_8), bytes)).map(text -> text);
+      default -> Optional.empty();
+    };
+  }
+
+  /** Iceberg orders −0.0 below 0.0, which are equal in Spark, so a bound takes in both. */
+  static Object widenZero(Object value, boolean upper) {
+    if (value instanceof Float number && number == 0) {
+      return upper ? 0.0f : -0.0f;
+    }
+    if (value instanceof Double number && number == 0) {
+      return upper ? 0.0 : -0.0;
+    }
+    return value;
+  }
+}

@@ -1,0 +1,34 @@
+package com.benostreamdb.spark.shim;
+
+import org.apache.spark.sql.catalyst.expressions.Expression;
+
+/** What differs between Spark versions. A shim adapts, and decides nothing. */
+public interface SparkShim {
+  Expression applyFunction(ScalarFunction<?> function, List<Expression> arguments);
+
+  /** The session's catalog of that name, if it has one. */
+  Optional<CatalogPlugin> catalog(SparkSession session, String name);
+
+  /** Adds the parsers and rules that only this version needs. */
+  default void extend(SparkSessionExtensions extensions) {}
+
+  /** Maps a type that Spark 3.5 lacks. */
+  default Optional<org.apache.iceberg.types.Type> toIceberg(DataType type) {
+    return Optional.empty();
+  }
+
+  /** Maps to a type that Spark 3.5 lacks. */
+  default Optional<DataType> toSpark(org.apache.iceberg.types.Type type) {
+    return Optional.empty();
+  }
+
+  /** Spark's number for the coordinate system of a spatial type. */
+  default int srid(org.apache.iceberg.types.Type type) {
+    throw new UnsupportedOperationException("The type " + type + " needs Spark 4.2 or newer");
+  }
+
+  /** Whether the type is text that compares by its bytes. */
+  default boolean isPlainText(DataType type) {
+    return type instanceof StringType || type instanceof CharType || type instanceof VarcharType;
+  }
+}

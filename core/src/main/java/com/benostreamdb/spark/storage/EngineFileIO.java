@@ -1,0 +1,95 @@
+package com.benostreamdb.spark.storage;
+
+import org.apache.iceberg.inmemory.InMemoryInputFile;
+
+/** Iceberg's manifests and manifest lists on the engine's storage. They are read and written whole. */
+public final class EngineFileIO implements FileIO {
+  private static final long serialVersionUID = 1;
+
+  // Only the driver touches metadata.
+  private final transient Storage storage;
+
+  public EngineFileIO(Storage storage) {
+    this.storage = storage;
+  }
+
+  @Override
+  public InputFile newInputFile(String path) {
+    return new StoredFile(storage, path);
+  }
+
+  @Override
+  public OutputFile newOutputFile(String path) {
+    return new StoredFile(storage, path);
+  }
+
+  @Override
+  public void deleteFile(String path) {
+    storage.delete(path);
+  }
+
+  private record StoredFile(Storage storage, String location) implements InputFile, OutputFile {
+    @Override
+    public long getLength() {
+      return storage.status(location).orElseThrow(() -> new NotFoundException("%s does not exist", location)).size();
+    }
+
+    @Override
+    public SeekableInputStream newStream() {
+      return new InMemoryInputFile(location, storage.read(location)).newStream();
+    }
+
+    @Override
+    public boolean exists() {
+      return storage.status(location).isPresent();
+    }
+
+    @Override
+    public PositionOutputStream create() {
+      return new PutOnClose(content -> storage.putIfAbsent(location, content));
+    }
+
+    @Override
+    public PositionOutputStream createOrOverwrite() {
+      return new PutOnClose(content -> storage.replace(location, content));
+    }
+
+    @Override
+    public InputFile toInputFile() {
+      return this;
+    }
+  }
+
+  private static final class PutOnClose extends PositionOutputStream {
+    private final ByteArrayOutputStream content = new ByteArrayOutputStream();
+    private final Consumer<byte[]> put;
+    private boolean stored;
+
+    PutOnClose(Consumer<byte[]> put) {
+      this.put = put;
+    }
+
+    @Override
+    public long getPos() {
+      return content.size();
+    }
+
+    @Override
+    public void write(int value) {
+      content.write(value);
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) {
+      content.write(bytes, offset, length);
+    }
+
+    @Override
+    public void close() {
+      if (!stored) {
+        put.accept(content.toByteArray());
+        stored = true;
+      }
+    }
+  }
+}

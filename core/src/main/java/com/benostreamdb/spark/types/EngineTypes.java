@@ -1,0 +1,52 @@
+package com.benostreamdb.spark.types;
+
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Type;
+
+/** Describes a table's columns to the engine. */
+public final class EngineTypes {
+  private EngineTypes() {}
+
+  /** The columns and nested fields that {@code wanted} names, in its order. */
+  public static List<Column> project(Types.StructType stored, StructType wanted) {
+    return Arrays.stream(wanted.fields()).map(field -> column(requireNonNull(stored.field(field.name()), field.name()), field.dataType())).toList();
+  }
+
+  public static Column column(Types.NestedField field) {
+    return column(field, SparkTypes.typeOf(field));
+  }
+
+  private static Column column(Types.NestedField field, DataType wanted) {
+    return new Column(field.fieldId(), field.name(), field.isOptional(), convert(field.type(), wanted));
+  }
+
+  private static ColumnType convert(Type type, DataType wanted) {
+    if (type instanceof Types.StructType struct) {
+      return new ColumnType.Struct(project(struct, (StructType) wanted));
+    }
+    if (type instanceof Types.ListType list) {
+      return new ColumnType.ListOf(column(list.fields().get(0), ((ArrayType) wanted).elementType()));
+    }
+    if (type instanceof Types.MapType map) {
+      MapType wantedMap = (MapType) wanted;
+      return new ColumnType.MapOf(column(map.fields().get(0), wantedMap.keyType()), column(map.fields().get(1), wantedMap.valueType()));
+    }
+    if (type instanceof Types.DecimalType decimal) {
+      return new ColumnType.Decimal(decimal.precision(), decimal.scale());
+    }
+    if (type instanceof Types.TimestampNanoType nanos) {
+      return nanos.shouldAdjustToUTC() ? ColumnType.Primitive.TIMESTAMP_NANOS : ColumnType.Primitive.TIMESTAMP_NANOS_NTZ;
+    }
+    if (type instanceof Types.GeometryType geometry) {
+      return new ColumnType.Spatial(false, Objects.requireNonNullElse(geometry.crs(), Types.GeometryType.DEFAULT_CRS), Shims.get().srid(type));
+    }
+    if (type instanceof Types.GeographyType geography) {
+      return new ColumnType.Spatial(true, Objects.requireNonNullElse(geography.crs(), Types.GeographyType.DEFAULT_CRS), Shims.get().srid(type));
+    }
+    return switch (type.typeId()) {
+      case TIME -> ColumnType.Primitive.TIME;
+      case VARIANT -> ColumnType.Primitive.VARIANT;
+      default -> SimpleType.of(type).orElseThrow().engine();
+    };
+  }
+}

@@ -1,0 +1,64 @@
+package com.benostreamdb.spark.types;
+
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Type;
+
+/** Maps Spark's types to Iceberg's, and refuses those that Iceberg cannot hold. */
+public final class IcebergTypes {
+  /** The deepest nesting of structs, arrays and maps. */
+  static final int MAX_DEPTH = 50;
+
+  private int lastId;
+
+  private IcebergTypes() {}
+
+  public static Schema schemaOf(StructType schema) {
+    if (schema.isEmpty()) {
+      throw new IllegalArgumentException("A table needs at least one column");
+    }
+    return new Schema(new IcebergTypes().fields(schema, "", 0));
+  }
+
+  private List<Types.NestedField> fields(StructType struct, String prefix, int depth) {
+    List<Types.NestedField> fields = new ArrayList<>();
+    for (StructField field : struct.fields()) {
+      fields.add(Types.NestedField.builder().withId(++lastId).isOptional(field.nullable() || field.dataType() instanceof NullType).withName(field.name())
+          .ofType(convert(field.dataType(), prefix + field.name(), depth))
+          .withDoc(field.getComment().isDefined() ? field.getComment().get() : null).build());
+    }
+    return fields;
+  }
+
+  private Type convert(DataType type, String column, int depth) {
+    checkDepth(column, depth);
+    if (type instanceof StructType struct && !struct.isEmpty()) {
+      return Types.StructType.of(fields(struct, column + ".", depth + 1));
+    }
+    if (type instanceof ArrayType array) {
+      Type element = convert(array.elementType(), column, depth + 1);
+      return array.containsNull() || array.elementType() instanceof NullType ? Types.ListType.ofOptional(++lastId, element) : Types.ListType.ofRequired(++lastId, element);
+    }
+    if (type instanceof MapType map) {
+      Type key = convert(map.keyType(), column, depth + 1);
+      Type value = convert(map.valueType(), column, depth + 1);
+      return map.valueContainsNull() ? Types.MapType.ofOptional(++lastId, ++lastId, key, value) : Types.MapType.ofRequired(++lastId, ++lastId, key, value);
+    }
+    if (type instanceof DecimalType decimal && decimal.scale() >= 0) {
+      return Types.DecimalType.of(decimal.precision(), decimal.scale());
+    }
+    if (type instanceof ByteType || type instanceof ShortType) {
+      return Types.IntegerType.get();
+    }
+    if (Shims.get().isPlainText(type)) {
+      return Types.StringType.get();
+    }
+    return SimpleType.of(type).map(SimpleType::iceberg).or(() -> Shims.get().toIceberg(type)).orElseThrow(() -> new UnsupportedOperationException(
+        "Column " + column + " has the type " + type.sql() + ", which an Iceberg table cannot hold. Cast it to another type, such as STRING or BIGINT"));
+  }
+
+  static void checkDepth(String column, int depth) {
+    if (depth > MAX_DEPTH) {
+      throw new UnsupportedOperationException("Column " + column + " is nested more than " + MAX_DEPTH + " levels deep. Flatten it");
+    }
+  }
+}

@@ -1,0 +1,63 @@
+package com.benostreamdb.spark.types;
+
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Type;
+
+/** A column of a table, or a field inside its structs, with the fields that lead to it. */
+public record TableField(List<Types.NestedField> path) {
+  /** Finds a field by exact name, or else as the session compares names. */
+  public static Optional<TableField> named(Schema schema, String... names) {
+    List<Types.NestedField> path = new ArrayList<>();
+    Type parent = schema.asStruct();
+    for (String name : names) {
+      if (!(parent instanceof Types.StructType struct)) {
+        return Optional.empty();
+      }
+      Optional<Types.NestedField> field = Optional.ofNullable(struct.field(name))
+          .or(() -> struct.fields().stream().filter(other -> SessionSettings.sameName(other.name(), name)).findFirst());
+      if (field.isEmpty()) {
+        return Optional.empty();
+      }
+      path.add(field.get());
+      parent = field.get().type();
+    }
+    return Optional.of(new TableField(path));
+  }
+
+  public static Optional<TableField> withId(Schema schema, int id) {
+    Map<Integer, Integer> parents = TypeUtil.indexParents(schema.asStruct());
+    List<Types.NestedField> path = new ArrayList<>();
+    for (Integer step = id; step != null && schema.findField(step) != null; step = parents.get(step)) {
+      path.add(0, schema.findField(step));
+    }
+    return path.isEmpty() ? Optional.empty() : Optional.of(new TableField(path));
+  }
+
+  public Types.NestedField field() {
+    return path.get(path.size() - 1);
+  }
+
+  public int id() {
+    return field().fieldId();
+  }
+
+  public List<String> names() {
+    return path.stream().map(Types.NestedField::name).toList();
+  }
+
+  public String name() {
+    return String.join(".", names());
+  }
+
+  public DataType sparkType() {
+    return SparkTypes.typeOf(field());
+  }
+
+  public boolean holdsVectors() {
+    return sparkType() instanceof ArrayType array && array.elementType() instanceof NumericType;
+  }
+
+  public FieldRef ref() {
+    return new FieldRef(path.subList(0, path.size() - 1).stream().map(Types.NestedField::fieldId).toList(), EngineTypes.column(field()));
+  }
+}
