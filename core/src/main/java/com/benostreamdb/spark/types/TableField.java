@@ -57,6 +57,15 @@ public record TableField(List<Types.NestedField> path) {
     return sparkType() instanceof ArrayType array && array.elementType() instanceof NumericType;
   }
 
+  /** The top-level column, pruned to this field. */
+  public Column root() {
+    Column column = EngineTypes.column(field());
+    for (int level = path.size() - 2; level >= 0; level--) {
+      column = new Column(path.get(level).fieldId(), path.get(level).name(), true, new ColumnType.Struct(List.of(column)));
+    }
+    return column;
+  }
+
   public FieldRef ref() {
     return new FieldRef(path.subList(0, path.size() - 1).stream().map(Types.NestedField::fieldId).toList(), EngineTypes.column(field()));
   }

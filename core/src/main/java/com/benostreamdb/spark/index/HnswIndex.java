@@ -1,0 +1,26 @@
+package com.benostreamdb.spark.index;
+
+/** An active {@code hnsw} index, as searches and writes see it. */
+public record HnswIndex(Index index) {
+  public static final String ALGORITHM = "hnsw";
+
+  static final String METRIC = "metric";
+  static final String DIMENSION = "dimension";
+
+  public static List<HnswIndex> among(List<Index> indexes) {
+    return indexes.stream().filter(index -> index.algorithm().equals(ALGORITHM)).map(HnswIndex::new).toList();
+  }
+
+  public int fieldId() {
+    return index.fieldIds().get(0);
+  }
+
+  public Metric metric() {
+    return MetricNames.parse(index.options().get(METRIC));
+  }
+
+  /** Empty until a build has seen a vector. */
+  public Optional<Integer> dimension() {
+    return Optional.ofNullable(index.learnt().get(DIMENSION)).map(Integer::valueOf);
+  }
+}

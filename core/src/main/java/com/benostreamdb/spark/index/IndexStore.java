@@ -1,0 +1,59 @@
+package com.benostreamdb.spark.index;
+
+/** Where a table's indexes lie. The UUID in the path keeps them from a later table at this place. */
+final class IndexStore {
+  private static final Logger LOG = LoggerFactory.getLogger(IndexStore.class);
+
+  private final Storage storage;
+  private final String folder;
+  private final JsonLog<IndexState> log;
+
+  IndexStore(IcebergTable table) {
+    storage = table.storage();
+    folder = table.location() + "/_indexes/" + UUID.fromString(table.uuid());
+    log = new JsonLog<>(storage, folder + "/log", IndexState.class, IndexState.EMPTY);
+  }
+
+  IndexState read() {
+    return log.read();
+  }
+
+  /** Commits a change, and frees the segments whose grace period has ended. */
+  IndexState update(UnaryOperator<IndexState> change) {
+    IndexState state = log.update(change);
+    long cutoff = System.currentTimeMillis() - SessionSettings.GRACE_PERIOD.current();
+    Set<IndexState.Superseded> due = state.superseded().stream().filter(segment -> segment.sinceMillis() <= cutoff).collect(toSet());
+    if (!due.isEmpty()) {
+      tidy(() -> {
+        // A copied table's log names the original's files.
+        due.stream().map(IndexState.Superseded::path).filter(path -> path.startsWith(folder + "/")).forEach(storage::delete);
+        log.update(latest -> new IndexState(latest.indexes(), latest.superseded().stream().filter(segment -> !due.contains(segment)).toList()));
+      });
+    }
+    return state;
+  }
+
+  String newBuildFolder(Index index) {
+    return folderOf(index) + "/" + UUID.randomUUID();
+  }
+
+  void deleteFiles(Index index) {
+    storage.deleteFolder(folderOf(index));
+  }
+
+  void discardBuild(String buildFolder) {
+    tidy(() -> storage.deleteFolder(buildFolder));
+  }
+
+  private String folderOf(Index index) {
+    return folder + "/" + UUID.fromString(index.id());
+  }
+
+  private void tidy(Runnable cleanUp) {
+    try {
+      cleanUp.run();
+    } catch (RuntimeException e) {
+      LOG.warn("Cannot free unused index files under {}", folder, e);
+    }
+  }
+}

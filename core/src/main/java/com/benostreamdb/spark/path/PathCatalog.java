@@ -1,0 +1,66 @@
+package com.benostreamdb.spark.path;
+
+/** Names tables by folder, so that a write by path is an ordinary, atomic catalog write. */
+public final class PathCatalog implements StagingTableCatalog {
+  static final String NAME = "benostream_path";
+
+  @Override
+  public void initialize(String name, CaseInsensitiveStringMap options) {}
+
+  @Override
+  public String name() {
+    return NAME;
+  }
+
+  @Override
+  public Identifier[] listTables(String[] namespace) {
+    return new Identifier[0];
+  }
+
+  @Override
+  public Table loadTable(Identifier identifier) throws NoSuchTableException {
+    return PathTables.find(identifier.name()).orElseThrow(() -> new NoSuchTableException(identifier));
+  }
+
+  @Override
+  public StagedTable stageCreate(Identifier identifier, StructType schema, Transform[] partitions, Map<String, String> properties) {
+    TableDefinition definition = TableDefinition.of(schema, partitions, properties);
+    Storage storage = NativeEngine.get().storage();
+    String location = Locations.qualify(identifier.name(), SparkSession.active());
+    return new PendingTable(location, storage, IcebergTable.startCreate(storage, location, definition.schema(), definition.properties()), PendingTable.Outcome.NOTHING);
+  }
+
+  @Override
+  public Table createTable(Identifier identifier, StructType schema, Transform[] partitions, Map<String, String> properties) {
+    throw onlyWrites();
+  }
+
+  @Override
+  public StagedTable stageReplace(Identifier identifier, StructType schema, Transform[] partitions, Map<String, String> properties) {
+    throw onlyWrites();
+  }
+
+  @Override
+  public StagedTable stageCreateOrReplace(Identifier identifier, StructType schema, Transform[] partitions, Map<String, String> properties) {
+    throw onlyWrites();
+  }
+
+  @Override
+  public Table alterTable(Identifier identifier, TableChange... changes) {
+    throw onlyWrites();
+  }
+
+  @Override
+  public boolean dropTable(Identifier identifier) {
+    throw onlyWrites();
+  }
+
+  @Override
+  public void renameTable(Identifier from, Identifier to) {
+    throw onlyWrites();
+  }
+
+  private static UnsupportedOperationException onlyWrites() {
+    return new UnsupportedOperationException("The catalog " + NAME + " only serves format(\"benostream\"). Use a catalog of your own");
+  }
+}

@@ -1,0 +1,23 @@
+package com.benostreamdb.spark.procedures;
+
+final class AddIndex extends IndexProcedure {
+  private static final Parameter COLUMN = Parameter.required("column");
+  private static final Parameter ALGORITHM = Parameter.optional("algorithm", HnswIndex.ALGORITHM);
+  private static final Parameter OPTIONS = Parameter.options("options");
+
+  AddIndex() {
+    super("add_index", "Creates and builds an index, unless the same one exists", Parameter.TABLE, COLUMN, ALGORITHM, OPTIONS);
+  }
+
+  @Override
+  List<IndexChange> change(BenoStreamTable table, Indexes indexes, Arguments arguments) {
+    List<TableField> columns = columns(table, arguments.text(COLUMN));
+    String algorithm = arguments.text(ALGORITHM);
+    Map<String, String> options = arguments.map(OPTIONS);
+    Optional<String> chosenName = Optional.ofNullable(options.remove("name"));
+    String usualName = columns.stream().flatMap(column -> column.names().stream()).collect(joining("_")) + "_" + algorithm.toLowerCase(Locale.ROOT);
+    Index definition = indexes.define(chosenName.orElse(usualName), algorithm, columns, options);
+    return List.of(indexes.definedLike(definition).stream().filter(same -> chosenName.map(same.name()::equalsIgnoreCase).orElse(true)).findFirst()
+        .map(same -> new IndexChange(same, IndexChange.Action.UNCHANGED, 0)).orElseGet(() -> indexes.create(definition)));
+  }
+}

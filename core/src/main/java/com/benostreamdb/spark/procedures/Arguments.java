@@ -1,0 +1,33 @@
+package com.benostreamdb.spark.procedures;
+
+/** The values of one call. A NULL counts as an argument left out. */
+record Arguments(TableCatalog catalog, List<Parameter> supplied, InternalRow values) {
+  BenoStreamTable table() {
+    return TableArgument.resolve(text(Parameter.TABLE), catalog);
+  }
+
+  String text(Parameter parameter) {
+    return optionalText(parameter).orElseThrow(() -> new IllegalArgumentException("The argument " + parameter.name() + " is NULL. Give it a value"));
+  }
+
+  Optional<String> optionalText(Parameter parameter) {
+    return position(parameter).map(at -> values.getUTF8String(at).toString()).or(() -> Optional.ofNullable(parameter.defaultText()));
+  }
+
+  /** The keys are lower-cased. */
+  Map<String, String> map(Parameter parameter) {
+    Map<String, String> map = new TreeMap<>();
+    position(parameter).map(values::getMap).ifPresent(entries -> {
+      for (int i = 0; i < entries.numElements(); i++) {
+        if (!entries.valueArray().isNullAt(i)) {
+          map.put(entries.keyArray().getUTF8String(i).toString().toLowerCase(Locale.ROOT), entries.valueArray().getUTF8String(i).toString());
+        }
+      }
+    });
+    return map;
+  }
+
+  private Optional<Integer> position(Parameter parameter) {
+    return Optional.of(supplied.indexOf(parameter)).filter(at -> at >= 0 && !values.isNullAt(at));
+  }
+}

@@ -1,0 +1,16 @@
+package com.benostreamdb.spark.procedures;
+
+final class DropIndex extends IndexProcedure {
+  private static final Parameter COLUMN = Parameter.required("column");
+  private static final Parameter ALGORITHM = Parameter.optional("algorithm", null);
+
+  DropIndex() {
+    super("drop_index", "Drops a column's indexes, keeping their files for restore_index", Parameter.TABLE, COLUMN, ALGORITHM);
+  }
+
+  @Override
+  List<IndexChange> change(BenoStreamTable table, Indexes indexes, Arguments arguments) {
+    Optional<String> algorithm = arguments.optionalText(ALGORITHM).map(Indexes::checkAlgorithm);
+    return indexes.drop(indexesOn(table, indexes, arguments.text(COLUMN), index -> algorithm.map(index.algorithm()::equals).orElse(true)));
+  }
+}

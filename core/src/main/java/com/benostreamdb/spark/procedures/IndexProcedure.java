@@ -1,0 +1,36 @@
+package com.benostreamdb.spark.procedures;
+
+/** A procedure that changes a table's indexes, and returns a row for each. */
+abstract class IndexProcedure extends Procedure {
+  private static final StructType RESULT = new StructType().add("name", DataTypes.StringType, false).add("action", DataTypes.StringType, false)
+      .add("rows_indexed", DataTypes.LongType, false).add("size_bytes", DataTypes.LongType, false);
+
+  IndexProcedure(String name, String description, Parameter... parameters) {
+    super(name, description, List.of(parameters), RESULT);
+  }
+
+  abstract List<IndexChange> change(BenoStreamTable table, Indexes indexes, Arguments arguments);
+
+  @Override
+  final List<Row> run(Arguments arguments) {
+    BenoStreamTable table = arguments.table();
+    return change(table, new Indexes(table.iceberg()), arguments).stream()
+        .map(change -> RowFactory.create(change.index().name(), change.action().name().toLowerCase(Locale.ROOT), change.rowsIndexed(), change.index().sizeBytes())).toList();
+  }
+
+  /** The columns of a comma-separated list. A column's plain name wins over reading it as SQL. */
+  static List<TableField> columns(BenoStreamTable table, String list) {
+    return TableField.named(table.iceberg().schema(), list).map(List::of).orElseGet(() -> Pattern.compile("(?:`[^`]*+`|[^,`])++").matcher(list).results()
+        .map(item -> item.group().strip()).map(name -> TableField.named(table.iceberg().schema(), name).orElseGet(() -> table.column(SqlNames.parse(name).toArray(String[]::new)))).toList());
+  }
+
+  /** The active indexes on exactly these columns that pass the test. There has to be one. */
+  static List<Index> indexesOn(BenoStreamTable table, Indexes indexes, String columnList, java.util.function.Predicate<Index> test) {
+    List<Integer> fieldIds = columns(table, columnList).stream().map(TableField::id).toList();
+    List<Index> found = indexes.active().stream().filter(index -> index.fieldIds().equals(fieldIds)).filter(test).toList();
+    if (found.isEmpty()) {
+      throw new IllegalArgumentException("The table " + table.name() + " has no such index on " + columnList + ". show_indexes lists its indexes");
+    }
+    return found;
+  }
+}

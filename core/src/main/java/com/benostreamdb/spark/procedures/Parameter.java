@@ -1,0 +1,22 @@
+package com.benostreamdb.spark.procedures;
+
+/** A parameter of a procedure. Text defaults to {@code defaultText}, where null means all; a map to no entries. */
+public record Parameter(String name, DataType type, boolean required, @Nullable String defaultText) {
+  static final Parameter TABLE = required("table");
+
+  static Parameter required(String name) {
+    return new Parameter(name, DataTypes.StringType, true, null);
+  }
+
+  static Parameter optional(String name, @Nullable String defaultText) {
+    return new Parameter(name, DataTypes.StringType, false, defaultText);
+  }
+
+  static Parameter options(String name) {
+    return new Parameter(name, DataTypes.createMapType(DataTypes.StringType, DataTypes.StringType), false, null);
+  }
+
+  public String defaultSql() {
+    return type instanceof MapType ? "CAST(map() AS MAP<STRING, STRING>)" : defaultText == null ? "CAST(NULL AS STRING)" : "'" + defaultText + "'";
+  }
+}

@@ -1,0 +1,72 @@
+package com.benostreamdb.spark.procedures;
+
+/** A stored procedure. It is defined once, here, and each shim adapts it to its Spark. */
+public abstract class Procedure {
+  private final String name;
+  private final String description;
+  private final List<Parameter> parameters;
+  private final StructType resultSchema;
+
+  Procedure(String name, String description, List<Parameter> parameters, StructType resultSchema) {
+    this.name = name;
+    this.description = description;
+    this.parameters = parameters;
+    this.resultSchema = resultSchema;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public String description() {
+    return description;
+  }
+
+  public List<Parameter> parameters() {
+    return parameters;
+  }
+
+  public StructType resultSchema() {
+    return resultSchema;
+  }
+
+  /** The parameter that each argument supplies. A positional argument has no name. */
+  public List<Parameter> match(List<Optional<String>> argumentNames) {
+    List<Parameter> supplied = new ArrayList<>();
+    boolean sawName = false;
+    for (Optional<String> argumentName : argumentNames) {
+      if (argumentName.isEmpty() && (sawName || supplied.size() == parameters.size())) {
+        throw misuse(sawName ? "A positional argument follows a named one" : "There are too many arguments");
+      }
+      sawName = argumentName.isPresent();
+      Parameter parameter = argumentName.map(this::parameterNamed).orElseGet(() -> parameters.get(supplied.size()));
+      if (supplied.contains(parameter)) {
+        throw misuse("The argument " + parameter.name() + " is given twice");
+      }
+      supplied.add(parameter);
+    }
+    for (Parameter parameter : parameters) {
+      if (parameter.required() && !supplied.contains(parameter)) {
+        throw misuse("The argument " + parameter.name() + " is missing");
+      }
+    }
+    return supplied;
+  }
+
+  /** Runs the procedure with one value for each supplied parameter. */
+  public List<InternalRow> call(TableCatalog catalog, List<Parameter> supplied, InternalRow values) {
+    Function1<Object, Object> toInternal = CatalystTypeConverters.createToCatalystConverter(resultSchema);
+    return run(new Arguments(catalog, supplied, values)).stream().map(row -> (InternalRow) toInternal.apply(row)).toList();
+  }
+
+  public IllegalArgumentException misuse(String problem) {
+    return new IllegalArgumentException(problem + ". Use " + name + parameters.stream()
+        .map(parameter -> parameter.required() ? parameter.name() : "[" + parameter.name() + "]").collect(joining(", ", "(", ")")));
+  }
+
+  abstract List<Row> run(Arguments arguments);
+
+  private Parameter parameterNamed(String argumentName) {
+    return parameters.stream().filter(parameter -> parameter.name().equalsIgnoreCase(argumentName)).findFirst().orElseThrow(() -> misuse("There is no parameter " + argumentName));
+  }
+}

@@ -1,0 +1,18 @@
+package com.benostreamdb.spark.procedures;
+
+/** The procedures of {@code catalog.system}. */
+public final class Procedures {
+  private static final List<Procedure> ALL = List.of(new AddIndex(), new BuildIndex(), new DropIndex(), new ShowIndexes("list_indexes"),
+      new RebuildIndex(), new RestoreIndex(), new ShowIndexes("show_indexes"), new VacuumIndex());
+
+  private Procedures() {}
+
+  public static List<Procedure> in(String[] namespace) {
+    return WarehouseCatalog.isSystem(namespace) ? ALL : List.of();
+  }
+
+  public static Procedure load(Identifier identifier) {
+    return in(identifier.namespace()).stream().filter(procedure -> procedure.name().equalsIgnoreCase(identifier.name())).findFirst()
+        .orElseThrow(() -> KnownNames.unknown("procedure", identifier.toString(), ALL.stream().map(procedure -> "system." + procedure.name()).toList()));
+  }
+}

@@ -1,0 +1,14 @@
+package com.benostreamdb.spark.procedures;
+
+final class RebuildIndex extends IndexProcedure {
+  private static final Parameter COLUMN = Parameter.optional("column", null);
+
+  RebuildIndex() {
+    super("rebuild_index", "Builds indexes afresh; the old ones serve until then", Parameter.TABLE, COLUMN);
+  }
+
+  @Override
+  List<IndexChange> change(BenoStreamTable table, Indexes indexes, Arguments arguments) {
+    return arguments.optionalText(COLUMN).map(column -> indexesOn(table, indexes, column, index -> true)).orElseGet(indexes::active).stream().map(indexes::rebuild).toList();
+  }
+}

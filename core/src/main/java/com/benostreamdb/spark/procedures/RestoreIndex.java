@@ -1,0 +1,14 @@
+package com.benostreamdb.spark.procedures;
+
+final class RestoreIndex extends IndexProcedure {
+  private static final Parameter NAME = Parameter.required("name");
+
+  RestoreIndex() {
+    super("restore_index", "Brings back a dropped index", Parameter.TABLE, NAME);
+  }
+
+  @Override
+  List<IndexChange> change(BenoStreamTable table, Indexes indexes, Arguments arguments) {
+    return List.of(indexes.restore(arguments.text(NAME)));
+  }
+}

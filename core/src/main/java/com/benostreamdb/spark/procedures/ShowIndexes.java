@@ -1,0 +1,32 @@
+package com.benostreamdb.spark.procedures;
+
+final class ShowIndexes extends Procedure {
+  private static final JsonMapper JSON = new JsonMapper();
+  private static final StructType RESULT = new StructType().add("name", DataTypes.StringType, false).add("columns", DataTypes.StringType, false)
+      .add("algorithm", DataTypes.StringType, false).add("state", DataTypes.StringType, false).add("covered_files", DataTypes.LongType, false)
+      .add("total_files", DataTypes.LongType, false).add("size_bytes", DataTypes.LongType, false).add("json", DataTypes.StringType, false);
+
+  ShowIndexes(String name) {
+    super(name, "Lists a table's indexes and how much of it each covers", List.of(Parameter.TABLE), RESULT);
+  }
+
+  @Override
+  List<Row> run(Arguments arguments) {
+    IcebergTable table = arguments.table().iceberg();
+    return new Indexes(table).all().stream().map(index -> describe(table, index)).toList();
+  }
+
+  private static Row describe(IcebergTable table, Index index) {
+    long files = table.dataFiles().size();
+    List<Object> values = new ArrayList<>(List.of(index.name(),
+        index.columns(table.schema()).stream().map(column -> SqlNames.quote(column.names())).collect(joining(",")),
+        index.algorithm(), index.state().name(), files - Coverage.of(index.segments(), table.dataFiles()).incompleteFiles(), files, index.sizeBytes()));
+    Map<String, Object> json = new LinkedHashMap<>();
+    IntStream.range(0, values.size()).forEach(i -> json.put(RESULT.fieldNames()[i], values.get(i)));
+    json.put("segments", index.segments().size());
+    json.put("options", index.options());
+    json.put("learnt", index.learnt());
+    values.add(JSON.valueToTree(json).toString());
+    return RowFactory.create(values.toArray());
+  }
+}

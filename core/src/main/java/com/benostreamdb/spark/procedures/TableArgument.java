@@ -1,0 +1,38 @@
+package com.benostreamdb.spark.procedures;
+
+/** Finds the table that a procedure's argument names: {@code t}, {@code ns.t}, {@code catalog.ns.t} or a path. */
+final class TableArgument {
+  private TableArgument() {}
+
+  static BenoStreamTable resolve(String text, TableCatalog own) {
+    if (text.contains("/") && !text.contains("`")) {
+      return PathTables.load(text);
+    }
+    SparkSession session = SparkSession.active();
+    List<String> parts = SqlNames.parse(text);
+    if (parts.size() == 1) {
+      boolean isCurrent = session.catalog().currentCatalog().equalsIgnoreCase(own.name()) && !session.catalog().currentDatabase().isEmpty();
+      return load(own, Identifier.of(isCurrent ? SqlNames.parse(session.catalog().currentDatabase()).toArray(String[]::new) : own.defaultNamespace(), parts.get(0)));
+    }
+    Optional<CatalogPlugin> named = Shims.get().catalog(session, parts.get(0));
+    if (named.isEmpty() || (parts.size() == 2 && own.tableExists(identifier(parts)))) {
+      return load(own, identifier(parts));
+    }
+    if (named.get() instanceof WarehouseCatalog catalog) {
+      return load(catalog, identifier(parts.subList(1, parts.size())));
+    }
+    throw new UnsupportedOperationException(text + " is not in a BenoStream catalog. Copy it into one with CREATE TABLE ... AS SELECT");
+  }
+
+  private static Identifier identifier(List<String> parts) {
+    return Identifier.of(parts.subList(0, parts.size() - 1).toArray(String[]::new), parts.get(parts.size() - 1));
+  }
+
+  private static BenoStreamTable load(TableCatalog catalog, Identifier identifier) {
+    try {
+      return (BenoStreamTable) catalog.loadTable(identifier);
+    } catch (NoSuchTableException e) {
+      throw new IllegalArgumentException("There is no table " + identifier + " in the catalog " + catalog.name() + ". SHOW TABLES lists them", e);
+    }
+  }
+}

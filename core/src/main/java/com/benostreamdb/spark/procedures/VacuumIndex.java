@@ -1,0 +1,14 @@
+package com.benostreamdb.spark.procedures;
+
+final class VacuumIndex extends IndexProcedure {
+  private static final Parameter NAME = Parameter.required("name");
+
+  VacuumIndex() {
+    super("vacuum_index", "Deletes the files of a dropped index", Parameter.TABLE, NAME);
+  }
+
+  @Override
+  List<IndexChange> change(BenoStreamTable table, Indexes indexes, Arguments arguments) {
+    return indexes.vacuum(arguments.text(NAME));
+  }
+}

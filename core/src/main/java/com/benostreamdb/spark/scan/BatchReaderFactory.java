@@ -1,0 +1,25 @@
+package com.benostreamdb.spark.scan;
+
+/** Opens a task's native scan or search. */
+record BatchReaderFactory(List<Column> columns, @Nullable Predicate filter, @Nullable VectorQuery query, long cacheBytes) implements PartitionReaderFactory {
+  @Override
+  public boolean supportColumnarReads(InputPartition partition) {
+    return true;
+  }
+
+  @Override
+  public PartitionReader<InternalRow> createReader(InputPartition partition) {
+    throw new UnsupportedOperationException("BenoStream reads only columnar batches");
+  }
+
+  @Override
+  public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition partition) {
+    ScanPartition task = (ScanPartition) partition;
+    ScanRequest scan = new ScanRequest(task.slices(), columns, filter);
+    if (query == null) {
+      return new ColumnarReader(NativeEngine.get().scan(scan, SparkTaskMonitor.silent()));
+    }
+    SearchRequest.SegmentCache cache = new SearchRequest.SegmentCache(org.apache.spark.util.Utils$.MODULE$.getLocalDir(SparkEnv.get().conf()), cacheBytes);
+    return new ColumnarReader(NativeEngine.get().search(new SearchRequest(scan, query, task.segments(), cache), SparkTaskMonitor.silent()));
+  }
+}

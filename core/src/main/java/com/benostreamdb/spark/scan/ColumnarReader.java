@@ -1,0 +1,42 @@
+package com.benostreamdb.spark.scan;
+
+/** Hands the engine's batches to Spark without copying. Spark closes it when the task ends. */
+final class ColumnarReader implements PartitionReader<ColumnarBatch> {
+  private static final Logger LOG = LoggerFactory.getLogger(ColumnarReader.class);
+
+  private final BatchReader reader;
+  private @Nullable ColumnarBatch batch;
+  private ScanMetrics metrics = new ScanMetrics(0, 0, 0, 0, 0, List.of());
+
+  ColumnarReader(BatchReader reader) {
+    this.reader = reader;
+  }
+
+  @Override
+  public boolean next() {
+    boolean found = reader.next();
+    ScanMetrics latest = reader.metrics();
+    latest.warnings().stream().skip(metrics.warnings().size()).forEach(warning -> LOG.warn("{}", warning));
+    metrics = latest;
+    return found;
+  }
+
+  @Override
+  public ColumnarBatch get() {
+    if (batch == null) {
+      batch = new ColumnarBatch(reader.vectors().stream().map(ArrowColumnVector::new).toArray(ColumnVector[]::new));
+    }
+    batch.setNumRows(reader.rowCount());
+    return batch;
+  }
+
+  @Override
+  public CustomTaskMetric[] currentMetricsValues() {
+    return ScanCounters.ofTask(metrics);
+  }
+
+  @Override
+  public void close() {
+    reader.close();
+  }
+}

@@ -1,0 +1,69 @@
+package com.benostreamdb.spark.scan;
+
+/** A scan's figures in Spark's UI. Spark makes each from its class name, so each is a public class. */
+public final class ScanCounters {
+  private record Value(String name, long value) implements CustomTaskMetric {}
+
+  private ScanCounters() {}
+
+  static CustomMetric[] declared() {
+    return new CustomMetric[] {new FilesSkipped(), new BytesRead(), new RowGroupsSkipped(), new RowsSkippedByPages(), new SegmentsSearched(), new VectorsScanned()};
+  }
+
+  static CustomTaskMetric[] ofDriver(long filesSkipped) {
+    return new CustomTaskMetric[] {new FilesSkipped().at(filesSkipped)};
+  }
+
+  static CustomTaskMetric[] ofTask(ScanMetrics metrics) {
+    return new CustomTaskMetric[] {new BytesRead().at(metrics.bytesRead()), new RowGroupsSkipped().at(metrics.rowGroupsSkipped()),
+      new RowsSkippedByPages().at(metrics.rowsSkippedByPages()), new SegmentsSearched().at(metrics.segmentsSearched()), new VectorsScanned().at(metrics.vectorsScanned())};
+  }
+
+  private abstract static class Counter extends CustomSumMetric {
+    private final String name;
+    private final String description;
+
+    Counter(String name, String description) {
+      this.name = name;
+      this.description = description;
+    }
+
+    @Override
+    public String name() {
+      return name;
+    }
+
+    @Override
+    public String description() {
+      return description;
+    }
+
+    CustomTaskMetric at(long value) {
+      return new Value(name, value);
+    }
+  }
+
+  public static final class FilesSkipped extends Counter {
+    public FilesSkipped() { super("filesSkipped", "files skipped"); }
+  }
+
+  public static final class BytesRead extends Counter {
+    public BytesRead() { super("bytesRead", "bytes read"); }
+  }
+
+  public static final class RowGroupsSkipped extends Counter {
+    public RowGroupsSkipped() { super("rowGroupsSkipped", "row groups skipped"); }
+  }
+
+  public static final class RowsSkippedByPages extends Counter {
+    public RowsSkippedByPages() { super("rowsSkippedByPages", "rows skipped by page statistics"); }
+  }
+
+  public static final class SegmentsSearched extends Counter {
+    public SegmentsSearched() { super("segmentsSearched", "index segments searched"); }
+  }
+
+  public static final class VectorsScanned extends Counter {
+    public VectorsScanned() { super("vectorsScanned", "vectors compared exactly"); }
+  }
+}

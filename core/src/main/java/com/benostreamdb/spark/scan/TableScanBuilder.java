@@ -1,0 +1,69 @@
+package com.benostreamdb.spark.scan;
+
+import org.apache.spark.sql.connector.expressions.SortOrder;
+import org.apache.spark.sql.connector.expressions.filter.Predicate;
+import org.apache.spark.sql.connector.read.Scan;
+
+/** Takes the columns, filters and nearest-neighbour order that Spark offers. */
+public final class TableScanBuilder implements SupportsPushDownRequiredColumns, SupportsPushDownV2Filters, SupportsPushDownTopN {
+  private final IcebergTable table;
+  private final CaseInsensitiveStringMap options;
+  private final List<Predicate> pushed = new ArrayList<>();
+  private final List<com.benostreamdb.spark.api.Predicate> filters = new ArrayList<>();
+  private StructType columns;
+  private boolean filterLeftToSpark;
+  private Optional<VectorSearch> search = Optional.empty();
+
+  public TableScanBuilder(IcebergTable table, CaseInsensitiveStringMap options) {
+    List<Setting<?>> readOptions = List.of(SessionSettings.SEARCH_EF, SessionSettings.SEARCH_EXACT);
+    KnownNames.checkOptions("read option", options, readOptions);
+    readOptions.forEach(option -> option.fromOptionsOrSession(options));
+    this.table = table;
+    this.options = options;
+    this.columns = SparkTypes.schemaOf(table.schema());
+  }
+
+  @Override
+  public void pruneColumns(StructType required) {
+    columns = required;
+  }
+
+  @Override
+  public Predicate[] pushPredicates(Predicate[] offered) {
+    FilterTranslator translator = new FilterTranslator(table.schema());
+    List<Predicate> left = new ArrayList<>();
+    for (Predicate predicate : offered) {
+      translator.translate(predicate).ifPresentOrElse(filter -> {
+        filters.add(filter);
+        pushed.add(predicate);
+      }, () -> left.add(predicate));
+    }
+    filterLeftToSpark = !left.isEmpty();
+    return left.toArray(Predicate[]::new);
+  }
+
+  @Override
+  public Predicate[] pushedPredicates() {
+    return pushed.toArray(Predicate[]::new);
+  }
+
+  @Override
+  public boolean pushTopN(SortOrder[] keys, int limit) {
+    search = NearestOrder.of(keys, table.schema()).filter(order -> limit > 0).map(order -> VectorSearch.plan(order, limit, new Indexes(table).usable(), options));
+    return search.isPresent();
+  }
+
+  /** Each task returns its own nearest rows, unordered, and Spark merges them. */
+  @Override
+  public boolean isPartiallyPushed() {
+    return true;
+  }
+
+  @Override
+  public Scan build() {
+    String how = search.map(VectorSearch::describe).orElse(filterLeftToSpark
+        ? "index=none (Spark evaluates a filter itself)" : "index=none (not a nearest-neighbour query)");
+    String description = how + (pushed.isEmpty() ? "" : pushed.stream().map(Predicate::describe).collect(joining(", ", ", filters=[", "]")));
+    return new TableScan(table, columns, filters.isEmpty() ? null : new com.benostreamdb.spark.api.Predicate.And(List.copyOf(filters)), search, description);
+  }
+}

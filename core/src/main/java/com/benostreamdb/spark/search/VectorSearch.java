@@ -1,0 +1,27 @@
+package com.benostreamdb.spark.search;
+
+/** A nearest-neighbour query, with the index that serves it or the reason why none does. */
+public record VectorSearch(VectorQuery query, String column, Optional<Index> index, String indexLabel) {
+  public static VectorSearch plan(NearestOrder order, int k, List<Index> indexes, CaseInsensitiveStringMap options) {
+    VectorQuery query = new VectorQuery(order.column().ref(), order.metric(), order.vector(), k, SessionSettings.SEARCH_EF.fromOptionsOrSession(options), order.hasFurtherKeys());
+    String column = order.column().name();
+    List<HnswIndex> onColumn = HnswIndex.among(indexes).stream().filter(index -> index.fieldId() == order.column().id()).toList();
+    Optional<Index> chosen = onColumn.stream().filter(index -> index.metric() == order.metric()).map(HnswIndex::index).findFirst();
+
+    String reason;
+    if (SessionSettings.SEARCH_EXACT.fromOptionsOrSession(options)) {
+      reason = "exact search was asked for";
+    } else if (chosen.isPresent()) {
+      return new VectorSearch(query, column, chosen, chosen.get().name());
+    } else if (onColumn.isEmpty()) {
+      reason = column + " has no vector index";
+    } else {
+      reason = "no index on " + column + " has the metric " + MetricNames.of(order.metric());
+    }
+    return new VectorSearch(query, column, Optional.empty(), "none (" + reason + ")");
+  }
+
+  public String describe() {
+    return "index=" + indexLabel + ", nearest=[" + column + ", metric=" + MetricNames.of(query.metric()) + ", k=" + query.k() + (index.isPresent() ? ", ef=" + query.ef() : "") + "]";
+  }
+}

@@ -1,0 +1,110 @@
+package com.benostreamdb.spark.table;
+
+/** A table as Spark sees it. Its columns are fixed when it is loaded; each scan reads the latest rows. */
+public final class BenoStreamTable implements SupportsRead, SupportsWrite, SupportsIndex {
+
+  private final String name;
+  private final IcebergTable table;
+
+  public BenoStreamTable(String name, IcebergTable table) {
+    this.name = name;
+    this.table = table;
+  }
+
+  public IcebergTable iceberg() {
+    return table;
+  }
+
+  @Override
+  public String name() {
+    return name;
+  }
+
+  @Override
+  public StructType schema() {
+    return SparkTypes.schemaOf(table.schema());
+  }
+
+  @Override
+  public Map<String, String> properties() {
+    Map<String, String> properties = new TreeMap<>(table.properties());
+    properties.put(TableCatalog.PROP_PROVIDER, TableDefinition.PROVIDER);
+    properties.put(TableCatalog.PROP_LOCATION, table.location());
+    properties.put(TableCatalog.PROP_IS_MANAGED_LOCATION, "true");
+    properties.put(TableProperties.FORMAT_VERSION, Integer.toString(table.metadata().formatVersion()));
+    return properties;
+  }
+
+  @Override
+  public Set<TableCapability> capabilities() {
+    return Set.of(TableCapability.BATCH_READ, TableCapability.BATCH_WRITE, TableCapability.TRUNCATE);
+  }
+
+  @Override
+  public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
+    return new TableScanBuilder(table.refresh(), options);
+  }
+
+  @Override
+  public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+    return new TableWriteBuilder(WriteTarget.existing(table.refresh()), info.options());
+  }
+
+  @Override
+  public void createIndex(String indexName, NamedReference[] columns, Map<NamedReference, Map<String, String>> columnOptions, Map<String, String> options) throws IndexAlreadyExistsException {
+    if (indexExists(indexName)) {
+      throw new IndexAlreadyExistsException(indexName, name, Option.empty());
+    }
+    if (columnOptions.values().stream().anyMatch(ofColumn -> !ofColumn.isEmpty())) {
+      throw new IllegalArgumentException("An index column takes no options. Put OPTIONS after the list of columns");
+    }
+    Map<String, String> ofIndex = new HashMap<>(options);
+    String algorithm = Optional.ofNullable(ofIndex.remove(PROP_TYPE)).filter(type -> !type.isEmpty()).orElse(HnswIndex.ALGORITHM);
+    Indexes indexes = new Indexes(table);
+    indexes.create(indexes.define(indexName, algorithm, Arrays.stream(columns).map(column -> column(column.fieldNames())).toList(), ofIndex));
+  }
+
+  @Override
+  public void dropIndex(String indexName) throws NoSuchIndexException {
+    Indexes indexes = new Indexes(table);
+    indexes.drop(List.of(indexes.find(indexName).orElseThrow(() -> new NoSuchIndexException(indexName, name, Option.empty()))));
+  }
+
+  @Override
+  public boolean indexExists(String indexName) {
+    return new Indexes(table).find(indexName).isPresent();
+  }
+
+  @Override
+  public TableIndex[] listIndexes() {
+    return new Indexes(table).active().stream().map(this::describe).toArray(TableIndex[]::new);
+  }
+
+  /** A column, or a field inside structs, or an error that lists the columns. */
+  public TableField column(String... names) {
+    return TableField.named(table.schema(), names).orElseThrow(() -> KnownNames.unknown("column", String.join(".", names), List.of(schema().fieldNames())));
+  }
+
+  private TableIndex describe(Index index) {
+    Properties options = new Properties();
+    options.putAll(index.options());
+    NamedReference[] columns = index.columns(table.schema()).stream().map(column -> Expressions.column(SqlNames.quote(column.names()))).toArray(NamedReference[]::new);
+    return new TableIndex(index.name(), index.algorithm(), columns, Map.of(), options);
+  }
+
+  /** Spark's cache matches plans by their tables, whatever the snapshot. */
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof BenoStreamTable that && name.equals(that.name) && table.uuid().equals(that.table.uuid());
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(name, table.uuid());
+  }
+
+  @Override
+  public String toString() {
+    return name;
+  }
+}

@@ -1,0 +1,76 @@
+package com.benostreamdb.spark.table;
+
+import org.apache.iceberg.Transaction;
+
+/** A table that is being created or replaced. Nothing of it is visible before the commit. */
+public final class PendingTable implements StagedTable, SupportsWrite {
+  /** What the catalog does around the table's own commit. */
+  public interface Outcome {
+    Outcome NOTHING = new Outcome() {};
+
+    default void committed(IcebergTable table) {}
+
+    /** The table is known not to be committed, and its data files are gone. */
+    default void abandoned() {}
+  }
+
+  private final String name;
+  private final Storage storage;
+  private final Transaction transaction;
+  private final Outcome outcome;
+  private boolean mayBeCommitted;
+
+  public PendingTable(String name, Storage storage, Transaction transaction, Outcome outcome) {
+    this.name = name;
+    this.storage = storage;
+    this.transaction = transaction;
+    this.outcome = outcome;
+  }
+
+  @Override
+  public String name() {
+    return name;
+  }
+
+  @Override
+  public StructType schema() {
+    return SparkTypes.schemaOf(soFar().schema());
+  }
+
+  @Override
+  public Set<TableCapability> capabilities() {
+    return Set.of(TableCapability.BATCH_WRITE, TableCapability.TRUNCATE);
+  }
+
+  @Override
+  public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+    return new TableWriteBuilder(new WriteTarget(soFar(), transaction.table(), List.of(), () -> {}), info.options());
+  }
+
+  @Override
+  public void commitStagedChanges() {
+    IcebergTable table = soFar();
+    // Listed now, because a failed commit deletes the manifests.
+    table.dataFiles();
+    mayBeCommitted = true;
+    try {
+      transaction.commitTransaction();
+    } catch (RuntimeException e) {
+      mayBeCommitted = !(e instanceof CleanableFailure);
+      throw e;
+    }
+    outcome.committed(table);
+  }
+
+  @Override
+  public void abortStagedChanges() {
+    if (!mayBeCommitted) {
+      soFar().dataFiles().forEach(file -> storage.delete(file.location()));
+      outcome.abandoned();
+    }
+  }
+
+  private IcebergTable soFar() {
+    return IcebergTable.pending(storage, transaction);
+  }
+}

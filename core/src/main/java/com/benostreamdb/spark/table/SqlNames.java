@@ -1,0 +1,14 @@
+package com.benostreamdb.spark.table;
+
+/** Converts between multi-part names and their SQL text. */
+public final class SqlNames {
+  private SqlNames() {}
+
+  public static String quote(List<String> parts) {
+    return parts.stream().map(QuotingUtils::quoteIfNeeded).collect(joining("."));
+  }
+
+  public static List<String> parse(String text) {
+    return List.of(Expressions.column(text).fieldNames());
+  }
+}

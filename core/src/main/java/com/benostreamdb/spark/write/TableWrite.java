@@ -1,0 +1,73 @@
+package com.benostreamdb.spark.write;
+
+/** Commits the files of a write's tasks as one snapshot. */
+final class TableWrite implements Write, BatchWrite {
+  private final WriteTarget target;
+  private final boolean overwrite;
+  private boolean mayBeCommitted;
+
+  TableWrite(WriteTarget target, boolean overwrite) {
+    this.target = target;
+    this.overwrite = overwrite;
+  }
+
+  @Override
+  public String description() {
+    return overwrite ? "BenoStream overwrite" : "BenoStream append";
+  }
+
+  @Override
+  public BatchWrite toBatch() {
+    return this;
+  }
+
+  @Override
+  public DataWriterFactory createBatchWriterFactory(PhysicalWriteInfo info) {
+    IcebergTable table = target.table();
+    List<Column> columns = table.schema().columns().stream().map(EngineTypes::column).toList();
+    return new TaskWriter.Factory(table.location() + "/data", SparkTypes.schemaOf(table.schema()), TableSettings.parquet(columns, table.properties()),
+        TableSettings.TARGET_FILE_SIZE.from(table.properties()), DataFileBuilder.of(table), DimensionRule.of(table, target.indexes()));
+  }
+
+  /** Each attempt writes its own files, and only one attempt's message is committed. */
+  @Override
+  public boolean useCommitCoordinator() {
+    return false;
+  }
+
+  @Override
+  public void commit(WriterCommitMessage[] messages) {
+    List<DataFile> files = TaskFiles.in(messages);
+    if (files.isEmpty() && !overwrite) {
+      return;
+    }
+    SnapshotUpdate<?> update = overwrite ? overwriting(files) : appending(files);
+    mayBeCommitted = true;
+    try {
+      update.commit();
+    } catch (RuntimeException e) {
+      mayBeCommitted = !(e instanceof CleanableFailure);
+      throw e;
+    }
+    target.afterCommit().run();
+  }
+
+  @Override
+  public void abort(WriterCommitMessage[] messages) {
+    if (!mayBeCommitted) {
+      TaskFiles.in(messages).forEach(file -> target.table().storage().delete(file.location()));
+    }
+  }
+
+  private AppendFiles appending(List<DataFile> files) {
+    AppendFiles append = target.changes().newAppend();
+    files.forEach(append::appendFile);
+    return append;
+  }
+
+  private OverwriteFiles overwriting(List<DataFile> files) {
+    OverwriteFiles replacement = target.changes().newOverwrite().overwriteByRowFilter(org.apache.iceberg.expressions.Expressions.alwaysTrue());
+    files.forEach(replacement::addFile);
+    return replacement;
+  }
+}

@@ -1,0 +1,23 @@
+package com.benostreamdb.spark.write;
+
+/** Plans an append, or an overwrite of all rows. */
+public final class TableWriteBuilder implements SupportsTruncate {
+  private final WriteTarget target;
+  private boolean overwrite;
+
+  public TableWriteBuilder(WriteTarget target, CaseInsensitiveStringMap options) {
+    KnownNames.checkOptions("write option", options, List.of());
+    this.target = target;
+  }
+
+  @Override
+  public WriteBuilder truncate() {
+    overwrite = true;
+    return this;
+  }
+
+  @Override
+  public Write build() {
+    return new TableWrite(target, overwrite);
+  }
+}

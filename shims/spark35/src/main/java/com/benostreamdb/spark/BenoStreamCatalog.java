@@ -1,0 +1,4 @@
+package com.benostreamdb.spark;
+
+/** A second name for {@link BenoStreamProcedureCatalog}. */
+public class BenoStreamCatalog extends BenoStreamProcedureCatalog {}

@@ -1,0 +1,4 @@
+package com.benostreamdb.spark;
+
+/** The catalog of tables, functions and procedures. On Spark 3.5 the extension runs its procedures. */
+public class BenoStreamProcedureCatalog extends WarehouseCatalog {}

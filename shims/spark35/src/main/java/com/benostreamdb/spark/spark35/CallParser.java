@@ -1,0 +1,75 @@
+package com.benostreamdb.spark.spark35;
+
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.parser.ParseException;
+import scala.collection.JavaConverters;
+import scala.collection.Seq;
+
+/** Parses a CALL of a BenoStream catalog's procedure, and forwards everything else. */
+final class CallParser implements ParserInterface {
+  private final SparkSession session;
+  // Iceberg looks for its own parser in fields of this name.
+  private final ParserInterface delegate;
+
+  CallParser(SparkSession session, ParserInterface delegate) {
+    this.session = session;
+    this.delegate = delegate;
+  }
+
+  @Override
+  public LogicalPlan parsePlan(String sql) throws ParseException {
+    CallStatement statement = CallStatement.of(sql).orElse(null);
+    if (statement == null) {
+      return delegate.parsePlan(sql);
+    }
+    // Names are resolved as Spark 4 resolves them.
+    CatalogManager catalogs = session.sessionState().catalogManager();
+    List<String> parts = JavaConverters.seqAsJavaList(delegate.parseMultipartIdentifier(statement.name()));
+    boolean namesCatalog = parts.size() > 1 && catalogs.isCatalogRegistered(parts.get(0));
+    CatalogPlugin owner = namesCatalog ? catalogs.catalog(parts.get(0)) : catalogs.currentCatalog();
+    if (!(owner instanceof WarehouseCatalog catalog)) {
+      return delegate.parsePlan(sql);
+    }
+    String[] namespace = parts.size() == 1 ? catalogs.currentNamespace() : parts.subList(namesCatalog ? 1 : 0, parts.size() - 1).toArray(String[]::new);
+    Procedure procedure = Procedures.load(Identifier.of(namespace, parts.get(parts.size() - 1)));
+    if (!(delegate.parseExpression(statement.call()) instanceof UnresolvedFunction call) || call.isDistinct() || call.filter().isDefined()) {
+      throw procedure.misuse("CALL takes only a name and arguments");
+    }
+    return RunCall.plan(catalog, procedure, JavaConverters.seqAsJavaList(call.arguments()));
+  }
+
+  @Override
+  public Expression parseExpression(String sql) throws ParseException {
+    return delegate.parseExpression(sql);
+  }
+
+  @Override
+  public TableIdentifier parseTableIdentifier(String sql) throws ParseException {
+    return delegate.parseTableIdentifier(sql);
+  }
+
+  @Override
+  public FunctionIdentifier parseFunctionIdentifier(String sql) throws ParseException {
+    return delegate.parseFunctionIdentifier(sql);
+  }
+
+  @Override
+  public Seq<String> parseMultipartIdentifier(String sql) throws ParseException {
+    return delegate.parseMultipartIdentifier(sql);
+  }
+
+  @Override
+  public LogicalPlan parseQuery(String sql) throws ParseException {
+    return delegate.parseQuery(sql);
+  }
+
+  @Override
+  public StructType parseTableSchema(String sql) throws ParseException {
+    return delegate.parseTableSchema(sql);
+  }
+
+  @Override
+  public DataType parseDataType(String sql) throws ParseException {
+    return delegate.parseDataType(sql);
+  }
+}

@@ -1,0 +1,46 @@
+package com.benostreamdb.spark.spark35;
+
+import com.benostreamdb.spark.procedures.Parameter;
+import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.optimizer.ReplaceExpressions;
+import org.apache.spark.sql.catalyst.types.DataTypeUtils;
+import scala.collection.JavaConverters;
+
+/**
+ * Runs a procedure during analysis, as Spark 4 does. A call is parsed into a SELECT of a marker and
+ * the arguments, so that Spark binds their parameter markers and functions.
+ */
+final class RunCall extends Rule<LogicalPlan> {
+  private record Call(TableCatalog catalog, Procedure procedure, List<Parameter> supplied) {}
+
+  static LogicalPlan plan(TableCatalog catalog, Procedure procedure, List<Expression> arguments) {
+    List<Parameter> supplied = procedure.match(arguments.stream().map(argument -> argument instanceof NamedArgumentExpression named ? Optional.of(named.key()) : Optional.<String>empty()).toList());
+    Stream<Expression> marker = Stream.of(new Literal(new Call(catalog, procedure, supplied), new ObjectType(Call.class)));
+    Stream<Expression> values = arguments.stream().map(argument -> argument instanceof NamedArgumentExpression named ? named.value() : argument);
+    List<NamedExpression> select = Stream.concat(marker, values).<NamedExpression>map(value -> new UnresolvedAlias(value, Option.apply(unnamed -> "argument"))).toList();
+    return new Project(JavaConverters.asScalaBuffer(select).toList(), new OneRowRelation());
+  }
+
+  @Override
+  public LogicalPlan apply(LogicalPlan plan) {
+    if (!(plan instanceof Project project && project.resolved() && project.projectList().nonEmpty() && project.projectList().head() instanceof Alias alias
+        && alias.child() instanceof Literal marker && marker.value() instanceof Call call)) {
+      return plan;
+    }
+    Project evaluable = (Project) ReplaceExpressions.apply(project);
+    Object[] values = new Object[call.supplied().size()];
+    for (int i = 0; i < values.length; i++) {
+      Parameter parameter = call.supplied().get(i);
+      Expression argument = ((Alias) evaluable.projectList().apply(i + 1)).child();
+      if (!argument.foldable() || !Cast.canANSIStoreAssign(argument.dataType(), parameter.type())) {
+        throw call.procedure().misuse("The argument " + parameter.name() + " has to be a constant " + parameter.type().sql());
+      }
+      values[i] = new Cast(argument, parameter.type(), Option.apply(conf().sessionLocalTimeZone())).eval(InternalRow.empty());
+    }
+    List<InternalRow> rows = call.procedure().call(call.catalog(), call.supplied(), new GenericInternalRow(values));
+    List<Attribute> output = List.copyOf(JavaConverters.seqAsJavaList(DataTypeUtils.toAttributes(call.procedure().resultSchema())));
+    return new LocalRelation(JavaConverters.asScalaBuffer(output).toList(), JavaConverters.asScalaBuffer(rows).toList(), false);
+  }
+}

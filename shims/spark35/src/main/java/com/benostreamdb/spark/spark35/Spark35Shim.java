@@ -1,0 +1,24 @@
+package com.benostreamdb.spark.spark35;
+
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import scala.collection.JavaConverters;
+
+/** Spark 3.5, which has no CALL of its own. */
+public class Spark35Shim implements SparkShim {
+  @Override
+  public Expression applyFunction(ScalarFunction<?> function, List<Expression> arguments) {
+    return new ApplyFunctionExpression(function, JavaConverters.asScalaBuffer(arguments).toList());
+  }
+
+  @Override
+  public Optional<CatalogPlugin> catalog(SparkSession session, String name) {
+    CatalogManager catalogs = session.sessionState().catalogManager();
+    return catalogs.isCatalogRegistered(name) ? Optional.of(catalogs.catalog(name)) : Optional.empty();
+  }
+
+  @Override
+  public void extend(SparkSessionExtensions extensions) {
+    extensions.injectParser(CallParser::new);
+    extensions.injectPostHocResolutionRule(session -> new RunCall());
+  }
+}

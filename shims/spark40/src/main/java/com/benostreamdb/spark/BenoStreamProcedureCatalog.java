@@ -1,0 +1,14 @@
+package com.benostreamdb.spark;
+
+/** The catalog of tables, functions and procedures. */
+public class BenoStreamProcedureCatalog extends WarehouseCatalog implements ProcedureCatalog {
+  @Override
+  public UnboundProcedure loadProcedure(Identifier identifier) {
+    return new ProcedureAdapter(this, Procedures.load(identifier));
+  }
+
+  /** Overrides a method of Spark 4.1. It is here because one class of this name serves all 4.x. */
+  public Identifier[] listProcedures(String[] namespace) {
+    return Procedures.in(namespace).stream().map(procedure -> Identifier.of(new String[] {"system"}, procedure.name())).toArray(Identifier[]::new);
+  }
+}

@@ -1,0 +1,81 @@
+package com.benostreamdb.spark.spark40;
+
+import com.benostreamdb.spark.procedures.Parameter;
+import org.apache.spark.sql.connector.read.Scan;
+
+/**
+ * One of our procedures as Spark's. It binds to just the parameters that a call supplies, because
+ * Spark 4.0 cannot fill in defaults beside parameter markers.
+ */
+public record ProcedureAdapter(TableCatalog catalog, Procedure procedure) implements UnboundProcedure {
+  @Override
+  public String name() {
+    return procedure.name();
+  }
+
+  @Override
+  public String description() {
+    return procedure.description();
+  }
+
+  @Override
+  public BoundProcedure bind(StructType arguments) {
+    // DESCRIBE PROCEDURE binds without arguments.
+    if (arguments.isEmpty()) {
+      return new Bound(procedure.parameters(), procedure.parameters().stream().map(ProcedureAdapter::declared).toList());
+    }
+    List<Optional<String>> names = Arrays.stream(arguments.fields())
+        .map(argument -> Optional.of(argument.name()).filter(name -> argument.metadata().contains(ProcedureParameter.BY_NAME_METADATA_KEY))).toList();
+    List<Parameter> supplied = procedure.match(names);
+    // Spark matches names with case, so each parameter takes the call's spelling.
+    return new Bound(supplied, IntStream.range(0, supplied.size())
+        .mapToObj(i -> ProcedureParameter.in(names.get(i).orElse(supplied.get(i).name()), supplied.get(i).type()).build()).toList());
+  }
+
+  private static ProcedureParameter declared(Parameter parameter) {
+    ProcedureParameter.Builder builder = ProcedureParameter.in(parameter.name(), parameter.type());
+    return (parameter.required() ? builder : builder.defaultValue(parameter.defaultSql())).build();
+  }
+
+  private final class Bound implements BoundProcedure {
+    private final List<Parameter> supplied;
+    private final List<ProcedureParameter> parameters;
+
+    Bound(List<Parameter> supplied, List<ProcedureParameter> parameters) {
+      this.supplied = supplied;
+      this.parameters = parameters;
+    }
+
+    @Override
+    public String name() {
+      return procedure.name();
+    }
+
+    @Override
+    public String description() {
+      return procedure.description();
+    }
+
+    @Override
+    public ProcedureParameter[] parameters() {
+      return parameters.toArray(ProcedureParameter[]::new);
+    }
+
+    @Override
+    public boolean isDeterministic() {
+      return false;
+    }
+
+    @Override
+    public Iterator<Scan> call(InternalRow values) {
+      return List.<Scan>of(new Result(procedure.resultSchema(), procedure.call(catalog, supplied, values))).iterator();
+    }
+  }
+
+  private record Result(StructType readSchema, List<InternalRow> result) implements LocalScan {
+    @Override
+    public InternalRow[] rows() {
+      return result.toArray(InternalRow[]::new);
+    }
+  }
+}
