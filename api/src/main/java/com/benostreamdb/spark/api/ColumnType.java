@@ -1,5 +1,7 @@
 package com.benostreamdb.spark.api;
 
+import java.util.List;
+import java.io.Serializable;
 /** The types that the engine stores. */
 public sealed interface ColumnType extends Serializable {
   enum Primitive implements ColumnType {

@@ -1,5 +1,7 @@
 package com.benostreamdb.spark.api;
 
+import java.util.Collection;
+import java.io.Serializable;
 /** A range of rows in a Parquet file. */
 public record FileSlice(String path, long fileSize, long firstRow, long rowCount) implements Serializable {
   public long endRow() {

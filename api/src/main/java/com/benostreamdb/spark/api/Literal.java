@@ -1,5 +1,8 @@
 package com.benostreamdb.spark.api;
 
+import java.math.BigInteger;
+import java.util.HexFormat;
+import java.io.Serializable;
 /** A value of the type of the column that it is compared with. */
 public sealed interface Literal extends Serializable {
   /** An integer, a boolean as 0 or 1, an unscaled decimal, or a date or time in its column's unit. */

@@ -1,5 +1,7 @@
 package com.benostreamdb.spark.api;
 
+import java.util.List;
+import java.io.Serializable;
 /** A search of the segments' rows and of the scan's slices, which no segment covers. */
 public record SearchRequest(ScanRequest scan, VectorQuery query, List<SegmentSearch> segments, SegmentCache cache) {
   /** A segment, and those of its slices that are to be searched, in ascending order of ordinal. */

@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.api;
 
+import java.io.Serializable;
 /**
  * The {@code k} rows nearest to a vector.
  *

@@ -1,5 +1,8 @@
 package com.benostreamdb.spark.api;
 
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.io.Serializable;
 /** A finished Parquet file. */
 public record WrittenFile(long fileSize, long rowCount, List<Long> rowGroupOffsets, List<ColumnMetrics> columns) implements Serializable {
   /** Figures for one leaf column. The bounds leave out NaN, and those of times are in microseconds. */

@@ -1,5 +1,14 @@
 package com.benostreamdb.spark.catalog;
 
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.List;
+import com.benostreamdb.spark.storage.Locations;
+import java.util.Map;
+import java.util.Optional;
+import com.benostreamdb.spark.config.SessionSettings;
+import java.util.stream.Stream;
+import java.util.TreeMap;
 /**
  * One version of the catalog's log.
  *

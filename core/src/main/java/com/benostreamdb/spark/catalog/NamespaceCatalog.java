@@ -1,5 +1,29 @@
 package com.benostreamdb.spark.catalog;
 
+import java.util.ArrayList;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import java.util.Comparator;
+import org.apache.spark.sql.connector.catalog.FunctionCatalog;
+import java.util.HashMap;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import com.benostreamdb.spark.config.KnownNames;
+import java.util.List;
+import com.benostreamdb.spark.storage.Locations;
+import java.util.Map;
+import org.apache.spark.sql.catalyst.analysis.NamespaceAlreadyExistsException;
+import org.apache.spark.sql.connector.catalog.NamespaceChange;
+import com.benostreamdb.spark.jni.NativeEngine;
+import org.apache.spark.sql.catalyst.analysis.NoSuchFunctionException;
+import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
+import org.apache.spark.sql.catalyst.analysis.NonEmptyNamespaceException;
+import org.jspecify.annotations.Nullable;
+import org.apache.spark.sql.internal.SQLConf;
+import com.benostreamdb.spark.shim.Shims;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.catalog.SupportsNamespaces;
+import com.benostreamdb.spark.functions.SystemFunctions;
+import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
+import static java.util.Objects.requireNonNull;
 /** The set-up of a catalog, its namespaces, and the functions of {@code system}. */
 abstract class NamespaceCatalog implements SupportsNamespaces, FunctionCatalog {
   private static final String WAREHOUSE = "warehouse";

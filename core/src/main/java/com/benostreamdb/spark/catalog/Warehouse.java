@@ -1,5 +1,19 @@
 package com.benostreamdb.spark.catalog;
 
+import java.util.concurrent.atomic.AtomicReference;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import java.util.stream.IntStream;
+import com.benostreamdb.spark.storage.JsonLog;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import com.benostreamdb.spark.api.Storage;
+import java.util.stream.Stream;
+import java.util.UUID;
+import java.util.function.UnaryOperator;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 /** The folder of a catalog: its log, the places of new tables, and tables that others put there. */
 final class Warehouse {
   private static final String OWN_FOLDER = "_benostream";

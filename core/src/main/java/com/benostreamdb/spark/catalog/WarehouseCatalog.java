@@ -1,5 +1,29 @@
 package com.benostreamdb.spark.catalog;
 
+import java.util.ArrayList;
+import com.benostreamdb.spark.table.BenoStreamTable;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import com.benostreamdb.spark.index.Indexes;
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import java.util.Optional;
+import com.benostreamdb.spark.table.PendingTable;
+import com.benostreamdb.spark.table.SqlNames;
+import org.apache.spark.sql.connector.catalog.StagedTable;
+import org.apache.spark.sql.connector.catalog.StagingTableCatalog;
+import java.util.stream.Stream;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.catalyst.analysis.TableAlreadyExistsException;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+import org.apache.spark.sql.connector.catalog.TableChange;
+import com.benostreamdb.spark.table.TableDefinition;
+import com.benostreamdb.spark.config.TableSettings;
+import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.iceberg.UpdateProperties;
 /** The tables of a warehouse. The shims add procedures, under the class names that users write. */
 public class WarehouseCatalog extends NamespaceCatalog implements StagingTableCatalog {
   @Override

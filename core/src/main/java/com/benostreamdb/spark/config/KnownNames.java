@@ -1,5 +1,9 @@
 package com.benostreamdb.spark.config;
 
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 /** Refuses a name that is not among the valid ones, and lists those. */
 public final class KnownNames {
   private KnownNames() {}

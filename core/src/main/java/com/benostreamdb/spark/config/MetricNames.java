@@ -1,5 +1,10 @@
 package com.benostreamdb.spark.config;
 
+import java.util.Locale;
+import java.util.Map;
+import com.benostreamdb.spark.api.Metric;
+import org.jspecify.annotations.Nullable;
+import java.util.TreeMap;
 /** The names by which users choose a metric. */
 public final class MetricNames {
   private static final Map<String, Metric> BY_NAME = new TreeMap<>(Map.of(

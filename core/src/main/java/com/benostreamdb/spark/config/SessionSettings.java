@@ -1,5 +1,7 @@
 package com.benostreamdb.spark.config;
 
+import java.time.Duration;
+import org.apache.spark.sql.internal.SQLConf;
 /** The settings of a Spark session. */
 public final class SessionSettings {
   public static final Setting<Integer> SEARCH_EF = Setting.count("spark.benostream.search.ef", 200, 1, 1_000_000);

@@ -1,5 +1,14 @@
 package com.benostreamdb.spark.config;
 
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import java.util.function.Function;
+import org.apache.spark.api.java.JavaUtils;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import org.apache.spark.sql.internal.SQLConf;
+import java.util.TreeSet;
 /** A named value that users set, with its default and its valid range. */
 public record Setting<T>(String key, T defaultValue, String expected, Function<String, Optional<T>> parser) {
   public static Setting<Boolean> flag(String key, boolean defaultValue) {

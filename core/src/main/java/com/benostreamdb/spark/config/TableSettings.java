@@ -1,5 +1,14 @@
 package com.benostreamdb.spark.config;
 
+import java.util.Arrays;
+import java.util.stream.Collectors;
+import com.benostreamdb.spark.api.Column;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import com.benostreamdb.spark.api.WriteRequest;
 import org.apache.iceberg.TableProperties;
 
 /** The table properties that BenoStream acts on. */

@@ -1,5 +1,8 @@
 package com.benostreamdb.spark.functions;
 
+import com.benostreamdb.spark.shim.Shims;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
 /** BenoStream's functions for a session that was started without the extension. */
 public final class BenoStreamFunctions {
   private BenoStreamFunctions() {}

@@ -1,5 +1,12 @@
 package com.benostreamdb.spark.functions;
 
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.catalyst.InternalRow;
+import com.benostreamdb.spark.api.Metric;
+import org.jspecify.annotations.Nullable;
+import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
 /** A {@link DenseFunction} over given element types. Spark 3.5 pushes it only without {@code invoke}. */
 record BoundDenseFunction(DenseFunction function, DataType firstElement, DataType secondElement) implements ScalarFunction<Double> {
   @Override

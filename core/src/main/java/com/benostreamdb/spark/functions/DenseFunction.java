@@ -1,5 +1,12 @@
 package com.benostreamdb.spark.functions;
 
+import java.util.Arrays;
+import java.util.Locale;
+import com.benostreamdb.spark.api.Metric;
+import com.benostreamdb.spark.config.MetricNames;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.util.function.Supplier;
 /** The functions of two dense vectors. */
 public enum DenseFunction {
   COSINE_DISTANCE("(a, b) - 1 minus the cosine of the vectors' angle, from 0 to 2"),

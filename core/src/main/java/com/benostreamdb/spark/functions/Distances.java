@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.functions;
 
+import com.benostreamdb.spark.api.Metric;
 /**
  * Distances between vectors. The engine's kernels add in the same order, so both give the same
  * bits, and a pushed search ranks rows exactly as Spark would.

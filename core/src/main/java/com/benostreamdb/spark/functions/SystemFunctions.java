@@ -1,5 +1,18 @@
 package com.benostreamdb.spark.functions;
 
+import java.util.Arrays;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.catalyst.expressions.ExpressionInfo;
+import scala.Function1;
+import org.apache.spark.sql.catalyst.FunctionIdentifier;
+import java.util.List;
+import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
+import com.benostreamdb.spark.shim.Shims;
+import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import scala.Tuple3;
+import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import scala.collection.JavaConverters;
 import scala.collection.Seq;

@@ -1,5 +1,14 @@
 package com.benostreamdb.spark.functions;
 
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.NullType;
+import org.apache.spark.sql.types.NumericType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
 /** Checks the argument types of a {@link DenseFunction}. */
 record UnboundDenseFunction(DenseFunction function) implements UnboundFunction {
   @Override

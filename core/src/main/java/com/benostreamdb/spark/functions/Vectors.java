@@ -1,5 +1,11 @@
 package com.benostreamdb.spark.functions;
 
+import org.apache.spark.sql.catalyst.util.ArrayData;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.DoubleType;
+import org.apache.spark.sql.types.FloatType;
+import java.util.function.IntToDoubleFunction;
 /** Reads Spark arrays of any numeric type as vectors. */
 public final class Vectors {
   private Vectors() {}

@@ -1,5 +1,24 @@
 package com.benostreamdb.spark.iceberg;
 
+import java.util.ArrayList;
+import org.apache.iceberg.util.BinaryUtil;
+import java.nio.ByteBuffer;
+import org.apache.iceberg.types.Conversions;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.FileFormat;
+import java.util.HashMap;
+import com.benostreamdb.spark.api.Literal;
+import java.util.Map;
+import org.apache.iceberg.Metrics;
+import org.apache.iceberg.MetricsConfig;
+import org.apache.iceberg.MetricsModes;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import org.apache.spark.sql.catalyst.analysis.PartitionSpec;
+import java.io.Serializable;
+import org.apache.iceberg.util.UnicodeUtil;
+import com.benostreamdb.spark.api.WrittenFile;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
 

@@ -1,5 +1,17 @@
 package com.benostreamdb.spark.iceberg;
 
+import java.util.ArrayList;
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import org.apache.iceberg.io.CloseableIterable;
+import java.util.Comparator;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.FileScanTask;
+import java.io.IOException;
+import java.util.List;
+import org.apache.iceberg.Snapshot;
+import java.io.UncheckedIOException;
 /** The data files of snapshots, cached because reading manifests costs more than a search. */
 final class DataFileLists {
   /** Bounded by column statistics, of which a file has one set for each column. */

@@ -1,5 +1,16 @@
 package com.benostreamdb.spark.iceberg;
 
+import org.apache.iceberg.DataFile;
+import com.benostreamdb.spark.api.FieldRef;
+import java.util.HashMap;
+import org.apache.iceberg.expressions.InclusiveMetricsEvaluator;
+import java.util.List;
+import com.benostreamdb.spark.api.Literal;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import com.benostreamdb.spark.api.Predicate;
+import org.apache.iceberg.types.Types;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.Expressions;

@@ -1,5 +1,20 @@
 package com.benostreamdb.spark.iceberg;
 
+import org.apache.iceberg.BaseTable;
+import java.util.function.Consumer;
+import org.apache.iceberg.DataFile;
+import com.benostreamdb.spark.api.FileSlice;
+import org.apache.iceberg.HasTableOperations;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.spark.sql.catalyst.analysis.PartitionSpec;
+import com.benostreamdb.spark.api.Storage;
+import org.apache.iceberg.TableMetadata;
+import com.benostreamdb.spark.config.TableSettings;
+import org.apache.iceberg.Transactions;
+import org.apache.iceberg.exceptions.ValidationException;
+import static java.util.Objects.requireNonNull;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.Table;

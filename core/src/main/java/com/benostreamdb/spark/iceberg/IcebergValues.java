@@ -1,5 +1,13 @@
 package com.benostreamdb.spark.iceberg;
 
+import java.util.Arrays;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import com.benostreamdb.spark.api.Literal;
+import java.util.Optional;
+import org.apache.iceberg.types.Types;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import org.apache.iceberg.types.Type;
 
 /** The engine's literals as the Java values that Iceberg uses. */

@@ -1,5 +1,22 @@
 package com.benostreamdb.spark.iceberg;
 
+import org.apache.iceberg.exceptions.AlreadyExistsException;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import java.util.function.Consumer;
+import com.benostreamdb.spark.storage.EngineFileIO;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.LocationProvider;
+import org.apache.iceberg.LocationProviders;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import com.benostreamdb.spark.api.Storage;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableMetadataParser;
+import org.apache.iceberg.TableOperations;
+import com.benostreamdb.spark.config.TableSettings;
+import org.apache.iceberg.exceptions.ValidationException;
+import com.benostreamdb.spark.storage.VersionedLog;
 /** Commits a table's metadata to its versioned log, in the layout of Iceberg's Hadoop catalog. */
 final class LogTableOperations implements TableOperations {
   private final VersionedLog<TableMetadata> log;

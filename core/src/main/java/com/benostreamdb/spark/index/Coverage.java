@@ -1,5 +1,17 @@
 package com.benostreamdb.spark.index;
 
+import java.util.ArrayList;
+import org.apache.iceberg.DataFile;
+import com.benostreamdb.spark.api.FileSlice;
+import java.util.HashMap;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import com.benostreamdb.spark.api.SearchRequest;
+import java.util.TreeMap;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 /** How an index's segments cover some data files, and the rows that are left to scan. */
 public record Coverage(List<SearchRequest.SegmentSearch> segments, List<FileSlice> uncovered) {
   /** A data file is identified by its path and size. */

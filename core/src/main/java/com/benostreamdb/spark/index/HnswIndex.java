@@ -1,5 +1,9 @@
 package com.benostreamdb.spark.index;
 
+import java.util.List;
+import com.benostreamdb.spark.api.Metric;
+import com.benostreamdb.spark.config.MetricNames;
+import java.util.Optional;
 /** An active {@code hnsw} index, as searches and writes see it. */
 public record HnswIndex(Index index) {
   public static final String ALGORITHM = "hnsw";

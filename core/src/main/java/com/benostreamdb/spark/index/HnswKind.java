@@ -1,5 +1,23 @@
 package com.benostreamdb.spark.index;
 
+import org.apache.spark.sql.vectorized.ArrowColumnVector;
+import com.benostreamdb.spark.api.BatchReader;
+import com.benostreamdb.spark.api.Column;
+import org.apache.spark.sql.vectorized.ColumnVector;
+import com.benostreamdb.spark.api.FileSlice;
+import com.benostreamdb.spark.config.KnownNames;
+import java.util.List;
+import java.util.Map;
+import com.benostreamdb.spark.config.MetricNames;
+import com.benostreamdb.spark.task.NamedJob;
+import com.benostreamdb.spark.jni.NativeEngine;
+import java.util.Optional;
+import com.benostreamdb.spark.api.ScanRequest;
+import com.benostreamdb.spark.api.SegmentSpec;
+import com.benostreamdb.spark.config.Setting;
+import com.benostreamdb.spark.task.SparkTaskMonitor;
+import com.benostreamdb.spark.types.TableField;
+import java.util.TreeMap;
 /** Defines and plans {@code hnsw} indexes. */
 final class HnswKind implements IndexKind {
   private static final Setting<Integer> M = Setting.count("m", 16, 2, 256);

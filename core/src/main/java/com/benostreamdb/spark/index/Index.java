@@ -1,5 +1,9 @@
 package com.benostreamdb.spark.index;
 
+import com.benostreamdb.spark.api.FileSlice;
+import java.util.List;
+import java.util.Map;
+import com.benostreamdb.spark.types.TableField;
 import org.apache.iceberg.Schema;
 
 /**

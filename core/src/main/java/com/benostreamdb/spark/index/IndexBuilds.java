@@ -1,5 +1,18 @@
 package com.benostreamdb.spark.index;
 
+import java.util.function.BiFunction;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import java.util.function.Consumer;
+import com.benostreamdb.spark.api.FileSlice;
+import java.util.HashSet;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import java.util.List;
+import java.util.Map;
+import com.benostreamdb.spark.api.SearchRequest;
+import java.util.Set;
+import java.util.stream.Stream;
+import com.benostreamdb.spark.types.TableField;
+import static java.util.stream.Collectors.toSet;
 /** Builds segments first and commits them after, so a failed or cancelled build changes nothing. */
 final class IndexBuilds {
   private final IcebergTable table;

@@ -1,5 +1,10 @@
 package com.benostreamdb.spark.index;
 
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import static java.util.stream.Collectors.toSet;
 /** One version of a table's index log. The index that changed last comes last. */
 record IndexState(List<Index> indexes, List<Superseded> superseded) {
   static final IndexState EMPTY = new IndexState(List.of(), List.of());

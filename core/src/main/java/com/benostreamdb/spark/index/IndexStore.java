@@ -1,5 +1,15 @@
 package com.benostreamdb.spark.index;
 
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.storage.JsonLog;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import com.benostreamdb.spark.config.SessionSettings;
+import java.util.Set;
+import com.benostreamdb.spark.api.Storage;
+import java.util.UUID;
+import java.util.function.UnaryOperator;
+import static java.util.stream.Collectors.toSet;
 /** Where a table's indexes lie. The UUID in the path keeps them from a later table at this place. */
 final class IndexStore {
   private static final Logger LOG = LoggerFactory.getLogger(IndexStore.class);

@@ -1,5 +1,19 @@
 package com.benostreamdb.spark.index;
 
+import java.util.ArrayList;
+import java.util.Comparator;
+import com.benostreamdb.spark.api.EngineException;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import java.util.List;
+import java.util.Locale;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Map;
+import java.util.Optional;
+import com.benostreamdb.spark.types.TableField;
+import com.benostreamdb.spark.config.TableSettings;
+import java.util.TreeMap;
+import java.util.UUID;
 /** The indexes of one table, and their life from creation to vacuum. */
 public final class Indexes {
   private static final Logger LOG = LoggerFactory.getLogger(Indexes.class);

@@ -1,5 +1,20 @@
 package com.benostreamdb.spark.index;
 
+import java.util.ArrayList;
+import com.benostreamdb.spark.api.BuildRequest;
+import com.benostreamdb.spark.api.FileSlice;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.atomic.LongAccumulator;
+import com.benostreamdb.spark.task.NamedJob;
+import com.benostreamdb.spark.jni.NativeEngine;
+import com.benostreamdb.spark.api.SegmentSpec;
+import com.benostreamdb.spark.config.SessionSettings;
+import com.benostreamdb.spark.task.Slices;
+import org.apache.spark.SparkContext;
+import org.apache.spark.sql.SparkSession;
+import com.benostreamdb.spark.task.SparkTaskMonitor;
+import org.apache.spark.TaskContext;
 /** Builds segments in Spark tasks, each within the build memory. */
 final class SegmentBuildJob {
   /** Keeps a segment's row numbers and graph links within 32 bits. */

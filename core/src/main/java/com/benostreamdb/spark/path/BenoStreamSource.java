@@ -1,5 +1,31 @@
 package com.benostreamdb.spark.path;
 
+import org.apache.spark.sql.sources.BaseRelation;
+import com.benostreamdb.spark.table.BenoStreamTable;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.apache.spark.sql.sources.CreatableRelationProvider;
+import org.apache.spark.sql.DataFrameWriterV2;
+import org.apache.spark.sql.sources.DataSourceRegister;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.Dataset;
+import com.benostreamdb.spark.config.KnownNames;
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SQLContext;
+import org.apache.spark.sql.SaveMode;
+import org.apache.spark.sql.connector.read.ScanBuilder;
+import java.util.Set;
+import com.benostreamdb.spark.table.SqlNames;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.connector.catalog.SupportsRead;
+import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.catalyst.analysis.TableAlreadyExistsException;
+import org.apache.spark.sql.connector.catalog.TableCapability;
+import com.benostreamdb.spark.table.TableDefinition;
+import org.apache.spark.sql.connector.catalog.TableProvider;
+import org.apache.spark.sql.connector.expressions.Transform;
 import scala.collection.JavaConverters;
 
 /**

@@ -1,5 +1,22 @@
 package com.benostreamdb.spark.path;
 
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import com.benostreamdb.spark.storage.Locations;
+import java.util.Map;
+import com.benostreamdb.spark.jni.NativeEngine;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import com.benostreamdb.spark.table.PendingTable;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.catalog.StagedTable;
+import org.apache.spark.sql.connector.catalog.StagingTableCatalog;
+import com.benostreamdb.spark.api.Storage;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.catalog.TableChange;
+import com.benostreamdb.spark.table.TableDefinition;
+import org.apache.spark.sql.connector.expressions.Transform;
 /** Names tables by folder, so that a write by path is an ordinary, atomic catalog write. */
 public final class PathCatalog implements StagingTableCatalog {
   static final String NAME = "benostream_path";

@@ -1,5 +1,12 @@
 package com.benostreamdb.spark.path;
 
+import com.benostreamdb.spark.table.BenoStreamTable;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.storage.Locations;
+import com.benostreamdb.spark.jni.NativeEngine;
+import java.util.Optional;
+import com.benostreamdb.spark.shim.Shims;
+import org.apache.spark.sql.SparkSession;
 /** Tables that are named by their folder. */
 public final class PathTables {
   private PathTables() {}

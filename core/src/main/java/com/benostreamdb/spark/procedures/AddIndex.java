@@ -1,5 +1,16 @@
 package com.benostreamdb.spark.procedures;
 
+import com.benostreamdb.spark.table.BenoStreamTable;
+import com.benostreamdb.spark.index.HnswIndex;
+import com.benostreamdb.spark.index.Index;
+import com.benostreamdb.spark.index.IndexChange;
+import com.benostreamdb.spark.index.Indexes;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import com.benostreamdb.spark.types.TableField;
+import static java.util.stream.Collectors.joining;
 final class AddIndex extends IndexProcedure {
   private static final Parameter COLUMN = Parameter.required("column");
   private static final Parameter ALGORITHM = Parameter.optional("algorithm", HnswIndex.ALGORITHM);

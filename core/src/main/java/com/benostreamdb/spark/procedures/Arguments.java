@@ -1,5 +1,13 @@
 package com.benostreamdb.spark.procedures;
 
+import com.benostreamdb.spark.table.BenoStreamTable;
+import org.apache.spark.sql.catalyst.InternalRow;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+import java.util.TreeMap;
 /** The values of one call. A NULL counts as an argument left out. */
 record Arguments(TableCatalog catalog, List<Parameter> supplied, InternalRow values) {
   BenoStreamTable table() {

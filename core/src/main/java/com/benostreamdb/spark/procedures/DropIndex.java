@@ -1,5 +1,10 @@
 package com.benostreamdb.spark.procedures;
 
+import com.benostreamdb.spark.table.BenoStreamTable;
+import com.benostreamdb.spark.index.IndexChange;
+import com.benostreamdb.spark.index.Indexes;
+import java.util.List;
+import java.util.Optional;
 final class DropIndex extends IndexProcedure {
   private static final Parameter COLUMN = Parameter.required("column");
   private static final Parameter ALGORITHM = Parameter.optional("algorithm", null);

@@ -1,5 +1,18 @@
 package com.benostreamdb.spark.procedures;
 
+import com.benostreamdb.spark.table.BenoStreamTable;
+import org.apache.spark.sql.types.DataTypes;
+import com.benostreamdb.spark.index.Index;
+import com.benostreamdb.spark.index.IndexChange;
+import com.benostreamdb.spark.index.Indexes;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import com.benostreamdb.spark.table.SqlNames;
+import org.apache.spark.sql.types.StructType;
+import com.benostreamdb.spark.types.TableField;
 /** A procedure that changes a table's indexes, and returns a row for each. */
 abstract class IndexProcedure extends Procedure {
   private static final StructType RESULT = new StructType().add("name", DataTypes.StringType, false).add("action", DataTypes.StringType, false)

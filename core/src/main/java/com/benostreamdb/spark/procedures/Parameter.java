@@ -1,5 +1,9 @@
 package com.benostreamdb.spark.procedures;
 
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.MapType;
+import org.jspecify.annotations.Nullable;
 /** A parameter of a procedure. Text defaults to {@code defaultText}, where null means all; a map to no entries. */
 public record Parameter(String name, DataType type, boolean required, @Nullable String defaultText) {
   static final Parameter TABLE = required("table");

@@ -1,5 +1,15 @@
 package com.benostreamdb.spark.procedures;
 
+import java.util.ArrayList;
+import org.apache.spark.sql.catalyst.CatalystTypeConverters;
+import scala.Function1;
+import org.apache.spark.sql.catalyst.InternalRow;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+import static java.util.stream.Collectors.joining;
 /** A stored procedure. It is defined once, here, and each shim adapts it to its Spark. */
 public abstract class Procedure {
   private final String name;

@@ -1,5 +1,9 @@
 package com.benostreamdb.spark.procedures;
 
+import org.apache.spark.sql.connector.catalog.Identifier;
+import com.benostreamdb.spark.config.KnownNames;
+import java.util.List;
+import com.benostreamdb.spark.catalog.WarehouseCatalog;
 /** The procedures of {@code catalog.system}. */
 public final class Procedures {
   private static final List<Procedure> ALL = List.of(new AddIndex(), new BuildIndex(), new DropIndex(), new ShowIndexes("list_indexes"),

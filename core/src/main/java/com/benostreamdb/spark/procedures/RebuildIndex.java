@@ -1,5 +1,9 @@
 package com.benostreamdb.spark.procedures;
 
+import com.benostreamdb.spark.table.BenoStreamTable;
+import com.benostreamdb.spark.index.IndexChange;
+import com.benostreamdb.spark.index.Indexes;
+import java.util.List;
 final class RebuildIndex extends IndexProcedure {
   private static final Parameter COLUMN = Parameter.optional("column", null);
 

@@ -1,5 +1,21 @@
 package com.benostreamdb.spark.procedures;
 
+import java.util.ArrayList;
+import com.benostreamdb.spark.index.Coverage;
+import org.apache.spark.sql.types.DataTypes;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.index.Index;
+import com.benostreamdb.spark.index.Indexes;
+import java.util.stream.IntStream;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import com.benostreamdb.spark.table.SqlNames;
+import org.apache.spark.sql.types.StructType;
+import static java.util.stream.Collectors.joining;
 final class ShowIndexes extends Procedure {
   private static final JsonMapper JSON = new JsonMapper();
   private static final StructType RESULT = new StructType().add("name", DataTypes.StringType, false).add("columns", DataTypes.StringType, false)

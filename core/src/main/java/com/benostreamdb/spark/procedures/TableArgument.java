@@ -1,5 +1,17 @@
 package com.benostreamdb.spark.procedures;
 
+import com.benostreamdb.spark.table.BenoStreamTable;
+import org.apache.spark.sql.connector.catalog.CatalogPlugin;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import java.util.List;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import java.util.Optional;
+import com.benostreamdb.spark.path.PathTables;
+import com.benostreamdb.spark.shim.Shims;
+import org.apache.spark.sql.SparkSession;
+import com.benostreamdb.spark.table.SqlNames;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+import com.benostreamdb.spark.catalog.WarehouseCatalog;
 /** Finds the table that a procedure's argument names: {@code t}, {@code ns.t}, {@code catalog.ns.t} or a path. */
 final class TableArgument {
   private TableArgument() {}

@@ -1,5 +1,20 @@
 package com.benostreamdb.spark.scan;
 
+import com.benostreamdb.spark.api.Column;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.apache.spark.sql.connector.read.InputPartition;
+import org.apache.spark.sql.catalyst.InternalRow;
+import java.util.List;
+import com.benostreamdb.spark.jni.NativeEngine;
+import org.jspecify.annotations.Nullable;
+import org.apache.spark.sql.connector.read.PartitionReader;
+import org.apache.spark.sql.connector.read.PartitionReaderFactory;
+import com.benostreamdb.spark.api.Predicate;
+import com.benostreamdb.spark.api.ScanRequest;
+import com.benostreamdb.spark.api.SearchRequest;
+import org.apache.spark.SparkEnv;
+import com.benostreamdb.spark.task.SparkTaskMonitor;
+import com.benostreamdb.spark.api.VectorQuery;
 /** Opens a task's native scan or search. */
 record BatchReaderFactory(List<Column> columns, @Nullable Predicate filter, @Nullable VectorQuery query, long cacheBytes) implements PartitionReaderFactory {
   @Override

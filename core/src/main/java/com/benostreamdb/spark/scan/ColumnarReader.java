@@ -1,5 +1,16 @@
 package com.benostreamdb.spark.scan;
 
+import org.apache.spark.sql.vectorized.ArrowColumnVector;
+import com.benostreamdb.spark.api.BatchReader;
+import org.apache.spark.sql.vectorized.ColumnVector;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.apache.spark.sql.connector.metric.CustomTaskMetric;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
+import org.apache.spark.sql.connector.read.PartitionReader;
+import com.benostreamdb.spark.api.ScanMetrics;
 /** Hands the engine's batches to Spark without copying. Spark closes it when the task ends. */
 final class ColumnarReader implements PartitionReader<ColumnarBatch> {
   private static final Logger LOG = LoggerFactory.getLogger(ColumnarReader.class);

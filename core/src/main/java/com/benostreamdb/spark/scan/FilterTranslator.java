@@ -1,5 +1,22 @@
 package com.benostreamdb.spark.scan;
 
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.Decimal;
+import org.apache.spark.sql.types.DecimalType;
+import java.util.Deque;
+import org.apache.spark.sql.connector.expressions.GeneralScalarExpression;
+import java.util.List;
+import com.benostreamdb.spark.api.Literal;
+import java.util.Map;
+import org.apache.spark.sql.connector.expressions.NamedReference;
+import java.util.Optional;
+import com.benostreamdb.spark.api.Predicate;
+import java.math.RoundingMode;
+import com.benostreamdb.spark.types.TableField;
+import org.apache.spark.unsafe.types.UTF8String;
 import org.apache.iceberg.Schema;
 import org.apache.spark.sql.connector.expressions.Expression;
 

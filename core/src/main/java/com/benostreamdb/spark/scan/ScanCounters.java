@@ -1,5 +1,9 @@
 package com.benostreamdb.spark.scan;
 
+import org.apache.spark.sql.connector.metric.CustomMetric;
+import org.apache.spark.sql.connector.metric.CustomSumMetric;
+import org.apache.spark.sql.connector.metric.CustomTaskMetric;
+import com.benostreamdb.spark.api.ScanMetrics;
 /** A scan's figures in Spark's UI. Spark makes each from its class name, so each is a public class. */
 public final class ScanCounters {
   private record Value(String name, long value) implements CustomTaskMetric {}

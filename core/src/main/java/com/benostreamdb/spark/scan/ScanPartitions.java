@@ -1,5 +1,23 @@
 package com.benostreamdb.spark.scan;
 
+import java.util.ArrayList;
+import java.util.stream.Collectors;
+import com.benostreamdb.spark.index.Coverage;
+import org.apache.iceberg.DataFile;
+import com.benostreamdb.spark.task.ExecutorAffinity;
+import com.benostreamdb.spark.api.FileSlice;
+import java.util.HashMap;
+import com.benostreamdb.spark.index.Index;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.spark.sql.internal.SQLConf;
+import com.benostreamdb.spark.api.SearchRequest;
+import com.benostreamdb.spark.task.Slices;
+import org.apache.spark.SparkContext;
+import org.apache.spark.sql.SparkSession;
+import java.util.function.ToDoubleFunction;
+import static java.util.Objects.requireNonNull;
 /** Divides a scan into tasks. */
 final class ScanPartitions {
   /** Starting a task costs about as much as searching this many segments. */

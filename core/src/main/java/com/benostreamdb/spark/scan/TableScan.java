@@ -1,5 +1,28 @@
 package com.benostreamdb.spark.scan;
 
+import org.apache.spark.sql.connector.read.Batch;
+import org.apache.spark.sql.connector.metric.CustomMetric;
+import org.apache.spark.sql.connector.metric.CustomTaskMetric;
+import org.apache.iceberg.DataFile;
+import com.benostreamdb.spark.types.EngineTypes;
+import com.benostreamdb.spark.iceberg.FilePruner;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.index.Index;
+import org.apache.spark.sql.connector.read.InputPartition;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.apache.spark.sql.connector.read.PartitionReaderFactory;
+import com.benostreamdb.spark.api.Predicate;
+import com.benostreamdb.spark.config.SessionSettings;
+import java.util.Set;
+import org.apache.iceberg.Snapshot;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.connector.read.SupportsReportStatistics;
+import org.apache.iceberg.types.TypeUtil;
+import com.benostreamdb.spark.api.VectorQuery;
+import com.benostreamdb.spark.search.VectorSearch;
 import org.apache.spark.sql.connector.read.Statistics;
 
 /** A read of one snapshot, with everything that was pushed into it. */

@@ -1,5 +1,22 @@
 package com.benostreamdb.spark.scan;
 
+import java.util.ArrayList;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.index.Indexes;
+import com.benostreamdb.spark.config.KnownNames;
+import java.util.List;
+import com.benostreamdb.spark.search.NearestOrder;
+import java.util.Optional;
+import com.benostreamdb.spark.config.SessionSettings;
+import com.benostreamdb.spark.config.Setting;
+import com.benostreamdb.spark.types.SparkTypes;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.connector.read.SupportsPushDownRequiredColumns;
+import org.apache.spark.sql.connector.read.SupportsPushDownTopN;
+import org.apache.spark.sql.connector.read.SupportsPushDownV2Filters;
+import com.benostreamdb.spark.search.VectorSearch;
+import static java.util.stream.Collectors.joining;
 import org.apache.spark.sql.connector.expressions.SortOrder;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.connector.read.Scan;

@@ -1,5 +1,19 @@
 package com.benostreamdb.spark.search;
 
+import org.apache.spark.sql.catalyst.util.ArrayData;
+import org.apache.spark.sql.types.ArrayType;
+import java.util.Arrays;
+import com.benostreamdb.spark.functions.DenseFunction;
+import com.benostreamdb.spark.api.Metric;
+import org.apache.spark.sql.connector.expressions.NamedReference;
+import org.apache.spark.sql.connector.expressions.NullOrdering;
+import java.util.Objects;
+import java.util.Optional;
+import com.benostreamdb.spark.api.QueryVector;
+import org.apache.spark.sql.connector.expressions.SortDirection;
+import com.benostreamdb.spark.types.TableField;
+import org.apache.spark.sql.connector.expressions.UserDefinedScalarFunc;
+import com.benostreamdb.spark.functions.Vectors;
 import org.apache.iceberg.Schema;
 import org.apache.spark.sql.connector.expressions.Expression;
 import org.apache.spark.sql.connector.expressions.Literal;

@@ -1,5 +1,13 @@
 package com.benostreamdb.spark.search;
 
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import com.benostreamdb.spark.index.HnswIndex;
+import com.benostreamdb.spark.index.Index;
+import java.util.List;
+import com.benostreamdb.spark.config.MetricNames;
+import java.util.Optional;
+import com.benostreamdb.spark.config.SessionSettings;
+import com.benostreamdb.spark.api.VectorQuery;
 /** A nearest-neighbour query, with the index that serves it or the reason why none does. */
 public record VectorSearch(VectorQuery query, String column, Optional<Index> index, String indexLabel) {
   public static VectorSearch plan(NearestOrder order, int k, List<Index> indexes, CaseInsensitiveStringMap options) {

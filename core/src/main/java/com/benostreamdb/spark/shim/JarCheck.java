@@ -1,5 +1,8 @@
 package com.benostreamdb.spark.shim;
 
+import scala.runtime.BoxedUnit;
+import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.SparkSessionExtensionsProvider;
 /**
  * Makes a wrong jar fail a session's first statement. Spark finds this class as a service, and only
  * logs what a service or an extension throws, so the error is thrown when the parser is built.

@@ -1,5 +1,8 @@
 package com.benostreamdb.spark.shim;
 
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 /** Which shim of this jar serves a Spark, from version numbers and class names alone. */
 record ShimChoice(String sparkVersion, String scalaBinary) {
   /** Newest first, as major * 100 + minor. */

@@ -1,5 +1,13 @@
 package com.benostreamdb.spark.shim;
 
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 /** Loads the shim for the running Spark. */
 public final class Shims {
   private static final Logger LOG = LoggerFactory.getLogger(Shims.class);

@@ -1,5 +1,14 @@
 package com.benostreamdb.spark.storage;
 
+import java.io.ByteArrayOutputStream;
+import java.util.function.Consumer;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.io.PositionOutputStream;
+import org.apache.iceberg.io.SeekableInputStream;
+import com.benostreamdb.spark.api.Storage;
 import org.apache.iceberg.inmemory.InMemoryInputFile;
 
 /** Iceberg's manifests and manifest lists on the engine's storage. They are read and written whole. */

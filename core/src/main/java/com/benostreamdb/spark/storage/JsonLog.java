@@ -1,5 +1,15 @@
 package com.benostreamdb.spark.storage;
 
+import org.apache.iceberg.exceptions.CommitFailedException;
+import java.io.IOException;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.Optional;
+import com.benostreamdb.spark.api.Storage;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.UUID;
+import java.util.function.UnaryOperator;
+import java.io.UncheckedIOException;
 /** A value kept whole, as JSON, in each version of a {@link VersionedLog}. */
 public final class JsonLog<T> {
   private static final int FORMAT = 1;

@@ -1,5 +1,7 @@
 package com.benostreamdb.spark.storage;
 
+import org.apache.spark.sql.SparkSession;
+import java.net.URI;
 import org.apache.hadoop.fs.Path;
 
 /** Turns a path that a user wrote into a location: a scheme and an absolute path, never encoded. */

@@ -1,5 +1,18 @@
 package com.benostreamdb.spark.storage;
 
+import java.util.Arrays;
+import java.util.function.BiFunction;
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import com.benostreamdb.spark.api.EngineException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.regex.Matcher;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import com.benostreamdb.spark.api.Storage;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
  * A folder of numbered versions, where a commit is one put-if-absent of the next number. A name is

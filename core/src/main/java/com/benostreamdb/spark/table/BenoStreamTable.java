@@ -1,5 +1,42 @@
 package com.benostreamdb.spark.table;
 
+import java.util.Arrays;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.apache.spark.sql.connector.expressions.Expressions;
+import java.util.HashMap;
+import com.benostreamdb.spark.index.HnswIndex;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.index.Index;
+import org.apache.spark.sql.catalyst.analysis.IndexAlreadyExistsException;
+import com.benostreamdb.spark.index.Indexes;
+import com.benostreamdb.spark.config.KnownNames;
+import java.util.List;
+import org.apache.spark.sql.connector.write.LogicalWriteInfo;
+import java.util.Map;
+import org.apache.spark.sql.connector.expressions.NamedReference;
+import org.apache.spark.sql.catalyst.analysis.NoSuchIndexException;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import scala.Option;
+import java.util.Optional;
+import java.util.Properties;
+import org.apache.spark.sql.connector.read.ScanBuilder;
+import java.util.Set;
+import com.benostreamdb.spark.types.SparkTypes;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.connector.catalog.index.SupportsIndex;
+import org.apache.spark.sql.connector.catalog.SupportsRead;
+import org.apache.spark.sql.connector.catalog.SupportsWrite;
+import org.apache.spark.sql.connector.catalog.TableCapability;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+import com.benostreamdb.spark.types.TableField;
+import org.apache.spark.sql.connector.catalog.index.TableIndex;
+import org.apache.iceberg.TableProperties;
+import com.benostreamdb.spark.scan.TableScanBuilder;
+import com.benostreamdb.spark.write.TableWriteBuilder;
+import java.util.TreeMap;
+import org.apache.spark.sql.connector.write.WriteBuilder;
+import com.benostreamdb.spark.write.WriteTarget;
 /** A table as Spark sees it. Its columns are fixed when it is loaded; each scan reads the latest rows. */
 public final class BenoStreamTable implements SupportsRead, SupportsWrite, SupportsIndex {
 

@@ -1,5 +1,19 @@
 package com.benostreamdb.spark.table;
 
+import org.apache.iceberg.exceptions.CleanableFailure;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import java.util.List;
+import org.apache.spark.sql.connector.write.LogicalWriteInfo;
+import java.util.Set;
+import com.benostreamdb.spark.types.SparkTypes;
+import org.apache.spark.sql.connector.catalog.StagedTable;
+import com.benostreamdb.spark.api.Storage;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.connector.catalog.SupportsWrite;
+import org.apache.spark.sql.connector.catalog.TableCapability;
+import com.benostreamdb.spark.write.TableWriteBuilder;
+import org.apache.spark.sql.connector.write.WriteBuilder;
+import com.benostreamdb.spark.write.WriteTarget;
 import org.apache.iceberg.Transaction;
 
 /** A table that is being created or replaced. Nothing of it is visible before the commit. */

@@ -1,5 +1,9 @@
 package com.benostreamdb.spark.table;
 
+import org.apache.spark.sql.connector.expressions.Expressions;
+import java.util.List;
+import org.apache.spark.sql.catalyst.util.QuotingUtils;
+import static java.util.stream.Collectors.joining;
 /** Converts between multi-part names and their SQL text. */
 public final class SqlNames {
   private SqlNames() {}

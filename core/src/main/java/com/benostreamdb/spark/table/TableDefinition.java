@@ -1,5 +1,18 @@
 package com.benostreamdb.spark.table;
 
+import java.util.HashMap;
+import com.benostreamdb.spark.types.IcebergTypes;
+import com.benostreamdb.spark.config.KnownNames;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+import org.apache.iceberg.TableProperties;
+import com.benostreamdb.spark.config.TableSettings;
+import org.apache.spark.sql.connector.expressions.Transform;
+import static java.util.Objects.requireNonNull;
 import org.apache.iceberg.Schema;
 
 /** What CREATE TABLE asks for, checked before anything is stored. */

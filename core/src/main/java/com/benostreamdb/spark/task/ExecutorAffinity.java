@@ -1,5 +1,11 @@
 package com.benostreamdb.spark.task;
 
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.apache.spark.SparkContext;
+import java.util.UUID;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import org.apache.spark.storage.BlockManagerId;
 
 /** Sends work on a segment to the same executor each time, so that its cached copy is used. */

@@ -1,5 +1,10 @@
 package com.benostreamdb.spark.task;
 
+import java.util.ArrayList;
+import java.util.stream.IntStream;
+import org.apache.spark.api.java.JavaSparkContext;
+import java.util.List;
+import org.apache.spark.sql.SparkSession;
 /** Runs tasks as a job that Spark's UI shows by name. It stays in the caller's job group. */
 public final class NamedJob {
   private static final String DESCRIPTION = "spark.job.description";

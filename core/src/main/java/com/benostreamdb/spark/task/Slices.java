@@ -1,5 +1,9 @@
 package com.benostreamdb.spark.task;
 
+import java.util.ArrayList;
+import com.benostreamdb.spark.api.FileSlice;
+import java.util.List;
+import java.util.function.ToDoubleFunction;
 /** Divides rows among tasks or segments. */
 public final class Slices {
   private Slices() {}

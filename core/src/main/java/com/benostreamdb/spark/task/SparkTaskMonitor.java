@@ -1,5 +1,8 @@
 package com.benostreamdb.spark.task;
 
+import java.util.function.LongConsumer;
+import org.apache.spark.TaskContext;
+import com.benostreamdb.spark.api.TaskMonitor;
 /** Stops native work when its Spark task is killed. */
 public final class SparkTaskMonitor {
   private SparkTaskMonitor() {}

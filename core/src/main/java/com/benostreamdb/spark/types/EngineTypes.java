@@ -1,5 +1,17 @@
 package com.benostreamdb.spark.types;
 
+import org.apache.spark.sql.types.ArrayType;
+import java.util.Arrays;
+import com.benostreamdb.spark.api.Column;
+import com.benostreamdb.spark.api.ColumnType;
+import org.apache.spark.sql.types.DataType;
+import java.util.List;
+import org.apache.spark.sql.types.MapType;
+import java.util.Objects;
+import com.benostreamdb.spark.shim.Shims;
+import org.apache.spark.sql.types.StructType;
+import org.apache.iceberg.types.Types;
+import static java.util.Objects.requireNonNull;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
 

@@ -1,5 +1,18 @@
 package com.benostreamdb.spark.types;
 
+import java.util.ArrayList;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.ByteType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DecimalType;
+import java.util.List;
+import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.NullType;
+import com.benostreamdb.spark.shim.Shims;
+import org.apache.spark.sql.types.ShortType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.apache.iceberg.types.Types;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
 

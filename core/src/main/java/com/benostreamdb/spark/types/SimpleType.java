@@ -1,5 +1,11 @@
 package com.benostreamdb.spark.types;
 
+import com.benostreamdb.spark.api.ColumnType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import java.util.List;
+import java.util.Optional;
+import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Type;
 
 /** A type without parameters that every Spark version has, in its three forms. */

@@ -1,5 +1,14 @@
 package com.benostreamdb.spark.types;
 
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.Metadata;
+import com.benostreamdb.spark.shim.Shims;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.apache.iceberg.types.Types;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
 

@@ -1,5 +1,18 @@
 package com.benostreamdb.spark.types;
 
+import java.util.ArrayList;
+import org.apache.spark.sql.types.ArrayType;
+import com.benostreamdb.spark.api.Column;
+import com.benostreamdb.spark.api.ColumnType;
+import org.apache.spark.sql.types.DataType;
+import com.benostreamdb.spark.api.FieldRef;
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.sql.types.NumericType;
+import java.util.Optional;
+import com.benostreamdb.spark.config.SessionSettings;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
 

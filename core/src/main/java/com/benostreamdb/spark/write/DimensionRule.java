@@ -1,5 +1,14 @@
 package com.benostreamdb.spark.write;
 
+import java.util.ArrayList;
+import com.benostreamdb.spark.index.HnswIndex;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.index.Index;
+import org.apache.spark.sql.catalyst.InternalRow;
+import java.util.List;
+import java.io.Serializable;
+import com.benostreamdb.spark.types.TableField;
+import org.apache.iceberg.types.Types;
 /** Refuses a vector that the column's index could not hold. {@code ordinals} lead to the column. */
 record DimensionRule(String column, String index, int dimension, List<Integer> ordinals, List<Integer> structSizes) implements Serializable {
   static List<DimensionRule> of(IcebergTable table, List<Index> indexes) {

@@ -1,5 +1,22 @@
 package com.benostreamdb.spark.write;
 
+import org.apache.iceberg.AppendFiles;
+import org.apache.spark.sql.connector.write.BatchWrite;
+import org.apache.iceberg.exceptions.CleanableFailure;
+import com.benostreamdb.spark.api.Column;
+import org.apache.iceberg.DataFile;
+import com.benostreamdb.spark.iceberg.DataFileBuilder;
+import org.apache.spark.sql.connector.write.DataWriterFactory;
+import com.benostreamdb.spark.types.EngineTypes;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import java.util.List;
+import org.apache.iceberg.OverwriteFiles;
+import org.apache.spark.sql.connector.write.PhysicalWriteInfo;
+import org.apache.iceberg.SnapshotUpdate;
+import com.benostreamdb.spark.types.SparkTypes;
+import com.benostreamdb.spark.config.TableSettings;
+import org.apache.spark.sql.connector.write.Write;
+import org.apache.spark.sql.connector.write.WriterCommitMessage;
 /** Commits the files of a write's tasks as one snapshot. */
 final class TableWrite implements Write, BatchWrite {
   private final WriteTarget target;

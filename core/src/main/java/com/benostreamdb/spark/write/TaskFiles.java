@@ -1,5 +1,10 @@
 package com.benostreamdb.spark.write;
 
+import java.util.Arrays;
+import org.apache.iceberg.DataFile;
+import java.util.List;
+import java.util.Objects;
+import org.apache.spark.sql.connector.write.WriterCommitMessage;
 /** The files of one task. Not a record, since Kryo may have to serialize it. */
 final class TaskFiles implements WriterCommitMessage {
   private static final long serialVersionUID = 1;

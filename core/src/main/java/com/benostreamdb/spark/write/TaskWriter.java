@@ -1,5 +1,21 @@
 package com.benostreamdb.spark.write;
 
+import java.util.ArrayList;
+import org.apache.spark.sql.execution.arrow.ArrowWriter;
+import org.apache.iceberg.DataFile;
+import com.benostreamdb.spark.iceberg.DataFileBuilder;
+import org.apache.spark.sql.connector.write.DataWriterFactory;
+import org.apache.spark.sql.catalyst.InternalRow;
+import java.util.List;
+import java.util.Locale;
+import com.benostreamdb.spark.jni.NativeEngine;
+import org.jspecify.annotations.Nullable;
+import org.apache.spark.sql.types.StructType;
+import java.util.UUID;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import com.benostreamdb.spark.api.WriteRequest;
+import org.apache.spark.sql.connector.write.WriterCommitMessage;
 import com.benostreamdb.spark.api.FileWriter;
 import org.apache.spark.sql.connector.write.DataWriter;
 

@@ -1,5 +1,12 @@
 package com.benostreamdb.spark.jni;
 
+import java.util.ArrayList;
+import org.apache.arrow.memory.ArrowBuf;
+import org.apache.arrow.memory.BufferAllocator;
+import com.benostreamdb.spark.api.EngineException;
+import org.apache.arrow.vector.FieldVector;
+import java.util.List;
+import org.apache.arrow.vector.VectorSchemaRoot;
 /** Lends a batch out as a C Data Interface struct array, for the length of one native call. */
 final class ArrowExport implements AutoCloseable {
   /** The memory starts with zeros that stand in for empty buffers, then the loan's word. */

@@ -1,5 +1,17 @@
 package com.benostreamdb.spark.jni;
 
+import java.util.ArrayList;
+import org.apache.arrow.memory.ArrowBuf;
+import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.BufferLayout;
+import com.benostreamdb.spark.api.EngineException;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.memory.ForeignAllocation;
+import java.util.List;
+import org.apache.arrow.memory.ReferenceManager;
+import org.apache.arrow.vector.TypeLayout;
 /** Loads vectors from a C Data Interface struct array, without copying its buffers. */
 final class ArrowImport {
   private final BufferAllocator allocator;

@@ -1,5 +1,14 @@
 package com.benostreamdb.spark.jni;
 
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import com.benostreamdb.spark.api.Column;
+import com.benostreamdb.spark.api.ColumnType;
+import org.apache.arrow.vector.types.DateUnit;
+import org.apache.arrow.vector.types.pojo.FieldType;
+import org.apache.arrow.vector.types.FloatingPointPrecision;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Map;
 import org.apache.arrow.vector.types.TimeUnit;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;

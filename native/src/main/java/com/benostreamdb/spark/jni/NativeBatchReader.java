@@ -1,5 +1,14 @@
 package com.benostreamdb.spark.jni;
 
+import org.apache.arrow.memory.ArrowBuf;
+import com.benostreamdb.spark.api.BatchReader;
+import com.benostreamdb.spark.api.Column;
+import org.apache.arrow.vector.FieldVector;
+import java.util.List;
+import java.util.function.LongSupplier;
+import com.benostreamdb.spark.api.ScanMetrics;
+import com.benostreamdb.spark.api.TaskMonitor;
+import org.apache.arrow.vector.VectorSchemaRoot;
 /** An open native scan. */
 final class NativeBatchReader implements BatchReader {
   private final VectorSchemaRoot batch;

@@ -1,5 +1,14 @@
 package com.benostreamdb.spark.jni;
 
+import com.benostreamdb.spark.api.BatchReader;
+import com.benostreamdb.spark.api.BuildRequest;
+import com.benostreamdb.spark.api.Engine;
+import com.benostreamdb.spark.api.FileWriter;
+import com.benostreamdb.spark.api.ScanRequest;
+import com.benostreamdb.spark.api.SearchRequest;
+import com.benostreamdb.spark.api.Storage;
+import com.benostreamdb.spark.api.TaskMonitor;
+import com.benostreamdb.spark.api.WriteRequest;
 /** The Rust engine, over JNI. */
 public final class NativeEngine implements Engine {
   /** The library's version, the SIMD kernels that it chose, and its open scans and writers. */

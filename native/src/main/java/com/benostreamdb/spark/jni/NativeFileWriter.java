@@ -1,5 +1,9 @@
 package com.benostreamdb.spark.jni;
 
+import com.benostreamdb.spark.api.FileWriter;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import com.benostreamdb.spark.api.WriteRequest;
+import com.benostreamdb.spark.api.WrittenFile;
 /** An open native Parquet writer. */
 final class NativeFileWriter implements FileWriter {
   private final VectorSchemaRoot batch;

@@ -1,5 +1,14 @@
 package com.benostreamdb.spark.jni;
 
+import com.benostreamdb.spark.api.EngineException;
+import java.io.File;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import java.io.OutputStream;
+import java.nio.file.Path;
 /** Finds and links the engine's library, once for each class loader. */
 final class NativeLibrary {
   private static final String FILE = System.mapLibraryName("benostream");

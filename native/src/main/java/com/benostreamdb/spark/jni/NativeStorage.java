@@ -1,5 +1,8 @@
 package com.benostreamdb.spark.jni;
 
+import java.util.List;
+import java.util.Optional;
+import com.benostreamdb.spark.api.Storage;
 /** The engine's storage layer. */
 final class NativeStorage implements Storage {
   @Override

@@ -1,4 +1,5 @@
 package com.benostreamdb.spark;
 
+import com.benostreamdb.spark.catalog.WarehouseCatalog;
 /** The catalog of tables, functions and procedures. On Spark 3.5 the extension runs its procedures. */
 public class BenoStreamProcedureCatalog extends WarehouseCatalog {}

@@ -1,5 +1,11 @@
 package com.benostreamdb.spark;
 
+import org.apache.spark.sql.connector.catalog.Identifier;
+import com.benostreamdb.spark.spark40.ProcedureAdapter;
+import org.apache.spark.sql.connector.catalog.ProcedureCatalog;
+import com.benostreamdb.spark.procedures.Procedures;
+import org.apache.spark.sql.connector.catalog.procedures.UnboundProcedure;
+import com.benostreamdb.spark.catalog.WarehouseCatalog;
 /** The catalog of tables, functions and procedures. */
 public class BenoStreamProcedureCatalog extends WarehouseCatalog implements ProcedureCatalog {
   @Override

@@ -1,5 +1,20 @@
 package com.benostreamdb.spark.spark35;
 
+import org.apache.spark.sql.connector.catalog.CatalogManager;
+import org.apache.spark.sql.connector.catalog.CatalogPlugin;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.catalyst.FunctionIdentifier;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import java.util.List;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.parser.ParserInterface;
+import com.benostreamdb.spark.procedures.Procedure;
+import com.benostreamdb.spark.procedures.Procedures;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.catalyst.TableIdentifier;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedFunction;
+import com.benostreamdb.spark.catalog.WarehouseCatalog;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.parser.ParseException;
 import scala.collection.JavaConverters;

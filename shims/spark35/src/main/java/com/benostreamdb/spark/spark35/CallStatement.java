@@ -1,5 +1,10 @@
 package com.benostreamdb.spark.spark35;
 
+import java.util.Iterator;
+import java.util.Optional;
+import org.apache.spark.sql.catalyst.parser.SqlBaseLexer;
+import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.parser.UpperCaseCharStream;
 import org.antlr.v4.runtime.CharStreams;
 import org.antlr.v4.runtime.Token;
 

@@ -1,5 +1,24 @@
 package com.benostreamdb.spark.spark35;
 
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.InternalRow;
+import java.util.List;
+import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.expressions.NamedArgumentExpression;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.types.ObjectType;
+import org.apache.spark.sql.catalyst.plans.logical.OneRowRelation;
+import scala.Option;
+import java.util.Optional;
+import com.benostreamdb.spark.procedures.Procedure;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import java.util.stream.Stream;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedAlias;
 import com.benostreamdb.spark.procedures.Parameter;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.Expression;

@@ -1,5 +1,14 @@
 package com.benostreamdb.spark.spark35;
 
+import org.apache.spark.sql.catalyst.expressions.ApplyFunctionExpression;
+import org.apache.spark.sql.connector.catalog.CatalogManager;
+import org.apache.spark.sql.connector.catalog.CatalogPlugin;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.SparkSessionExtensions;
+import com.benostreamdb.spark.shim.SparkShim;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import scala.collection.JavaConverters;
 

@@ -1,5 +1,18 @@
 package com.benostreamdb.spark.spark40;
 
+import java.util.Arrays;
+import org.apache.spark.sql.connector.catalog.procedures.BoundProcedure;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.catalyst.InternalRow;
+import java.util.Iterator;
+import java.util.List;
+import org.apache.spark.sql.connector.read.LocalScan;
+import java.util.Optional;
+import com.benostreamdb.spark.procedures.Procedure;
+import org.apache.spark.sql.connector.catalog.procedures.ProcedureParameter;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+import org.apache.spark.sql.connector.catalog.procedures.UnboundProcedure;
 import com.benostreamdb.spark.procedures.Parameter;
 import org.apache.spark.sql.connector.read.Scan;
 

@@ -1,5 +1,19 @@
 package com.benostreamdb.spark.spark40;
 
+import org.apache.spark.sql.catalyst.expressions.ApplyFunctionExpression;
+import org.apache.spark.sql.connector.catalog.CatalogManager;
+import org.apache.spark.sql.connector.catalog.CatalogPlugin;
+import org.apache.spark.sql.catalyst.util.CollationFactory;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
+import org.apache.spark.sql.SparkSession;
+import com.benostreamdb.spark.shim.SparkShim;
+import org.apache.spark.sql.types.StringType;
+import org.apache.iceberg.types.Types;
+import org.apache.spark.sql.types.VariantType;
 import org.apache.iceberg.types.Type;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import scala.jdk.javaapi.CollectionConverters;

@@ -1,5 +1,10 @@
 package com.benostreamdb.spark.spark41;
 
+import org.apache.spark.sql.types.DataType;
+import java.util.Optional;
+import com.benostreamdb.spark.spark40.Spark40Shim;
+import org.apache.spark.sql.types.TimeType;
+import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Type;
 
 /** Spark 4.1, which adds times of day. */

@@ -1,5 +1,18 @@
 package com.benostreamdb.spark.spark42;
 
+import org.apache.spark.sql.connector.catalog.CatalogManager;
+import org.apache.spark.sql.connector.catalog.CatalogPlugin;
+import org.apache.spark.sql.types.DataType;
+import org.apache.iceberg.types.EdgeAlgorithm;
+import org.apache.spark.sql.types.GeographyType;
+import org.apache.spark.sql.types.GeometryType;
+import java.util.regex.Matcher;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import com.benostreamdb.spark.spark41.Spark41Shim;
+import org.apache.spark.sql.SparkSession;
+import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Type;
 
 /** Spark 4.2, which adds spatial types, and 4.3, whose nanosecond timestamps go by name. */

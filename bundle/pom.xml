@@ -1,0 +1,149 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>com.benostreamdb</groupId>
+    <artifactId>benostream-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>benostream-bundle</artifactId>
+  <packaging>pom</packaging>
+  <description>How both jars are shaded</description>
+
+  <build>
+    <resources>
+      <resource>
+        <directory>${root}</directory>
+        <includes>
+          <include>LICENSE</include>
+          <include>NOTICE</include>
+        </includes>
+      </resource>
+    </resources>
+    <pluginManagement>
+      <plugins>
+        <plugin>
+          <artifactId>maven-jar-plugin</artifactId>
+          <configuration>
+            <!-- Otherwise a second build would shade the shaded jar. -->
+            <forceCreation>true</forceCreation>
+            <archive>
+              <addMavenDescriptor>false</addMavenDescriptor>
+              <manifest>
+                <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
+              </manifest>
+            </archive>
+          </configuration>
+        </plugin>
+        <plugin>
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>flatten-maven-plugin</artifactId>
+          <version>1.8.0</version>
+          <configuration>
+            <outputDirectory>${project.build.directory}</outputDirectory>
+            <flattenedPomFilename>published.pom</flattenedPomFilename>
+            <pomElements>
+              <dependencies>remove</dependencies>
+              <description>keep</description>
+            </pomElements>
+          </configuration>
+          <executions>
+            <execution>
+              <phase>package</phase>
+              <goals>
+                <goal>flatten</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <artifactId>maven-shade-plugin</artifactId>
+          <version>3.6.2</version>
+          <executions>
+            <execution>
+              <goals>
+                <goal>shade</goal>
+              </goals>
+              <configuration>
+                <createDependencyReducedPom>false</createDependencyReducedPom>
+                <artifactSet>
+                  <excludes>
+                    <exclude>org.slf4j:*</exclude>
+                    <exclude>org.jspecify:*</exclude>
+                    <exclude>com.google.errorprone:*</exclude>
+                  </excludes>
+                </artifactSet>
+                <filters>
+                  <filter>
+                    <artifact>*:*</artifact>
+                    <excludes>
+                      <exclude>module-info.class</exclude>
+                      <exclude>META-INF/MANIFEST.MF</exclude>
+                      <exclude>META-INF/DEPENDENCIES</exclude>
+                      <exclude>META-INF/maven/**</exclude>
+                      <exclude>META-INF/versions/**</exclude>
+                      <exclude>META-INF/proguard/**</exclude>
+                      <exclude>META-INF/native-image/**</exclude>
+                      <!-- Iceberg's own runtime reads its version from this file. -->
+                      <exclude>iceberg-build.properties</exclude>
+                    </excludes>
+                  </filter>
+                </filters>
+                <relocations>
+                  <relocation>
+                    <pattern>org.apache.iceberg.</pattern>
+                    <shadedPattern>com.benostreamdb.spark.shaded.iceberg.</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>org.apache.avro.</pattern>
+                    <shadedPattern>com.benostreamdb.spark.shaded.avro.</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>org.apache.commons.</pattern>
+                    <shadedPattern>com.benostreamdb.spark.shaded.commons.</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>com.fasterxml.jackson.</pattern>
+                    <shadedPattern>com.benostreamdb.spark.shaded.jackson.</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>com.github.benmanes.caffeine.</pattern>
+                    <shadedPattern>com.benostreamdb.spark.shaded.caffeine.</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>org.roaringbitmap.</pattern>
+                    <shadedPattern>com.benostreamdb.spark.shaded.roaringbitmap.</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>io.airlift.</pattern>
+                    <shadedPattern>com.benostreamdb.spark.shaded.airlift.</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>dev.failsafe.</pattern>
+                    <shadedPattern>com.benostreamdb.spark.shaded.failsafe.</shadedPattern>
+                  </relocation>
+                </relocations>
+                <transformers>
+                  <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+                  <transformer implementation="org.apache.maven.plugins.shade.resource.ApacheLicenseResourceTransformer"/>
+                  <transformer implementation="org.apache.maven.plugins.shade.resource.ApacheNoticeResourceTransformer">
+                    <projectName>BenoStream for Spark</projectName>
+                    <addHeader>false</addHeader>
+                  </transformer>
+                  <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                    <resource>NOTICE</resource>
+                  </transformer>
+                  <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                    <resource>LICENSE</resource>
+                  </transformer>
+                </transformers>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
+      </plugins>
+    </pluginManagement>
+  </build>
+</project>

@@ -1,0 +1,33 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>com.benostreamdb</groupId>
+    <artifactId>benostream-bundle</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>benostream-spark_2.13</artifactId>
+  <description>BenoStream for Spark 4</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>com.benostreamdb</groupId>
+      <artifactId>benostream-shim-spark42</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+      </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>flatten-maven-plugin</artifactId>
+      </plugin>
+    </plugins>
+  </build>
+</project>
