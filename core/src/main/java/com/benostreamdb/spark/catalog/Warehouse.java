@@ -62,7 +62,7 @@ final class Warehouse {
     log.update(state -> {
       chosen.set(Stream.of(usual, usual + suffix).filter(place -> state.isUnused(place) && storage.list(place).isEmpty() && !isInsideTable(namespace))
           .findFirst().orElse(root + "/" + name + suffix));
-      return state.using(chosen.get());
+      return state.using(requireNonNull(chosen.get()));
     });
     return requireNonNull(chosen.get());
   }

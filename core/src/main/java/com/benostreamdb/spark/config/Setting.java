@@ -2,7 +2,7 @@ package com.benostreamdb.spark.config;
 
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import java.util.function.Function;
-import org.apache.spark.api.java.JavaUtils;
+import org.apache.spark.network.util.JavaUtils;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

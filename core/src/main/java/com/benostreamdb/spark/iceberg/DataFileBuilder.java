@@ -15,7 +15,7 @@ import org.apache.iceberg.MetricsConfig;
 import org.apache.iceberg.MetricsModes;
 import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import org.apache.spark.sql.catalyst.analysis.PartitionSpec;
+import org.apache.iceberg.PartitionSpec;
 import java.io.Serializable;
 import org.apache.iceberg.util.UnicodeUtil;
 import com.benostreamdb.spark.api.WrittenFile;

@@ -8,7 +8,7 @@ import org.apache.iceberg.HasTableOperations;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.apache.spark.sql.catalyst.analysis.PartitionSpec;
+import org.apache.iceberg.PartitionSpec;
 import com.benostreamdb.spark.api.Storage;
 import org.apache.iceberg.TableMetadata;
 import com.benostreamdb.spark.config.TableSettings;

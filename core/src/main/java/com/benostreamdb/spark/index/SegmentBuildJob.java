@@ -5,7 +5,7 @@ import com.benostreamdb.spark.api.BuildRequest;
 import com.benostreamdb.spark.api.FileSlice;
 import java.util.List;
 import java.util.Locale;
-import java.util.concurrent.atomic.LongAccumulator;
+import org.apache.spark.util.LongAccumulator;
 import com.benostreamdb.spark.task.NamedJob;
 import com.benostreamdb.spark.jni.NativeEngine;
 import com.benostreamdb.spark.api.SegmentSpec;

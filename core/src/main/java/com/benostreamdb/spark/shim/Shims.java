@@ -25,8 +25,8 @@ public final class Shims {
   private static synchronized SparkShim load() {
     SparkShim shim = loaded;
     if (shim == null) {
-      String scala = scala.util.Properties.versionNumberString();
-      ShimChoice choice = new ShimChoice(org.apache.spark.package$.MODULE$.SPARK_VERSION(), scala.substring(0, scala.lastIndexOf('.')));
+      String full = scala.util.Properties.versionNumberString();
+      ShimChoice choice = new ShimChoice(org.apache.spark.package$.MODULE$.SPARK_VERSION(), full.substring(0, full.lastIndexOf('.')));
       String name = choice.className(shimClass -> Shims.class.getResource("/" + shimClass.replace('.', '/') + ".class") != null);
       try (InputStream versions = requireNonNull(Shims.class.getResourceAsStream("spark-versions"))) {
         List<String> certified = new String(versions.readAllBytes(), UTF_8).lines().toList();

@@ -54,7 +54,7 @@ public final class IcebergTypes {
     if (type instanceof MapType map) {
       Type key = convert(map.keyType(), column, depth + 1);
       Type value = convert(map.valueType(), column, depth + 1);
-      return map.valueContainsNull() ? Types.MapType.ofOptional(++lastId, ++lastId, key, value) : Types.MapType.ofRequired(++lastId, ++lastId, key, value);
+      int keyId = ++lastId; int valueId = ++lastId; return map.valueContainsNull() ? Types.MapType.ofOptional(keyId, valueId, key, value) : Types.MapType.ofRequired(keyId, valueId, key, value);
     }
     if (type instanceof DecimalType decimal && decimal.scale() >= 0) {
       return Types.DecimalType.of(decimal.precision(), decimal.scale());

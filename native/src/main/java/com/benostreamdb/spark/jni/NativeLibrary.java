@@ -19,6 +19,7 @@ final class NativeLibrary {
   private NativeLibrary() {}
 
   /** Every caller after a failed attempt gets that attempt's error. */
+  @SuppressWarnings("StaticAssignmentOfThrowable") // The real cause is what later callers need.
   static synchronized void link() {
     if (!linked && failure == null) {
       try {
