@@ -34,7 +34,7 @@ record BatchReaderFactory(List<Column> columns, @Nullable Predicate filter, @Nul
     if (query == null) {
       return new ColumnarReader(NativeEngine.get().scan(scan, SparkTaskMonitor.silent()));
     }
-    SearchRequest.SegmentCache cache = new SearchRequest.SegmentCache(org.apache.spark.util.Utils$.MODULE$.getLocalDir(SparkEnv.get().conf()), cacheBytes);
+    String localDisk = SparkEnv.get().blockManager().diskBlockManager().localDirs()[0].getPath(); SearchRequest.SegmentCache cache = new SearchRequest.SegmentCache(localDisk, cacheBytes);
     return new ColumnarReader(NativeEngine.get().search(new SearchRequest(scan, query, task.segments(), cache), SparkTaskMonitor.silent()));
   }
 }

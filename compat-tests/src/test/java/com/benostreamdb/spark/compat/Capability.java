@@ -1,0 +1,37 @@
+package com.benostreamdb.spark.compat;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+
+/** What older Spark versions cannot do. There the error is tested, and the report shows the gap. */
+enum Capability {
+  CALL_WITHOUT_EXTENSION("4.0", "CALL without the extension", "PARSE_SYNTAX_ERROR"),
+  VARIANT("4.0", "VARIANT columns", "UNSUPPORTED_DATATYPE"),
+  SHOW_PROCEDURES("4.1", "SHOW PROCEDURES", "PARSE_SYNTAX_ERROR|INVALID_STATEMENT_OR_CLAUSE"),
+  TIME("4.1", "TIME columns", "UNSUPPORTED_DATATYPE"),
+  SPATIAL("4.2", "GEOMETRY and GEOGRAPHY columns", "UNSUPPORTED_DATATYPE|GEOSPATIAL_DISABLED|an Iceberg table cannot hold"),
+  NANOSECONDS("4.3", "Nanosecond timestamp columns", "UNSUPPORTED_DATATYPE|PARSE_SYNTAX_ERROR");
+
+  private final String since;
+  private final String description;
+  private final String error;
+
+  Capability(String since, String description, String error) {
+    this.since = since;
+    this.description = description;
+    this.error = error;
+  }
+
+  /** The test has to pass where Spark has the capability, and to fail with its error elsewhere. */
+  void check(ThrowingCallable test) throws Throwable {
+    if (Cell.isAtLeast(since)) {
+      test.call();
+    } else {
+      assertThatThrownBy(test).isInstanceOf(Exception.class).hasMessageFindingMatch(error);
+      Path gaps = Files.createDirectories(Path.of(System.getProperty("compat.gaps")));
+      Files.writeString(gaps.resolve(name()), description);
+    }
+  }
+}

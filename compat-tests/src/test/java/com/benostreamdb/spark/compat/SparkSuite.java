@@ -1,0 +1,106 @@
+package com.benostreamdb.spark.compat;
+
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.BeforeEach;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.spark.sql.Dataset;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import java.util.Objects;
+import java.nio.file.Path;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import java.util.stream.Stream;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static java.util.stream.Collectors.joining;
+import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+
+/** Gives each test its own session and namespace. A test class is one feature in the report. */
+abstract class SparkSuite {
+  private static final AtomicInteger NAMESPACES = new AtomicInteger();
+
+  SparkSession spark;
+  String namespace;
+
+  @BeforeEach
+  void useNewNamespace() {
+    namespace = "n" + NAMESPACES.incrementAndGet();
+    spark = Cell.sessionWithExtension();
+    // The adaptive plan would hide the scan and its figures.
+    spark.conf().set("spark.sql.adaptive.enabled", false);
+    sql("CREATE NAMESPACE benostream." + namespace);
+    sql("USE benostream." + namespace);
+  }
+
+  /** Runs a statement, and returns each row as its values joined by a bar. */
+  List<String> sql(String statement) {
+    return rows(spark.sql(statement));
+  }
+
+  static List<String> rows(Dataset<Row> query) {
+    return query.collectAsList().stream().map(row -> row.mkString("|")).toList();
+  }
+
+  List<String> call(String procedure) {
+    return sql("CALL benostream.system." + procedure);
+  }
+
+  String explain(String query) {
+    return sql("EXPLAIN " + query).get(0);
+  }
+
+  /** Runs the query, and returns a figure of its scan. */
+  long scanMetric(String query, String metric) {
+    Dataset<Row> result = spark.sql(query);
+    assertThat(result.collectAsList()).isNotNull();
+    return ((BatchScanExec) result.queryExecution().executedPlan().collectLeaves().head()).metrics().apply(metric).value();
+  }
+
+  void assertFails(String statement, String... fragments) {
+    assertFails(() -> sql(statement), fragments);
+  }
+
+  static void assertFails(ThrowingCallable action, String... fragments) {
+    String messages = Stream.iterate(catchThrowable(action), Objects::nonNull, Throwable::getCause).map(Throwable::getMessage).collect(joining("\n"));
+    assertThat(messages).as("the error").contains(fragments).doesNotContain("INTERNAL_ERROR");
+  }
+
+  Path folderOf(String table) {
+    return Cell.warehouse().resolve(namespace).resolve(table);
+  }
+
+  static List<Path> filesUnder(Path folder, String suffix) throws IOException {
+    if (!Files.exists(folder)) {
+      return List.of();
+    }
+    try (Stream<Path> files = Files.walk(folder)) {
+      return files.filter(Files::isRegularFile).filter(file -> file.toString().endsWith(suffix)).sorted().toList();
+    }
+  }
+
+  /** Rows {@code (id, v)} with {@code v = [id, 0]}, so that the nearest to any point are plain to see. */
+  static String pointsOnLine(int from, int to, int files) {
+    return "SELECT id, array(float(id), 0F) AS v FROM range(" + from + ", " + to + ", 1, " + files + ")";
+  }
+
+  static String nearestOnLine(String table, double x, int k) {
+    return "SELECT id FROM " + table + " ORDER BY l2_distance(v, array(" + x + "D, 0D)) LIMIT " + k;
+  }
+
+  /** Runs the actions at once, and returns what they threw. */
+  List<Throwable> race(List<Runnable> actions) throws InterruptedException {
+    List<Throwable> failures = new CopyOnWriteArrayList<>();
+    List<Thread> threads = actions.stream().map(Thread::new).toList();
+    for (Thread thread : threads) {
+      thread.setUncaughtExceptionHandler((ended, failure) -> failures.add(failure));
+      thread.start();
+    }
+    for (Thread thread : threads) {
+      thread.join();
+    }
+    return failures;
+  }
+}
