@@ -55,7 +55,7 @@ class FiltersTest extends SparkSuite {
     // Values come in runs, so that files, row groups and pages all have something to prune.
     String columns = VALUES.entrySet().stream().map(column -> "element_at(array(NULL, " + String.join(", ", column.getValue()) + "), 1 + pmod(hash(id DIV "
         + any(List.of(3, 20, 70)) + ", '" + column.getKey() + "'), " + (column.getValue().size() + 1) + ")) AS " + column.getKey().replace("n.", "")).collect(joining(", "));
-    spark.sql("SELECT *, IF(id % 9 = 0, NULL, named_struct('x', x)) AS n FROM (SELECT id, " + columns + " FROM range(0, 600, 1, 10))").localCheckpoint().createTempView("source");
+    spark.sql("SELECT *, IF(id % 9 = 0, NULL, named_struct('x', x)) AS n FROM (SELECT id, " + columns + " FROM range(0, 600, 1, 10))").localCheckpoint().createOrReplaceTempView("source");
     sql("CREATE TABLE t TBLPROPERTIES ('write.parquet.page-row-limit' = '8', 'write.parquet.row-group-size-bytes' = '2000') AS SELECT * FROM source");
 
     List<String> filters = Stream.generate(() -> filter(random.nextInt(4))).limit(120).toList();

@@ -40,8 +40,8 @@ class PathTablesTest extends SparkSuite {
   void pathTablesAreIndexedAndTakeReadOptions() {
     save(0, 100, "error");
     call("add_index('" + path + "', 'v', 'hnsw', map('metric', 'l2'))");
-    spark.read().format("benostream").option("ef", 33).load(path).createTempView("narrow");
-    spark.read().format("benostream").option("exact", true).load(path).createTempView("exact");
+    spark.read().format("benostream").option("ef", 33).load(path).createOrReplaceTempView("narrow");
+    spark.read().format("benostream").option("exact", true).load(path).createOrReplaceTempView("exact");
     assertThat(explain(nearestOnLine("narrow", 4, 1))).contains("index=v_hnsw", "ef=33");
     assertThat(explain(nearestOnLine("exact", 4, 1))).contains("index=none (exact");
     assertThat(sql(nearestOnLine("narrow", 4, 1))).containsExactly("4");

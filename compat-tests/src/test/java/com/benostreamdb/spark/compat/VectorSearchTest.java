@@ -47,7 +47,7 @@ class VectorSearchTest extends SparkSuite {
     spark.conf().set("spark.benostream.index.build-memory", "3m");
     sql("CREATE INDEX i ON t USING hnsw (v) OPTIONS (metric = '" + metric + "')");
     sql("INSERT INTO t " + randomRows(9000, 10000, "FLOAT"));
-    spark.table("t").localCheckpoint().createTempView("source");
+    spark.table("t").localCheckpoint().createOrReplaceTempView("source");
     int found = 0;
     List<String> filters = List.of("true", "grp < 50", "grp < 10", "grp = 3");
     for (String filter : filters) {

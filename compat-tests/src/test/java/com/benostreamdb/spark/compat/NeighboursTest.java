@@ -1,0 +1,30 @@
+package com.benostreamdb.spark.compat;
+
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+@Tag("packaging")
+class NeighboursTest {
+  @TempDir Path folder;
+
+  private Submission beside(String neighbour, String extension, boolean oursFirst) {
+    Path jar = Path.of(System.getProperty("compat.neighbours"), neighbour + ".jar");
+    assumeTrue(Files.exists(jar), neighbour + " publishes no jar for this Spark");
+    return new Submission(folder).onClassPath(oursFirst ? List.of(Submission.JAR, jar) : List.of(jar, Submission.JAR))
+        .set("spark.sql.extensions", oursFirst ? Submission.EXTENSION + "," + extension : extension + "," + Submission.EXTENSION);
+  }
+
+  @ParameterizedTest(name = "ours first: {0}")
+  @ValueSource(booleans = {true, false})
+  void sharesTablesWithIcebergsRuntime(boolean oursFirst) throws Exception {
+    Submission submission = beside("iceberg", "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions", oursFirst);
+    submission.set("spark.sql.catalog.ice", "org.apache.iceberg.spark.SparkCatalog").set("spark.sql.catalog.ice.type", "hadoop")
+        .set("spark.sql.catalog.ice.warehouse", submission.warehouse()).run("iceberg").assertPassed();
+  }
+
+  @ParameterizedTest(name = "ours first: {0}")
+  @ValueSource(booleans = {true, false})
+  void worksBesideComet(boolean oursFirst) throws Exception {
+    beside("comet", "org.apache.comet.CometSparkSessionExtensions", oursFirst).set("spark.memory.offHeap.enabled", true).set("spark.memory.offHeap.size", "512m")
+        .set("spark.shuffle.manager", "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager").run("comet").assertPassed();
+  }
+}

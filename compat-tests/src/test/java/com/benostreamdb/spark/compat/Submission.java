@@ -1,0 +1,85 @@
+package com.benostreamdb.spark.compat;
+
+import org.apache.spark.launcher.JavaModuleOptions;
+
+/** Runs {@link Scenario} through spark-submit, in a JVM whose class path lacks the connector. */
+final class Submission {
+  static final Path JAR = Path.of(System.getProperty("compat.jar")).toAbsolutePath().normalize();
+  static final String EXTENSION = "com.benostreamdb.spark.BenoStreamExtensions";
+
+  record Result(int exitCode, String output) {
+    void assertPassed() {
+      assertThat(output).contains(Scenario.PASSED);
+      assertThat(exitCode).isZero();
+    }
+  }
+
+  private final Path folder;
+  private final List<String> jvmOptions = new ArrayList<>(List.of(JavaModuleOptions.defaultModuleOptions().split(" +")));
+  private final List<String> arguments = new ArrayList<>();
+  private final List<Path> classPath = new ArrayList<>(stockSpark());
+  private final Map<String, String> settings = new TreeMap<>();
+  private Path javaHome = Path.of(System.getProperty("java.home"));
+
+  Submission(Path folder) {
+    this.folder = folder;
+    settings.putAll(Map.of("spark.master", "local[2]", "spark.ui.enabled", "false", "spark.driver.host", "127.0.0.1",
+        "spark.sql.shuffle.partitions", "2", "spark.sql.warehouse.dir", folder.resolve("spark").toString(), "spark.sql.extensions", EXTENSION,
+        "spark.sql.catalog.benostream", Cell.CATALOG_CLASS, "spark.sql.catalog.benostream.warehouse", warehouse()));
+  }
+
+  static List<Path> stockSpark() {
+    return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator)).map(entry -> Path.of(entry).toAbsolutePath().normalize()).filter(entry -> !entry.equals(JAR)).toList();
+  }
+
+  String warehouse() {
+    return folder.resolve("warehouse").toString();
+  }
+
+  Submission set(String key, Object value) {
+    settings.put(key, value.toString());
+    return this;
+  }
+
+  Submission submitWith(String option, Object value) {
+    arguments.addAll(List.of(option, value.toString()));
+    return this;
+  }
+
+  Submission jvmOption(String option) {
+    jvmOptions.add(option);
+    return this;
+  }
+
+  Submission onClassPath(List<Path> jars) {
+    classPath.addAll(jars);
+    return this;
+  }
+
+  Submission javaHome(Path home) {
+    javaHome = home;
+    return this;
+  }
+
+  Result run(String... checks) throws IOException, InterruptedException {
+    List<String> command = new ArrayList<>(List.of(javaHome.resolve("bin/java").toString(), "-Xmx1g", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dio.netty.tryReflectionSetAccessible=true"));
+    command.addAll(jvmOptions);
+    command.addAll(List.of("-cp", classPath.stream().map(Path::toString).collect(joining(File.pathSeparator)), "org.apache.spark.deploy.SparkSubmit", "--class", Scenario.class.getName()));
+    settings.forEach((key, value) -> command.addAll(List.of("--conf", key + "=" + value)));
+    command.addAll(arguments);
+    command.add("spark-internal");
+    command.addAll(List.of(checks));
+
+    Path log = folder.resolve("output.log");
+    ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile()).redirectErrorStream(true).redirectOutput(log.toFile());
+    builder.environment().putAll(Map.of("SPARK_LOCAL_IP", "127.0.0.1", "SPARK_HOME", folder.toString(), "JAVA_HOME", javaHome.toString(), "SPARK_SCALA_VERSION", Cell.isAtLeast("4.0") ? "2.13" : "2.12"));
+    Process process = builder.start();
+    try {
+      assertThat(process.waitFor(5, TimeUnit.MINUTES)).as(() -> "the JVM ends by itself; see " + log).isTrue();
+      return new Result(process.exitValue(), Files.readString(log));
+    } finally {
+      process.descendants().forEach(ProcessHandle::destroyForcibly);
+      process.destroyForcibly();
+    }
+  }
+}
