@@ -115,7 +115,8 @@ impl Quantizer {
             let factor = unit * self.step;
             let code_sum: f64 = coded.iter().map(|&code| f64::from(code)).sum();
             let at_center = Kernels::best().dot(values, &self.centers);
-            Estimate::Dot { factor, offset: factor * CENTER_CODE * code_sum - at_center }
+            let offset = factor * CENTER_CODE * code_sum - at_center;
+            Estimate::Dot { factor, offset, largest_step: factor * limit }
         } else {
             let scale = if self.metric == Metric::Cosine { 1.0 / query.norm() } else { 1.0 };
             let per_step = 1.0 / self.step;
@@ -140,7 +141,7 @@ impl Quantizer {
 enum Estimate {
     L2 { step: f64 },
     Cosine { factor: f64 },
-    Dot { factor: f64, offset: f64 },
+    Dot { factor: f64, offset: f64, largest_step: f64 },
 }
 
 pub(crate) struct CodeScorer<'a> {
@@ -156,7 +157,16 @@ impl CodeScorer<'_> {
         match self.estimate {
             Estimate::L2 { step } => score.sqrt() * step,
             Estimate::Cosine { factor } => score * factor,
-            Estimate::Dot { factor, offset } => score * factor + offset,
+            Estimate::Dot { factor, offset, .. } => score * factor + offset,
+        }
+    }
+
+    /// How far the estimate moves if one element is rounded the other way.
+    pub fn resolution(&self, score: f32) -> f64 {
+        match self.estimate {
+            Estimate::L2 { step } => step,
+            Estimate::Cosine { factor } => (2.0 * f64::from(score).sqrt() + 1.0) * factor,
+            Estimate::Dot { largest_step, .. } => largest_step,
         }
     }
 }

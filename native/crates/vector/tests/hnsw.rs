@@ -130,13 +130,14 @@ fn data_too_fine_for_the_codes_is_walked_on_the_vectors() {
     let mut with_outlier = clusters(1, 4000, 16, 0.8);
     with_outlier.push(vec![1e9; 16]);
     let cases = [
-        (with_outlier, clusters(2, 50, 16, 0.8)),
-        (clusters(1, 6000, 16, 1e-4), clusters(2, 50, 16, 1e-4)),
+        (Metric::L2, with_outlier, clusters(2, 50, 16, 0.8)),
+        (Metric::L2, clusters(1, 6000, 16, 1e-4), clusters(2, 50, 16, 1e-4)),
+        (Metric::Cosine, clusters(1, 6000, 16, 1e-4), clusters(2, 50, 16, 1e-4)),
+        (Metric::Dot, clusters(1, 6000, 16, 1e-4), clusters(2, 50, 16, 1e-4)),
     ];
-    for (rows, queries) in cases {
-        let (recall, strategies) =
-            Fixture::new(Metric::L2, rows).recall(&queries, TOP_10, &|_| true);
-        assert!(recall >= 0.98, "{recall}");
+    for (metric, rows, queries) in cases {
+        let (recall, strategies) = Fixture::new(metric, rows).recall(&queries, TOP_10, &|_| true);
+        assert!(recall >= 0.98, "{metric:?}: {recall}");
         assert!(strategies.contains(&Strategy::VectorWalk));
     }
 }

@@ -134,7 +134,7 @@ impl<'a> Inserter<'a> {
         let graph = self.graph;
         let top = graph.levels.sizes.partition_point(|&size| node < size) - 1;
         self.target.move_to(node);
-        let mut entry = Walker::descend(graph.levels, &graph.links, top, &self.target);
+        let mut entry = self.descend(top);
         let mut chosen = Vec::with_capacity(top + 1);
         for level in (0..=top).rev() {
             let level = self.level(level);
@@ -150,6 +150,11 @@ impl<'a> Inserter<'a> {
                 self.link(level, neighbor.node(), Scored::new(neighbor.score(), node));
             }
         }
+    }
+
+    fn descend(&mut self, to: usize) -> Scored {
+        let Graph { levels, links, ef, .. } = self.graph;
+        self.walker.descend(levels, links, to, *ef, &self.target)
     }
 
     fn nearest(
@@ -203,7 +208,7 @@ impl<'a> Inserter<'a> {
             if node > 0 {
                 report()?;
                 self.target.move_to(node);
-                let entry = Walker::descend(graph.levels, &graph.links, 0, &self.target);
+                let entry = self.descend(0);
                 let entry = if reached[entry.node() as usize] {
                     entry
                 } else {

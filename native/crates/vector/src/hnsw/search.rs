@@ -94,10 +94,11 @@ impl Search<'_> {
 
     fn walk(&self, scorer: &impl Scorer, budget: usize) -> Option<Vec<Scored>> {
         let Hnsw { levels, links, .. } = *self.index;
-        let entry = Walker::descend(levels, links, 0, scorer);
+        let mut walker = Walker::default();
+        let entry = walker.descend(levels, links, 0, self.options.ef, scorer);
         let accept = |node| self.filter.is_none() || self.accepted_members(node).next().is_some();
         let bottom = levels.level(links, 0);
-        Walker::default().walk(&bottom, entry, self.options.ef, scorer, accept, budget).ok()
+        walker.walk(&bottom, entry, self.options.ef, scorer, accept, budget).ok()
     }
 
     /// Measures candidates in the order of their estimates, until the next cannot beat the k-th
@@ -109,6 +110,8 @@ impl Search<'_> {
         candidates.iter().take(self.options.k.min(16)).for_each(|c| self.prefetch(c.node()));
         for (measured, candidate) in candidates.iter().enumerate() {
             let estimate = scorer.estimate(candidate.score());
+            // Vectors that were all rounded alike show less error than the next one may have.
+            error = error.max(scorer.resolution(candidate.score()));
             let beaten = |bound| estimate - ERROR_MARGIN * error > bound;
             // A few measurements are needed before the error is known.
             if measured >= 8 && top.bound().is_some_and(beaten) {

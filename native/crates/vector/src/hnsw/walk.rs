@@ -10,6 +10,8 @@ use crate::kernels::prefetch;
 
 /// How many nodes ahead of the one being scored are on their way from memory.
 const PREFETCH_AHEAD: usize = 3;
+/// How many times narrower than a walk the last step of the descent to it is.
+const DESCENT_NARROWING: usize = 4;
 
 /// A stored link: plain in a finished graph, atomic while threads build it.
 pub trait Link {
@@ -81,24 +83,24 @@ pub struct Walker {
 }
 
 impl Walker {
-    /// Goes greedily from the entry down to a node near the target on level `to`.
+    /// Finds where a walk of width `ef` on level `to` should start.
+    ///
+    /// A greedy descent can end in the wrong cluster, and a walk narrower than that cluster never
+    /// leaves it. So the last level above, where a cluster is `m` times smaller, is walked too.
     pub fn descend<L: Link>(
+        &mut self,
         levels: &Levels,
         links: &[L],
         to: usize,
+        ef: usize,
         scorer: &impl Scorer,
     ) -> Scored {
         let mut best = Scored::new(scorer.score(0), 0);
         for level in (to + 1..levels.sizes.len()).rev() {
+            let width = if level == to + 1 { (ef / DESCENT_NARROWING).max(1) } else { 1 };
             let level = levels.level(links, level);
-            loop {
-                level.neighbors(best.node()).for_each(|node| scorer.prefetch(node));
-                let scored = level.neighbors(best.node()).map(|n| Scored::new(scorer.score(n), n));
-                match scored.min() {
-                    Some(closer) if closer < best => best = closer,
-                    _ => break,
-                }
-            }
+            let found = self.walk(&level, best, width, scorer, |_| true, usize::MAX);
+            best = found.unwrap_or_default().first().copied().unwrap_or(best);
         }
         best
     }
@@ -125,7 +127,7 @@ impl Walker {
         if accept(entry.node()) {
             self.nearest.push(entry);
         }
-        let mut bound = Scored::WORST;
+        let mut bound = if self.nearest.len() >= ef { entry } else { Scored::WORST };
         while let Some(Reverse(current)) = self.frontier.pop() {
             if current > bound {
                 break;
