@@ -1,4 +1,4 @@
-//! The stored form of an `hnsw` segment.
+//! The stored form of an `hnsw` segment; see `docs/segment-format.md`.
 
 use std::path::Path;
 

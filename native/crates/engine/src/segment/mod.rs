@@ -1,4 +1,4 @@
-//! The file that every kind of index stores its segments in. `docs/formats.md` gives the layout.
+//! The file that every kind of index stores its segments in; see `docs/segment-format.md`.
 
 mod cache;
 mod reader;
