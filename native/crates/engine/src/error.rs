@@ -1,5 +1,7 @@
 //! What can go wrong, in the kinds that the connector tells apart.
 
+use std::any::Any;
+
 use arrow_schema::ArrowError;
 use parquet::errors::ParquetError;
 
@@ -36,6 +38,12 @@ impl Error {
             other => other,
         }
     }
+}
+
+/// The text that a caught panic was raised with.
+pub fn panic_message(payload: &(dyn Any + Send)) -> &str {
+    let text = payload.downcast_ref::<String>().map(String::as_str);
+    text.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("no message")
 }
 
 impl From<ParquetError> for Error {

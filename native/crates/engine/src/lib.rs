@@ -15,5 +15,5 @@ mod vectors;
 
 pub use benostream_vector::Metric;
 pub use benostream_vector::kernels::Kernels;
-pub use error::{Error, Result};
+pub use error::{Error, Result, panic_message};
 pub use monitor::Monitor;

@@ -2,6 +2,9 @@
 //!
 //! A location is `file:` and an absolute path, taken literally: nothing is URL-decoded. A file
 //! appears whole or not at all, and is durable when the call that wrote it returns.
+//!
+//! `object_store` refuses control characters in a path, and keeps file names like `name#1` for
+//! its unfinished uploads.
 
 use std::io::{self, Write};
 use std::ops::Range;
@@ -62,15 +65,15 @@ impl Location {
 
     /// Reads each range in full, or fails.
     pub fn read_ranges(&self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
-        let parts = self.wait(self.store.get_ranges(&self.path, ranges))?;
-        if parts
-            .iter()
-            .zip(ranges)
-            .any(|(part, range)| range.start + part.len() as u64 != range.end)
-        {
-            return Err(Error::Corrupt("the file is shorter than recorded".into()));
+        let is_whole =
+            |(part, range): (&Bytes, &Range<u64>)| range.start + part.len() as u64 == range.end;
+        let ends_early = |file: FileStatus| ranges.iter().any(|range| range.end > file.size);
+        match self.wait(self.store.get_ranges(&self.path, ranges)) {
+            Ok(parts) if parts.iter().zip(ranges).all(is_whole) => Ok(parts),
+            // The store gives no error of its own kind for a range past the end.
+            Err(error) if !self.status().is_ok_and(ends_early) => Err(error),
+            _ => Err(Error::Corrupt("the file is shorter than recorded".into())),
         }
-        Ok(parts)
     }
 
     pub fn read_range(&self, range: Range<u64>) -> Result<Bytes> {

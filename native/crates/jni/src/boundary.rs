@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use benostream_engine::{Error, Monitor};
+use benostream_engine::{Error, Monitor, panic_message};
 use jni::errors::ErrorPolicy;
 use jni::objects::{JByteArray, JObject, JThrowable};
 use jni::{Env, EnvUnowned, jni_sig, jni_str};
@@ -55,8 +55,7 @@ impl<T: Default> ErrorPolicy<T, Failure> for ThrowEngineException {
         _: &mut (),
         payload: Box<dyn Any + Send>,
     ) -> jni::errors::Result<T> {
-        let text = payload.downcast_ref::<String>().map(String::as_str);
-        let text = text.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
+        let text = panic_message(&*payload);
         throw(env, &Error::Internal(format!("The native engine panicked: {text}")))
             .map(|()| T::default())
     }

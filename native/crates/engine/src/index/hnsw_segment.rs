@@ -84,14 +84,15 @@ impl HnswSegment {
         let (header, file) = SegmentFile::fetch::<Header>(path, size, folder, monitor)?;
         let segment = Self { header, file };
         let (header, in_graph) = (&segment.header, segment.in_graph()?);
-        let graph_fits = segment.graph()?.is_none_or(|graph| {
+        let graph_fits = segment.graph()?.map_or(in_graph.is_empty(), |graph| {
             graph.is_consistent()
                 && graph.members.len() == in_graph.len()
                 && (graph.quantizer.metric(), graph.quantizer.dimension())
                     == (header.metric, header.dimension)
         });
-        if !graph_fits || in_graph.iter().chain(segment.outliers()?).any(|&row| row >= header.rows)
-        {
+        let are_ordinals =
+            |rows: &[u32]| rows.iter().chain([&header.rows]).is_sorted_by(|a, b| a < b);
+        if !(graph_fits && are_ordinals(in_graph) && are_ordinals(segment.outliers()?)) {
             return Err(Error::Corrupt("its sections do not fit each other".into()));
         }
         Ok(segment)

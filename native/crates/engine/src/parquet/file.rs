@@ -1,6 +1,7 @@
 //! Opens data files, and keeps their footers.
 
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, LazyLock};
 
 use parquet::DecodeResult;
@@ -12,7 +13,7 @@ use serde::Deserialize;
 
 use super::projection::FileField;
 use crate::storage::Location;
-use crate::{Error, Result};
+use crate::{Error, Result, panic_message};
 
 const FOOTER_CACHE_BYTES: u64 = 256 << 20;
 const EXPECTED_FOOTERS: usize = 128;
@@ -60,9 +61,9 @@ pub(crate) struct GroupSlice {
 impl FileSlice {
     /// Opens the file and cuts the slice at its row groups.
     pub(crate) fn groups(&self) -> Result<Vec<GroupSlice>> {
-        let open = || DataFile::open(&self.path, self.file_size).map(Arc::new);
-        let file = FOOTERS.get_or_insert_with(&(self.path.clone(), self.file_size), open);
-        let file = file.map_err(|error| error.in_file(&self.path))?;
+        let open =
+            || decoding(&self.path, || DataFile::open(&self.path, self.file_size).map(Arc::new));
+        let file = FOOTERS.get_or_insert_with(&(self.path.clone(), self.file_size), open)?;
         let end = self.first_row.saturating_add(self.row_count);
         if file.group_starts.last().is_none_or(|&rows| rows < end) {
             return Err(Error::Corrupt("it has fewer rows than the table records".into())
@@ -120,6 +121,17 @@ impl DataFile {
     pub fn group_rows(&self, group: usize) -> usize {
         (self.group_starts[group + 1] - self.group_starts[group]) as usize
     }
+}
+
+/// Runs a step that decodes the file at `path`, and names the file if it fails. The `parquet` crate
+/// panics on some damaged bytes, which is a fault of the file like any other.
+pub(super) fn decoding<T>(path: &str, step: impl FnOnce() -> Result<T>) -> Result<T> {
+    let damaged = |panic: Box<_>| {
+        Err(Error::Corrupt(format!("its bytes cannot be decoded ({})", panic_message(&*panic))))
+    };
+    catch_unwind(AssertUnwindSafe(step))
+        .unwrap_or_else(damaged)
+        .map_err(|error| error.in_file(path))
 }
 
 /// A damaged footer can name any range, and must not make us allocate it.

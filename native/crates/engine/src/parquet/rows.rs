@@ -13,6 +13,7 @@ use parquet::file::metadata::ColumnChunkMetaData;
 
 use super::DataFile;
 use super::conform::conform_struct;
+use super::file::decoding;
 use crate::scan::ScanMetrics;
 use crate::schema::{Column, layout};
 use crate::{Error, Result};
@@ -35,7 +36,7 @@ impl GroupRows {
     }
 
     pub fn read(&self, columns: &[Column], metrics: &mut ScanMetrics) -> Result<Batches> {
-        let reader = self.open(columns, metrics).map_err(|error| error.in_file(&self.file.path))?;
+        let reader = decoding(&self.file.path, || self.open(columns, metrics))?;
         let schema = Arc::new(Schema::new(layout(columns)));
         Ok(Batches {
             file: self.file.clone(),
@@ -126,6 +127,7 @@ impl Iterator for Batches {
     type Item = Result<RecordBatch>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        (self.left > 0).then(|| self.decode().map_err(|error| error.in_file(&self.file.path)))
+        let file = self.file.clone();
+        (self.left > 0).then(|| decoding(&file.path, || self.decode()))
     }
 }

@@ -82,6 +82,7 @@ impl Hnsw<'_> {
             links.iter().all(|&link| link == NO_LINK || link < sizes[level])
         };
         (1..=MAX_DIMENSION).contains(&dimension)
+            && self.quantizer.step() > 0.0
             && (2..=usize::from(u16::MAX)).contains(&self.levels.m)
             && (1..=32).contains(&sizes.len())
             && sizes.is_sorted_by(|below, above| below >= above)
