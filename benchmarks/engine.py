@@ -24,9 +24,9 @@ K = 10
 M = 16
 EF_CONSTRUCTION = 200
 BUILD_THREADS = 2
-PASSES = 3
+PASSES = 5
 TARGET_RECALL = 0.99
-WIDTHS = [*range(16, 40, 2), *range(40, 80, 4), *range(80, 160, 8), *range(160, 257, 16)]
+WIDTHS = [*range(16, 40, 2), *range(40, 64, 4), 64, 80, 100]
 # Equal vectors tie, so a result counts if it is as close as the tenth nearest, within rounding.
 TOLERANCE = 1e-9
 

@@ -16,7 +16,7 @@ use benostream_vector::{Metric, Query, TopK};
 const USAGE: &str = "usage: hnsw_benchmark FOLDER DIMENSION l2|cosine|dot EF,EF,... [TRUTH]";
 const K: usize = 10;
 /// The fastest pass counts, since other work on the machine can only slow one down.
-const PASSES: usize = 3;
+const PASSES: usize = 5;
 /// Brute force measures this many queries against each vector that it brings from memory.
 const QUERIES_PER_SCAN: usize = 32;
 
