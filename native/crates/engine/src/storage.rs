@@ -2,9 +2,6 @@
 //!
 //! A location is `file:` and an absolute path, taken literally: nothing is URL-decoded. A file
 //! appears whole or not at all, and is durable when the call that wrote it returns.
-//!
-//! `object_store` refuses control characters in a path, and keeps file names like `name#1` for
-//! its unfinished uploads.
 
 use std::io::{self, Write};
 use std::ops::Range;
@@ -83,15 +80,16 @@ impl Location {
     /// Writes a new file. Of any number of racing writers exactly one succeeds, and the others
     /// get [`Error::AlreadyExists`].
     pub fn put_if_absent(&self, bytes: Bytes) -> Result<()> {
-        self.wait(self.store.put_opts(&self.path, bytes.into(), PutMode::Create.into())).map(drop)
+        self.wait(self.store.put_opts(self.writable()?, bytes.into(), PutMode::Create.into()))
+            .map(drop)
     }
 
     pub fn replace(&self, bytes: Bytes) -> Result<()> {
-        self.wait(self.store.put(&self.path, bytes.into())).map(drop)
+        self.wait(self.store.put(self.writable()?, bytes.into())).map(drop)
     }
 
     pub fn upload(&self) -> Result<Upload> {
-        let parts = Some(self.wait(self.store.put_multipart(&self.path))?);
+        let parts = Some(self.wait(self.store.put_multipart(self.writable()?))?);
         Ok(Upload { location: self.clone(), parts, pending: Vec::new(), written: 0 })
     }
 
@@ -119,6 +117,22 @@ impl Location {
             }
             _ => Ok(()),
         }
+    }
+
+    /// `object_store` keeps `name#1` for its unfinished uploads, and takes a file that ends like
+    /// `C:` for a folder. Both names are fine for folders.
+    fn writable(&self) -> Result<&Path> {
+        let name = self.path.filename().unwrap_or_default();
+        let is_number = |text: &str| !text.is_empty() && text.bytes().all(|x| x.is_ascii_digit());
+        if name.split_once('#').is_some_and(|(_, suffix)| is_number(suffix))
+            || matches!(name.as_bytes(), [.., b'A'..=b'Z' | b'a'..=b'z', b':' | b'|'])
+        {
+            return Err(Error::InvalidInput(format!(
+                "Cannot write {}: the ending of its name is reserved. Choose another name",
+                self.text
+            )));
+        }
+        Ok(&self.path)
     }
 
     fn wait<T>(&self, operation: impl Future<Output = object_store::Result<T>>) -> Result<T> {
