@@ -1,0 +1,11 @@
+//! The engine's tests. They share one binary, since each binary would link Parquet again.
+
+mod compatibility;
+mod damage;
+#[cfg(target_os = "linux")]
+mod durability;
+mod filters;
+mod round_trip;
+mod search;
+mod storage;
+mod support;

@@ -1,0 +1,77 @@
+//! Builds tables of vectors, their segments, and searches of them.
+
+use std::path::Path;
+
+use benostream_engine::index::{self, BuildRequest, HnswSpec, IndexSpec};
+use benostream_engine::parquet::FileSlice;
+use benostream_engine::scan::{ScanMetrics, ScanRequest};
+use benostream_engine::schema::{Column, Primitive};
+use benostream_engine::search::{self, SearchRequest, SegmentPart, SegmentSearch, VectorQuery};
+use benostream_engine::segment::CacheSettings;
+use benostream_engine::{Metric, Result};
+
+use super::values::{Row, Value};
+use super::{drain, list, location, primitive, required, top_level, unmonitored};
+
+pub fn id_column() -> Column {
+    required(primitive(1, Primitive::Long))
+}
+
+pub fn vector_column(element: Primitive) -> Column {
+    list(2, primitive(3, element))
+}
+
+pub fn vector(elements: &[f64]) -> Value {
+    Value::Nested(elements.iter().map(|&x| Value::real(x)).collect())
+}
+
+/// Rows of an id, counted from 0, and a vector.
+pub fn numbered(vectors: impl IntoIterator<Item = Value>) -> Vec<Row> {
+    (0..).zip(vectors).map(|(id, vector)| vec![Value::Whole(id), vector]).collect()
+}
+
+/// A query for the ten nearest rows.
+pub fn query(column: &Column, metric: Metric, vector: &[f64]) -> VectorQuery {
+    let (field, vector) = (top_level(column), vector.to_vec());
+    VectorQuery { field, metric, vector, k: 10, ef: 100, keep_ties: false }
+}
+
+/// Asks for the segment that serves queries like this one.
+pub fn build_request(path: &Path, slices: &[FileSlice], query: &VectorQuery) -> BuildRequest {
+    let (field, metric, dimension) = (query.field.clone(), query.metric, query.vector.len());
+    let spec = IndexSpec::Hnsw(HnswSpec { field, metric, dimension, m: 8, ef_construction: 100 });
+    BuildRequest { path: location(path), slices: slices.to_vec(), spec, threads: 1 }
+}
+
+pub fn build(path: &Path, slices: &[FileSlice], query: &VectorQuery) -> SegmentSearch {
+    let built = index::build(&build_request(path, slices, query), &mut unmonitored).unwrap();
+    let segment = whole_segment(path, slices);
+    assert_eq!(built.size_bytes, segment.size_bytes);
+    segment
+}
+
+pub fn whole_segment(path: &Path, slices: &[FileSlice]) -> SegmentSearch {
+    let parts = slices.iter().scan(0, |rows, slice| {
+        *rows += slice.row_count;
+        Some(SegmentPart { slice: slice.clone(), first_ordinal: *rows - slice.row_count })
+    });
+    let size_bytes = path.metadata().unwrap().len();
+    SegmentSearch { path: location(path), size_bytes, parts: parts.collect() }
+}
+
+pub fn request(query: &VectorQuery, segments: &[SegmentSearch]) -> SearchRequest {
+    SearchRequest {
+        scan: ScanRequest { slices: vec![], columns: vec![id_column()], filter: None },
+        query: query.clone(),
+        segments: segments.to_vec(),
+        cache: CacheSettings { folder: std::env::temp_dir(), bytes: 256 << 20 },
+    }
+}
+
+/// The ids that a search finds, in ascending order.
+pub fn find(request: SearchRequest) -> Result<(Vec<usize>, ScanMetrics)> {
+    let (rows, metrics) = drain(search::search(request, &mut unmonitored)?, &[id_column()])?;
+    let mut ids: Vec<_> = rows.iter().map(|row| row[0].as_whole().unwrap() as usize).collect();
+    ids.sort_unstable();
+    Ok((ids, metrics))
+}
