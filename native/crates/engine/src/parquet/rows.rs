@@ -70,6 +70,8 @@ impl GroupRows {
             .with_projection(ProjectionMask::leaves(file.footer.parquet_schema(), leaves))
             .with_batch_size(batch_rows.min(count));
         if count < self.mask.len() {
+            // Known fault in `parquet` 60.2: skipping rows of a list never ends if a damaged page
+            // holds fewer repetition levels than its header says.
             let runs = self.mask.set_slices().map(|(start, end)| start..end);
             builder = builder
                 .with_row_selection(RowSelection::from_consecutive_ranges(runs, self.mask.len()));
