@@ -61,7 +61,9 @@ def wordnet() -> tuple[Vectors, Vectors]:
 def embed(texts: list[str]) -> Vectors:
     tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
     model = onnxruntime.InferenceSession(hf_hub_download(MODEL, "onnx/model.onnx"))
-    tokens = [encoded.ids[: sum(encoded.attention_mask)] for encoded in map(tokenizer.encode, texts)]
+    tokens = [
+        encoded.ids[: sum(encoded.attention_mask)] for encoded in map(tokenizer.encode, texts)
+    ]
     lengths = np.array([len(ids) for ids in tokens])
     # Texts of one length need no padding.
     groups = [np.flatnonzero(lengths == length) for length in np.unique(lengths)]
