@@ -13,6 +13,7 @@ use parquet::file::metadata::ColumnChunkMetaData;
 
 use super::DataFile;
 use super::conform::conform_struct;
+use super::file::decoding;
 use crate::scan::ScanMetrics;
 use crate::schema::{Column, layout};
 use crate::{Error, Result};
@@ -35,7 +36,7 @@ impl GroupRows {
     }
 
     pub fn read(&self, columns: &[Column], metrics: &mut ScanMetrics) -> Result<Batches> {
-        let reader = self.open(columns, metrics).map_err(|error| error.in_file(&self.file.path))?;
+        let reader = decoding(&self.file.path, || self.open(columns, metrics))?;
         let schema = Arc::new(Schema::new(layout(columns)));
         Ok(Batches {
             file: self.file.clone(),
@@ -69,6 +70,8 @@ impl GroupRows {
             .with_projection(ProjectionMask::leaves(file.footer.parquet_schema(), leaves))
             .with_batch_size(batch_rows.min(count));
         if count < self.mask.len() {
+            // Known fault in `parquet` 60.2: skipping rows of a list never ends if a damaged page
+            // holds fewer repetition levels than its header says.
             let runs = self.mask.set_slices().map(|(start, end)| start..end);
             builder = builder
                 .with_row_selection(RowSelection::from_consecutive_ranges(runs, self.mask.len()));
@@ -126,6 +129,7 @@ impl Iterator for Batches {
     type Item = Result<RecordBatch>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        (self.left > 0).then(|| self.decode().map_err(|error| error.in_file(&self.file.path)))
+        let file = self.file.clone();
+        (self.left > 0).then(|| decoding(&file.path, || self.decode()))
     }
 }
