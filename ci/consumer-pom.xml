@@ -192,7 +192,7 @@
                     <artifactItem>
                       <groupId>org.apache.datafusion</groupId>
                       <artifactId>comet-spark-spark${spark.minor}_${scala.binary}</artifactId>
-                      <version>1.2.0</version>
+                      <version>${comet.version}</version>
                       <destFileName>comet.jar</destFileName>
                     </artifactItem>
                   </artifactItems>

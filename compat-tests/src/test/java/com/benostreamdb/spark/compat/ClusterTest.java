@@ -1,5 +1,12 @@
 package com.benostreamdb.spark.compat;
 
+import java.nio.file.Files;
+import java.util.List;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
 @Tag("packaging")
 class ClusterTest {
   @Test

@@ -48,6 +48,6 @@ class ConcurrencyTest extends SparkSuite {
     Dataset<Row> stale = spark.table("t");
     sql("DROP TABLE t");
     sql("CREATE TABLE t AS SELECT 2 AS id");
-    assertFails(stale::collectAsList, Cell.isAtLeast("4.1") ? "TABLE_ID_MISMATCH" : "was dropped");
+    assertFails(stale::collectAsList, "was dropped");
   }
 }

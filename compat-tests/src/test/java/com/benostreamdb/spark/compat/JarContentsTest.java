@@ -1,5 +1,13 @@
 package com.benostreamdb.spark.compat;
 
+import java.nio.file.FileSystems;
+import java.nio.file.Files;
+import java.io.IOException;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+import static org.assertj.core.api.Assertions.assertThat;
 @Tag("packaging")
 class JarContentsTest {
   @Test

@@ -1,5 +1,12 @@
 package com.benostreamdb.spark.compat;
 
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.lang.reflect.Modifier;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.xbean.asm9.ClassReader;
 import org.apache.xbean.asm9.Handle;
 import org.apache.xbean.asm9.Opcodes;

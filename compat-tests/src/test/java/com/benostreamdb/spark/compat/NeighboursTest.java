@@ -1,5 +1,12 @@
 package com.benostreamdb.spark.compat;
 
+import java.nio.file.Files;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.provider.ValueSource;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 @Tag("packaging")
@@ -8,7 +15,7 @@ class NeighboursTest {
 
   private Submission beside(String neighbour, String extension, boolean oursFirst) {
     Path jar = Path.of(System.getProperty("compat.neighbours"), neighbour + ".jar");
-    assumeTrue(Files.exists(jar), neighbour + " publishes no jar for this Spark");
+    assumeTrue(Files.exists(jar), "no " + neighbour + " jar was available for this Spark");
     return new Submission(folder).onClassPath(oursFirst ? List.of(Submission.JAR, jar) : List.of(jar, Submission.JAR))
         .set("spark.sql.extensions", oursFirst ? Submission.EXTENSION + "," + extension : extension + "," + Submission.EXTENSION);
   }

@@ -57,6 +57,6 @@ class PathTablesTest extends SparkSuite {
     save(0, 1, "error");
     assertFails(() -> spark.read().format("benostream").option("eff", 1).load(path).count(), "'eff'", "ef, exact");
     assertFails(() -> spark.read().format("benostream").schema("id STRING").load(path).count(), "without a schema");
-    assertFails(() -> spark.range(1).write().format("benostream").mode("append").save(path), "INCOMPATIBLE_DATA_FOR_TABLE");
+    assertFails(() -> spark.sql("SELECT 1L AS id, 'text' AS v").write().format("benostream").mode("append").save(path), "INCOMPATIBLE_DATA_FOR_TABLE");
   }
 }

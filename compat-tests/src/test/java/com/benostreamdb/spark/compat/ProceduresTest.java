@@ -58,7 +58,7 @@ class ProceduresTest extends SparkSuite {
   void badCallsAreRefused() {
     assertFails("CALL system.add_idnex('t', 'v')", "add_idnex", "system.add_index");
     assertFails("CALL system.add_index('t')", "column is missing", "add_index(table, column, [algorithm], [options])");
-    assertFails("CALL system.add_index()", "table");
+    assertFails("CALL system.add_index()", "table is missing");
     assertFails("CALL system.add_index('t', colum => 'v')", "no parameter colum");
     assertFails("CALL system.add_index('t', table => 't')", "given twice");
     assertFails("CALL system.add_index(table => 't', 'v')", "follows a named");
@@ -78,7 +78,7 @@ class ProceduresTest extends SparkSuite {
     Capability.SHOW_PROCEDURES.check(() -> {
       assertThat(rows(spark.sql("SHOW PROCEDURES IN benostream.system").select("procedure_name")))
           .contains("add_index", "build_index", "rebuild_index", "drop_index", "restore_index", "vacuum_index", "show_indexes", "list_indexes");
-      assertThat(String.join("\n", sql("DESCRIBE PROCEDURE benostream.system.add_index"))).contains("algorithm", "'hnsw'");
+      assertThat(String.join("\n", sql("DESCRIBE PROCEDURE benostream.system.add_index"))).contains("add_index(table, column, [algorithm], [options])");
     });
   }
 }

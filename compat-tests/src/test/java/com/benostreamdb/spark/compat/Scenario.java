@@ -1,5 +1,10 @@
 package com.benostreamdb.spark.compat;
 
+import java.io.IOException;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.apache.spark.sql.SparkSession;
+import static java.util.stream.Collectors.joining;
 /** The core scenarios as a user's application, for a JVM of its own. It needs only Spark. */
 public final class Scenario {
   static final String PASSED = "scenario passed";

@@ -1,5 +1,17 @@
 package com.benostreamdb.spark.compat;
 
+import java.util.ArrayList;
+import java.io.File;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import java.util.concurrent.TimeUnit;
+import java.util.TreeMap;
+import static org.assertj.core.api.Assertions.assertThat;
+import static java.util.stream.Collectors.joining;
 import org.apache.spark.launcher.JavaModuleOptions;
 
 /** Runs {@link Scenario} through spark-submit, in a JVM whose class path lacks the connector. */

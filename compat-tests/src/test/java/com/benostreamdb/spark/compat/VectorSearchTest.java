@@ -71,7 +71,7 @@ class VectorSearchTest extends SparkSuite {
     assertThat(explain(nearestOnLine("t", 7.2, 3))).contains("index=i,", "ef=200");
     assertThat(explain("SELECT id FROM t ORDER BY vector_distance(array(1, 2), v, 'Euclidean') LIMIT 3")).contains("index=i,");
     assertThat(explain("SELECT id FROM t ORDER BY cosine_distance(v, array(1, 2)) LIMIT 3")).contains("index=none (no index on v has the metric cosine)");
-    assertThat(explain(nearestOnLine("t WHERE hash(id) > 0", 1, 3))).contains("index=none (Spark evaluates a filter");
+    assertThat(explain(nearestOnLine("t WHERE hash(id) > 0", 1, 3))).contains("index=none (no nearest-first");
     spark.conf().set("spark.benostream.search.ef", 17);
     assertThat(explain(nearestOnLine("t", 1, 3))).contains("ef=17");
     spark.conf().set("spark.benostream.search.exact", true);
@@ -145,7 +145,7 @@ class VectorSearchTest extends SparkSuite {
   @Test
   void missingOrDamagedIndexFilesCostOnlyTime() throws IOException {
     sql("CREATE TABLE t AS " + pointsOnLine(0, 2000, 1));
-    spark.conf().set("spark.benostream.index.build-memory", "500k");
+    spark.conf().set("spark.benostream.index.build-memory", "200k");
     sql("CREATE INDEX i ON t (v) OPTIONS (metric = 'l2')");
     List<Path> segments = filesUnder(folderOf("t"), ".segment");
     assertThat(segments).hasSize(3);

@@ -1,5 +1,7 @@
 package com.benostreamdb.spark.path;
 
+import java.util.List;
+import com.benostreamdb.spark.table.SqlNames;
 import com.benostreamdb.spark.table.BenoStreamTable;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.storage.Locations;
@@ -14,7 +16,7 @@ public final class PathTables {
   public static Optional<BenoStreamTable> find(String path) {
     Shims.get();
     String location = Locations.qualify(path, SparkSession.active());
-    return IcebergTable.load(NativeEngine.get().storage(), location).map(table -> new BenoStreamTable(location, table));
+    return IcebergTable.load(NativeEngine.get().storage(), location).map(table -> new BenoStreamTable(SqlNames.quote(List.of(location)), table));
   }
 
   public static BenoStreamTable load(String path) {

@@ -19,8 +19,4 @@ public record Parameter(String name, DataType type, boolean required, @Nullable 
   static Parameter options(String name) {
     return new Parameter(name, DataTypes.createMapType(DataTypes.StringType, DataTypes.StringType), false, null);
   }
-
-  public String defaultSql() {
-    return type instanceof MapType ? "CAST(map() AS MAP<STRING, STRING>)" : defaultText == null ? "CAST(NULL AS STRING)" : "'" + defaultText + "'";
-  }
 }

@@ -29,12 +29,7 @@ public abstract class Procedure {
   }
 
   public String description() {
-    return description;
-  }
-
-  public List<Parameter> parameters() {
-    return parameters;
-  }
+    return description + ": " + signature(); }
 
   public StructType resultSchema() {
     return resultSchema;
@@ -70,11 +65,12 @@ public abstract class Procedure {
   }
 
   public IllegalArgumentException misuse(String problem) {
-    return new IllegalArgumentException(problem + ". Use " + name + parameters.stream()
-        .map(parameter -> parameter.required() ? parameter.name() : "[" + parameter.name() + "]").collect(joining(", ", "(", ")")));
-  }
+    return new IllegalArgumentException(problem + ". Use " + signature()); }
 
   abstract List<Row> run(Arguments arguments);
+
+  private String signature() { return name + parameters.stream()
+        .map(parameter -> parameter.required() ? parameter.name() : "[" + parameter.name() + "]").collect(joining(", ", "(", ")")); }
 
   private Parameter parameterNamed(String argumentName) {
     return parameters.stream().filter(parameter -> parameter.name().equalsIgnoreCase(argumentName)).findFirst().orElseThrow(() -> misuse("There is no parameter " + argumentName));

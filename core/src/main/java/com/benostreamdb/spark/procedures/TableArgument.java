@@ -17,7 +17,8 @@ final class TableArgument {
   private TableArgument() {}
 
   static BenoStreamTable resolve(String text, TableCatalog own) {
-    if (text.contains("/") && !text.contains("`")) {
+    // A slash inside backquotes is part of a name.
+ if (text.split("`", -1)[0].contains("/")) {
       return PathTables.load(text);
     }
     SparkSession session = SparkSession.active();

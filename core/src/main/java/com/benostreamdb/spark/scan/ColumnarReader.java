@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.scan;
 
+import org.apache.arrow.vector.ValueVector;
 import org.apache.spark.sql.vectorized.ArrowColumnVector;
 import com.benostreamdb.spark.api.BatchReader;
 import org.apache.spark.sql.vectorized.ColumnVector;
@@ -35,7 +36,7 @@ final class ColumnarReader implements PartitionReader<ColumnarBatch> {
   @Override
   public ColumnarBatch get() {
     if (batch == null) {
-      batch = new ColumnarBatch(reader.vectors().stream().map(ArrowColumnVector::new).toArray(ColumnVector[]::new));
+      batch = new ColumnarBatch(reader.vectors().stream().map(ReusedVector::new).toArray(ColumnVector[]::new));
     }
     batch.setNumRows(reader.rowCount());
     return batch;
@@ -49,5 +50,15 @@ final class ColumnarReader implements PartitionReader<ColumnarBatch> {
   @Override
   public void close() {
     reader.close();
+  }
+
+  /** Spark closes each batch's vectors, which would strip a struct of its children. The reader frees them. */
+  private static final class ReusedVector extends ArrowColumnVector {
+    ReusedVector(ValueVector vector) {
+      super(vector);
+    }
+
+    @Override
+    public void close() {}
   }
 }

@@ -28,7 +28,7 @@ public final class TableScanBuilder implements SupportsPushDownRequiredColumns, 
   private final List<Predicate> pushed = new ArrayList<>();
   private final List<com.benostreamdb.spark.api.Predicate> filters = new ArrayList<>();
   private StructType columns;
-  private boolean filterLeftToSpark;
+  
   private Optional<VectorSearch> search = Optional.empty();
 
   public TableScanBuilder(IcebergTable table, CaseInsensitiveStringMap options) {
@@ -55,7 +55,7 @@ public final class TableScanBuilder implements SupportsPushDownRequiredColumns, 
         pushed.add(predicate);
       }, () -> left.add(predicate));
     }
-    filterLeftToSpark = !left.isEmpty();
+    
     return left.toArray(Predicate[]::new);
   }
 
@@ -78,8 +78,7 @@ public final class TableScanBuilder implements SupportsPushDownRequiredColumns, 
 
   @Override
   public Scan build() {
-    String how = search.map(VectorSearch::describe).orElse(filterLeftToSpark
-        ? "index=none (Spark evaluates a filter itself)" : "index=none (not a nearest-neighbour query)");
+    String how = search.map(VectorSearch::describe).orElse("index=none (no nearest-first ORDER BY with LIMIT reached the scan)");
     String description = how + (pushed.isEmpty() ? "" : pushed.stream().map(Predicate::describe).collect(joining(", ", ", filters=[", "]")));
     return new TableScan(table, columns, filters.isEmpty() ? null : new com.benostreamdb.spark.api.Predicate.And(List.copyOf(filters)), search, description);
   }

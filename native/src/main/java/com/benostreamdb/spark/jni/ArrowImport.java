@@ -40,8 +40,10 @@ final class ArrowImport {
 
   private void loadChildren(long array, List<FieldVector> vectors) {
     // Arrow Java has no offsets, and would return other rows.
-    if (word(array + ArrowArrayStruct.OFFSET) != 0 || word(array + ArrowArrayStruct.CHILD_COUNT) != vectors.size()) {
-      throw new EngineException(EngineException.Kind.INTERNAL, "An Arrow array is sliced or in another layout");
+    long offset = word(array + ArrowArrayStruct.OFFSET);
+long childCount = word(array + ArrowArrayStruct.CHILD_COUNT);
+if (offset != 0 || childCount != vectors.size()) {
+      throw new EngineException(EngineException.Kind.INTERNAL, "Cannot import an Arrow array with offset " + offset + " and " + childCount + " children, where " + vectors.size() + " are expected");
     }
     long children = word(array + ArrowArrayStruct.CHILDREN);
     for (int i = 0; i < vectors.size(); i++) {

@@ -33,10 +33,7 @@ public record ProcedureAdapter(TableCatalog catalog, Procedure procedure) implem
 
   @Override
   public BoundProcedure bind(StructType arguments) {
-    // DESCRIBE PROCEDURE binds without arguments.
-    if (arguments.isEmpty()) {
-      return new Bound(procedure.parameters(), procedure.parameters().stream().map(ProcedureAdapter::declared).toList());
-    }
+    
     List<Optional<String>> names = Arrays.stream(arguments.fields())
         .map(argument -> Optional.of(argument.name()).filter(name -> argument.metadata().contains(ProcedureParameter.BY_NAME_METADATA_KEY))).toList();
     List<Parameter> supplied = procedure.match(names);
@@ -45,10 +42,7 @@ public record ProcedureAdapter(TableCatalog catalog, Procedure procedure) implem
         .mapToObj(i -> ProcedureParameter.in(names.get(i).orElse(supplied.get(i).name()), supplied.get(i).type()).build()).toList());
   }
 
-  private static ProcedureParameter declared(Parameter parameter) {
-    ProcedureParameter.Builder builder = ProcedureParameter.in(parameter.name(), parameter.type());
-    return (parameter.required() ? builder : builder.defaultValue(parameter.defaultSql())).build();
-  }
+  
 
   private final class Bound implements BoundProcedure {
     private final List<Parameter> supplied;
