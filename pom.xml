@@ -212,6 +212,8 @@
         <module>shims/spark42</module>
         <module>bundle/scala-2.12</module>
         <module>bundle/scala-2.13</module>
+        <module>examples</module>
+        <module>benchmarks</module>
         <module>compat-tests</module>
         <module>ci</module>
       </modules>

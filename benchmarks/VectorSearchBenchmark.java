@@ -1,0 +1,135 @@
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.FloatBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+
+/**
+ * Top 10 through Spark SQL, beside Spark's own functions over Parquet and beside Spark's floor.
+ * Every query has a new literal, the contenders take turns, and the truth is brute force.
+ */
+public final class VectorSearchBenchmark {
+  private static final int K = 10;
+  private static final int WARM_UP = 400;
+  private static final int TIMED = 200;
+  private static final int PEER_EVERY = 8;
+  private static final int RECALL_QUERIES = 200;
+
+  private record DataSet(String name, int dimension, String metric, String sparkFunction, String sparkOrder) {}
+
+  private static final List<DataSet> DATA_SETS = List.of(
+      new DataSet("fashion-mnist", 784, "l2", "vector_l2_distance", "ASC"),
+      new DataSet("wordnet-minilm", 384, "cosine", "vector_cosine_similarity", "DESC"));
+
+  private final SparkSession spark;
+  private final DataSet data;
+  private final Path folder;
+  private final float[][] base;
+  private final float[][] queries;
+
+  private VectorSearchBenchmark(SparkSession spark, DataSet data, Path folder) throws IOException {
+    this.spark = spark;
+    this.data = data;
+    this.folder = folder;
+    this.base = read(folder.resolve("base.f32"), data.dimension());
+    this.queries = read(folder.resolve("queries.f32"), data.dimension());
+  }
+
+  public static void main(String[] arguments) throws IOException {
+    try (SparkSession spark = SparkSession.builder().getOrCreate()) {
+      System.out.println("| Spark " + spark.version() + " | Build | Recall@10: all, 10%, 1% of rows | Top 10 | Spark's floor | Ratio | Spark over Parquet | Speed-up |");
+      System.out.println("|---|---|---|---|---|---|---|---|");
+      for (DataSet data : DATA_SETS) {
+        new VectorSearchBenchmark(spark, data, Path.of(arguments[0], data.name())).run();
+      }
+    }
+  }
+
+  private void run() {
+    spark.read().parquet(folder.resolve("base.parquet").toString()).selectExpr("id", "int(id % 100) AS bucket", "embedding").createOrReplaceTempView("source");
+    String plain = spark.conf().get("spark.sql.warehouse.dir") + "/plain-" + data.name();
+    spark.table("source").write().parquet(plain);
+    spark.read().parquet(plain).createOrReplaceTempView("plain");
+    spark.sql("CREATE OR REPLACE TABLE benostream.default.t AS SELECT * FROM source");
+    double buildMillis = millis("CREATE INDEX i ON benostream.default.t (embedding) OPTIONS (metric = '" + data.metric() + "')");
+    String recalls = IntStream.of(100, 10, 1).mapToObj(percent -> String.format(Locale.ROOT, "%.3f", recall(percent))).collect(joining(", "));
+
+    List<Double> ours = new ArrayList<>();
+    List<Double> floor = new ArrayList<>();
+    List<Double> peer = new ArrayList<>();
+    for (int turn = 0; turn < WARM_UP + TIMED; turn++) {
+      int query = RECALL_QUERIES + turn;
+      if (turn == WARM_UP) {
+        List.of(ours, floor, peer).forEach(List::clear);
+      }
+      ours.add(millis(search(query, "")));
+      floor.add(millis("SELECT id, " + literal(query) + "[int(id)] FROM range(0, " + K + ", 1, 1)"));
+      if (turn % PEER_EVERY == 0 && turn >= WARM_UP - TIMED / 2) {
+        peer.add(millis("SELECT id, " + data.sparkFunction() + "(embedding, " + literal(query) + ") AS d FROM plain ORDER BY d " + data.sparkOrder() + " LIMIT " + K));
+      }
+    }
+    System.out.printf(Locale.ROOT, "| %s, %,d x %d | %.1f s | %s | %.1f ms | %.1f ms | %.2fx | %.0f ms | %.1fx |%n", data.name(), base.length, data.dimension(),
+        buildMillis / 1000, recalls, median(ours), median(floor), median(ours) / median(floor), median(peer), median(peer) / median(ours));
+  }
+
+  /** Equal vectors tie, so a row counts if it is as near as the true tenth. */
+  private double recall(int percent) {
+    long found = 0;
+    for (int query = 0; query < RECALL_QUERIES; query++) {
+      float[] vector = queries[query];
+      double tenth = IntStream.range(0, base.length).parallel().filter(id -> id % 100 < percent).mapToDouble(id -> distance(base[id], vector)).sorted().toArray()[K - 1];
+      List<Row> rows = spark.sql(search(query, percent == 100 ? "" : " WHERE bucket < " + percent)).collectAsList();
+      found += rows.stream().mapToInt(row -> (int) row.getLong(0)).distinct().filter(id -> id % 100 < percent && distance(base[id], vector) <= tenth).count();
+    }
+    return (double) found / (K * RECALL_QUERIES);
+  }
+
+  private String search(int query, String filter) {
+    return "SELECT id, " + data.metric() + "_distance(embedding, " + literal(query) + ") AS d FROM benostream.default.t" + filter + " ORDER BY d LIMIT " + K;
+  }
+
+  private String literal(int query) {
+    return IntStream.range(0, data.dimension()).mapToObj(i -> queries[query][i] + "F").collect(joining(", ", "array(", ")"));
+  }
+
+  /** Orders as the metric does. */
+  private double distance(float[] a, float[] b) {
+    double squared = 0;
+    double dot = 0;
+    double norm = 0;
+    for (int i = 0; i < a.length; i++) {
+      double x = a[i];
+      squared += (x - b[i]) * (x - b[i]);
+      dot += x * b[i];
+      norm += x * x;
+    }
+    return data.metric().equals("l2") ? squared : -dot / Math.sqrt(norm);
+  }
+
+  private double millis(String statement) {
+    long start = System.nanoTime();
+    spark.sql(statement).collect();
+    return (System.nanoTime() - start) / 1e6;
+  }
+
+  private static double median(List<Double> values) {
+    return values.stream().sorted().toList().get(values.size() / 2);
+  }
+
+  private static float[][] read(Path file, int dimension) throws IOException {
+    FloatBuffer floats = ByteBuffer.wrap(Files.readAllBytes(file)).order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer();
+    float[][] vectors = new float[floats.remaining() / dimension][dimension];
+    Arrays.stream(vectors).forEach(floats::get);
+    return vectors;
+  }
+}

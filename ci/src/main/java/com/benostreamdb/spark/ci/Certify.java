@@ -1,0 +1,43 @@
+package com.benostreamdb.spark.ci;
+
+/** Judges a run of the matrix and writes its report. {@code ci/certify} passes the system properties. */
+public final class Certify {
+  private static final JsonMapper JSON = JsonMapper.builder().enable(SerializationFeature.INDENT_OUTPUT).build();
+
+  private Certify() {}
+
+  public static void main(String[] arguments) throws IOException, NoSuchAlgorithmException {
+    Path root = Path.of(System.getProperty("certify.root"));
+    List<String> versions = List.of(System.getProperty("certify.versions").strip().split("\\s+"));
+    TestResults results = new TestResults(root.resolve("ci/target/consumers"));
+    List<Certificate.TestResult> tests = new ArrayList<>();
+    Map<String, List<String>> gaps = new LinkedHashMap<>();
+    for (String version : versions) {
+      tests.addAll(results.of(version));
+      gaps.put(version, results.gaps(version));
+    }
+    String earlier = System.getProperty("certify.earlier", "");
+    Certificate certificate = Certificate.judge(build(root), versions, tests, gaps, earlier.isEmpty() ? List.of() : JSON.readValue(new File(earlier), Certificate.class).tests());
+
+    Path folder = Files.createDirectories(root.resolve("target/certification"));
+    JSON.writeValue(folder.resolve("report.json").toFile(), certificate);
+    Files.writeString(folder.resolve("report.md"), MarkdownReport.of(certificate));
+    System.out.print(MarkdownReport.of(certificate));
+    if (!certificate.problems().isEmpty()) {
+      throw new IllegalStateException("Not certified; see " + folder.resolve("report.md"));
+    }
+  }
+
+  private static Map<String, String> build(Path root) throws IOException, NoSuchAlgorithmException {
+    Map<String, String> facts = new LinkedHashMap<>();
+    facts.put("Commit", System.getProperty("certify.commit"));
+    facts.put("JDK", System.getProperty("java.vendor") + " " + System.getProperty("java.version"));
+    facts.put("Platform", System.getProperty("os.name") + " " + System.getProperty("os.arch"));
+    try (Stream<Path> files = Files.walk(root.resolve("bundle"), 3)) {
+      for (Path jar : files.filter(file -> file.getFileName().toString().matches("benostream-spark_.*\\.jar")).sorted().toList()) {
+        facts.put("SHA-256 of " + jar.getFileName(), HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(Files.readAllBytes(jar))));
+      }
+    }
+    return facts;
+  }
+}

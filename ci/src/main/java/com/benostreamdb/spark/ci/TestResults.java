@@ -1,0 +1,60 @@
+package com.benostreamdb.spark.ci;
+
+import javax.xml.parsers.DocumentBuilderFactory;
+import javax.xml.parsers.ParserConfigurationException;
+import org.w3c.dom.Element;
+import org.w3c.dom.NodeList;
+import org.xml.sax.SAXException;
+
+/** Reads what the consumer projects left: Surefire's XML files, and the gaps that tests declared. */
+record TestResults(Path consumers) {
+  List<Certificate.TestResult> of(String version) throws IOException {
+    List<Certificate.TestResult> results = new ArrayList<>();
+    for (String mode : Certificate.MODES) {
+      for (Path file : files(version, mode, ".xml")) {
+        NodeList cases = testCases(file);
+        for (int i = 0; i < cases.getLength(); i++) {
+          results.add(result(version, mode, (Element) cases.item(i)));
+        }
+      }
+    }
+    return results;
+  }
+
+  List<String> gaps(String version) throws IOException {
+    List<String> gaps = new ArrayList<>();
+    for (Path file : files(version, "gaps", "")) {
+      gaps.add(Files.readString(file));
+    }
+    return gaps;
+  }
+
+  private static Certificate.TestResult result(String version, String mode, Element test) {
+    // CatalogTest is the feature "Catalog", and VectorSearchTest is "Vector search".
+    String words = test.getAttribute("classname").replaceAll(".*\\.|Test$", "").replaceAll("(?<=.)(?=[A-Z])", " ");
+    String feature = words.charAt(0) + words.substring(1).toLowerCase(Locale.ROOT);
+    Element skipped = (Element) test.getElementsByTagName("skipped").item(0);
+    boolean failed = test.getElementsByTagName("failure").getLength() + test.getElementsByTagName("error").getLength() > 0;
+    Certificate.Outcome outcome = failed ? Certificate.Outcome.FAILED : skipped == null ? Certificate.Outcome.PASSED : Certificate.Outcome.SKIPPED;
+    String reason = skipped == null ? "" : (skipped.getAttribute("message") + "\n" + skipped.getTextContent()).strip().lines().findFirst().orElse("").replaceFirst(".*Assumption failed: ", "");
+    return new Certificate.TestResult(version, mode, feature, test.getAttribute("name"), outcome, reason);
+  }
+
+  private static NodeList testCases(Path file) throws IOException {
+    try {
+      return DocumentBuilderFactory.newInstance().newDocumentBuilder().parse(file.toFile()).getElementsByTagName("testcase");
+    } catch (ParserConfigurationException | SAXException e) {
+      throw new IOException("Cannot read " + file, e);
+    }
+  }
+
+  private List<Path> files(String version, String subfolder, String suffix) throws IOException {
+    Path folder = consumers.resolve(Path.of(version, "results", subfolder));
+    if (!Files.isDirectory(folder)) {
+      return List.of();
+    }
+    try (Stream<Path> files = Files.list(folder)) {
+      return files.filter(file -> file.toString().endsWith(suffix)).sorted().toList();
+    }
+  }
+}

@@ -1,0 +1,47 @@
+package com.benostreamdb.spark.ci;
+
+class CertificateTest {
+  private static final String SKIPPED = "<skipped type='Aborted'>Aborted: Assumption failed: no JDK\nat somewhere</skipped>";
+
+  @TempDir Path consumers;
+
+  private void write(String mode, String... bodies) throws IOException {
+    Path folder = Files.createDirectories(consumers.resolve("4.1.4/results/" + mode));
+    Files.writeString(folder.resolve("TEST-a.xml"), IntStream.range(0, bodies.length)
+        .mapToObj(i -> "<testcase classname='a.b.VectorSearchTest' name='t" + i + "'>" + bodies[i] + "</testcase>").collect(joining("", "<testsuite>", "</testsuite>")));
+  }
+
+  private Certificate judge(List<Certificate.TestResult> earlier, String... versions) throws IOException {
+    return Certificate.judge(Map.of(), List.of(versions), new TestResults(consumers).of("4.1.4"), Map.of(), earlier);
+  }
+
+  @BeforeEach
+  void everythingPasses() throws IOException {
+    for (String mode : Certificate.MODES) {
+      write(mode, "", "");
+    }
+  }
+
+  @Test
+  void reportCountsEachOutcome() throws IOException {
+    assertThat(MarkdownReport.of(judge(List.of(), "4.1.4"))).startsWith("**Certified");
+    write("codegen-off", "", "<failure/>", "<error/>", SKIPPED);
+    assertThat(MarkdownReport.of(judge(List.of(), "4.1.4"))).startsWith("**Not certified")
+        .contains("| Vector search | 2/0/0 | 1/2/1 |", "Failed: 4.1.4 codegen-off Vector search t2", "- 4.1.4: no JDK\n");
+  }
+
+  @Test
+  void missingOrEmptyCellFails() throws IOException {
+    write("codegen-on", SKIPPED);
+    assertThat(judge(List.of(), "4.1.4", "4.2.1").problems()).hasSize(4).contains("No test ran: 4.1.4 codegen-on", "No test ran: 4.2.1 codegen-off");
+  }
+
+  @Test
+  void testThatPassedEarlierMayNotVanishOrBeSkipped() throws IOException {
+    List<Certificate.TestResult> earlier = judge(List.of(), "4.1.4").tests();
+    assertThat(judge(earlier, "4.1.4").problems()).isEmpty();
+    write("codegen-on", "");
+    write("codegen-off", "", SKIPPED);
+    assertThat(judge(earlier, "4.1.4").problems()).hasSize(2).allMatch(problem -> problem.startsWith("Passed earlier") && problem.endsWith("t1"));
+  }
+}

@@ -1,0 +1,108 @@
+package com.benostreamdb.spark.iceberg;
+
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+
+/** The rules that keep a commit safe. The engine's tests show that a put is durable when it returns. */
+class CommitRulesTest {
+  private static final Schema SCHEMA = new Schema(Types.NestedField.optional(1, "id", Types.IntegerType.get()));
+
+  private final FaultyStorage storage = new FaultyStorage();
+
+  @TempDir Path folder;
+
+  @BeforeEach
+  void create() {
+    IcebergTable.startCreate(storage, folder.toString(), SCHEMA, Map.of()).commitTransaction();
+  }
+
+  private IcebergTable load(Storage from) {
+    return IcebergTable.load(from, folder.toString()).orElseThrow();
+  }
+
+  private static void append(Table table, String file) {
+    table.newAppend().appendFile(DataFiles.builder(table.spec()).withPath(file + ".parquet").withRecordCount(1).withFileSizeInBytes(1).build()).commit();
+  }
+
+  private List<String> files() {
+    return load(new FaultyStorage()).dataFiles().stream().map(DataFile::location).toList();
+  }
+
+  private void onVersion(int version, Consumer<Runnable> fault) {
+    storage.onPut = (path, put) -> {
+      if (path.endsWith("/v" + version + ".metadata.json")) {
+        fault.accept(put);
+      } else {
+        put.run();
+      }
+    };
+  }
+
+  @Test
+  void settingsThatWouldFreeOrDoubleAVersionsNameAreRefused() {
+    Map.of(TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED, "true", TableProperties.METADATA_COMPRESSION, "gzip").forEach((key, value) ->
+        assertThatThrownBy(() -> load(storage).forUpdate().updateProperties().set(key, value).commit()).hasMessageContaining(key));
+    assertThat(folder.resolve("metadata/v2.metadata.json")).doesNotExist();
+  }
+
+  @Test
+  void putThatCollidesWithItsOwnRetryIsOneCommit() {
+    onVersion(2, put -> {
+      put.run();
+      put.run();
+    });
+    append(load(storage).forUpdate(), "a");
+    assertThat(files()).containsExactly("a.parquet");
+  }
+
+  @Test
+  void otherBytesAreAConflictThatIsRetried() {
+    onVersion(2, put -> {
+      append(load(new FaultyStorage()).forUpdate(), "rival");
+      throw FaultyStorage.timeout();
+    });
+    append(load(storage).forUpdate(), "a");
+    assertThat(files()).containsExactly("rival.parquet", "a.parquet");
+  }
+
+  @Test
+  void unknownOutcomeDeletesNothing() {
+    onVersion(2, put -> {
+      put.run();
+      storage.readsFail = true;
+      throw FaultyStorage.timeout();
+    });
+    assertThatThrownBy(() -> append(load(storage).forUpdate(), "a")).isInstanceOf(CommitStateUnknownException.class);
+    assertThat(files()).containsExactly("a.parquet");
+  }
+
+  @Test
+  void writerOfADroppedTableCannotTouchItsSuccessor() {
+    Table stale = load(storage).forUpdate();
+    storage.deleteFolder(folder.toString());
+    create();
+    assertThatThrownBy(() -> append(stale, "a")).hasMessageContaining("was dropped");
+    assertThat(files()).isEmpty();
+  }
+
+  @Test
+  void writerOfAReplacedTableCannotAddFilesOfTheOldColumns() {
+    Table stale = load(storage).forUpdate();
+    load(storage).startReplace(new Schema(Types.NestedField.optional(1, "id", Types.StringType.get())), Map.of()).commitTransaction();
+    assertThatThrownBy(() -> append(stale, "a")).hasMessageContaining("changed after it was loaded");
+    assertThat(files()).isEmpty();
+  }
+
+  @Test
+  void everyFileIsStoredBeforeTheVersionThatNamesIt() {
+    List<String> puts = new CopyOnWriteArrayList<>();
+    onVersion(2, put -> {
+      storage.list(folder + "/metadata").stream().filter(name -> name.endsWith(".avro")).forEach(puts::add);
+      put.run();
+    });
+    append(load(storage).forUpdate(), "a");
+    Snapshot snapshot = load(storage).metadata().currentSnapshot();
+    assertThat(puts).map(name -> folder + "/metadata/" + name)
+        .containsExactlyInAnyOrder(snapshot.manifestListLocation(), snapshot.allManifests(new EngineFileIO(storage)).get(0).path());
+  }
+}
