@@ -25,11 +25,13 @@ public final class VectorSearchBenchmark {
   private static final int PEER_EVERY = 8;
   private static final int RECALL_QUERIES = 200;
 
-  private record DataSet(String name, int dimension, String metric, String sparkFunction, String sparkOrder) {}
+  private record DataSet(
+      String name, int dimension, String metric, String sparkFunction, String sparkOrder) {}
 
-  private static final List<DataSet> DATA_SETS = List.of(
-      new DataSet("fashion-mnist", 784, "l2", "vector_l2_distance", "ASC"),
-      new DataSet("wordnet-minilm", 384, "cosine", "vector_cosine_similarity", "DESC"));
+  private static final List<DataSet> DATA_SETS =
+      List.of(
+          new DataSet("fashion-mnist", 784, "l2", "vector_l2_distance", "ASC"),
+          new DataSet("wordnet-minilm", 384, "cosine", "vector_cosine_similarity", "DESC"));
 
   private final SparkSession spark;
   private final DataSet data;
@@ -47,7 +49,11 @@ public final class VectorSearchBenchmark {
 
   public static void main(String[] arguments) throws IOException {
     try (SparkSession spark = SparkSession.builder().getOrCreate()) {
-      System.out.println("| Spark " + spark.version() + " | Build | Recall@10: all, 10%, 1% of rows | Top 10 | Spark's floor | Ratio | Spark over Parquet | Speed-up |");
+      System.out.println(
+          "| Spark "
+              + spark.version()
+              + " | Build | Recall@10: all, 10%, 1% of rows | Top 10 | Spark's floor | Ratio |"
+              + " Spark over Parquet | Speed-up |");
       System.out.println("|---|---|---|---|---|---|---|---|");
       for (DataSet data : DATA_SETS) {
         new VectorSearchBenchmark(spark, data, Path.of(arguments[0], data.name())).run();
@@ -56,13 +62,24 @@ public final class VectorSearchBenchmark {
   }
 
   private void run() {
-    spark.read().parquet(folder.resolve("base.parquet").toString()).selectExpr("id", "int(id % 100) AS bucket", "embedding").createOrReplaceTempView("source");
+    spark
+        .read()
+        .parquet(folder.resolve("base.parquet").toString())
+        .selectExpr("id", "int(id % 100) AS bucket", "embedding")
+        .createOrReplaceTempView("source");
     String plain = spark.conf().get("spark.sql.warehouse.dir") + "/plain-" + data.name();
     spark.table("source").write().parquet(plain);
     spark.read().parquet(plain).createOrReplaceTempView("plain");
     spark.sql("CREATE OR REPLACE TABLE benostream.default.t AS SELECT * FROM source");
-    double buildMillis = millis("CREATE INDEX i ON benostream.default.t (embedding) OPTIONS (metric = '" + data.metric() + "')");
-    String recalls = IntStream.of(100, 10, 1).mapToObj(percent -> String.format(Locale.ROOT, "%.3f", recall(percent))).collect(joining(", "));
+    double buildMillis =
+        millis(
+            "CREATE INDEX i ON benostream.default.t (embedding) OPTIONS (metric = '"
+                + data.metric()
+                + "')");
+    String recalls =
+        IntStream.of(100, 10, 1)
+            .mapToObj(percent -> String.format(Locale.ROOT, "%.3f", recall(percent)))
+            .collect(joining(", "));
 
     List<Double> ours = new ArrayList<>();
     List<Double> floor = new ArrayList<>();
@@ -73,13 +90,34 @@ public final class VectorSearchBenchmark {
         List.of(ours, floor, peer).forEach(List::clear);
       }
       ours.add(millis(search(query, "")));
-      floor.add(millis("SELECT id, " + literal(query) + "[int(id)] FROM range(0, " + K + ", 1, 1)"));
+      floor.add(
+          millis("SELECT id, " + literal(query) + "[int(id)] FROM range(0, " + K + ", 1, 1)"));
       if (turn % PEER_EVERY == 0 && turn >= WARM_UP - TIMED / 2) {
-        peer.add(millis("SELECT id, " + data.sparkFunction() + "(embedding, " + literal(query) + ") AS d FROM plain ORDER BY d " + data.sparkOrder() + " LIMIT " + K));
+        peer.add(
+            millis(
+                "SELECT id, "
+                    + data.sparkFunction()
+                    + "(embedding, "
+                    + literal(query)
+                    + ") AS d FROM plain ORDER BY d "
+                    + data.sparkOrder()
+                    + " LIMIT "
+                    + K));
       }
     }
-    System.out.printf(Locale.ROOT, "| %s, %,d x %d | %.1f s | %s | %.1f ms | %.1f ms | %.2fx | %.0f ms | %.1fx |%n", data.name(), base.length, data.dimension(),
-        buildMillis / 1000, recalls, median(ours), median(floor), median(ours) / median(floor), median(peer), median(peer) / median(ours));
+    System.out.printf(
+        Locale.ROOT,
+        "| %s, %,d x %d | %.1f s | %s | %.1f ms | %.1f ms | %.2fx | %.0f ms | %.1fx |%n",
+        data.name(),
+        base.length,
+        data.dimension(),
+        buildMillis / 1000,
+        recalls,
+        median(ours),
+        median(floor),
+        median(ours) / median(floor),
+        median(peer),
+        median(peer) / median(ours));
   }
 
   /** Equal vectors tie, so a row counts if it is as near as the true tenth. */
@@ -87,19 +125,42 @@ public final class VectorSearchBenchmark {
     long found = 0;
     for (int query = 0; query < RECALL_QUERIES; query++) {
       float[] vector = queries[query];
-      double tenth = IntStream.range(0, base.length).parallel().filter(id -> id % 100 < percent).mapToDouble(id -> distance(base[id], vector)).sorted().toArray()[K - 1];
-      List<Row> rows = spark.sql(search(query, percent == 100 ? "" : " WHERE bucket < " + percent)).collectAsList();
-      found += rows.stream().mapToInt(row -> (int) row.getLong(0)).distinct().filter(id -> id % 100 < percent && distance(base[id], vector) <= tenth).count();
+      double tenth =
+          IntStream.range(0, base.length)
+              .parallel()
+              .filter(id -> id % 100 < percent)
+              .mapToDouble(id -> distance(base[id], vector))
+              .sorted()
+              .toArray()[K - 1];
+      List<Row> rows =
+          spark
+              .sql(search(query, percent == 100 ? "" : " WHERE bucket < " + percent))
+              .collectAsList();
+      found +=
+          rows.stream()
+              .mapToInt(row -> (int) row.getLong(0))
+              .distinct()
+              .filter(id -> id % 100 < percent && distance(base[id], vector) <= tenth)
+              .count();
     }
     return (double) found / (K * RECALL_QUERIES);
   }
 
   private String search(int query, String filter) {
-    return "SELECT id, " + data.metric() + "_distance(embedding, " + literal(query) + ") AS d FROM benostream.default.t" + filter + " ORDER BY d LIMIT " + K;
+    return "SELECT id, "
+        + data.metric()
+        + "_distance(embedding, "
+        + literal(query)
+        + ") AS d FROM benostream.default.t"
+        + filter
+        + " ORDER BY d LIMIT "
+        + K;
   }
 
   private String literal(int query) {
-    return IntStream.range(0, data.dimension()).mapToObj(i -> queries[query][i] + "F").collect(joining(", ", "array(", ")"));
+    return IntStream.range(0, data.dimension())
+        .mapToObj(i -> queries[query][i] + "F")
+        .collect(joining(", ", "array(", ")"));
   }
 
   /** Orders as the metric does. */
@@ -127,7 +188,8 @@ public final class VectorSearchBenchmark {
   }
 
   private static float[][] read(Path file, int dimension) throws IOException {
-    FloatBuffer floats = ByteBuffer.wrap(Files.readAllBytes(file)).order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer();
+    FloatBuffer floats =
+        ByteBuffer.wrap(Files.readAllBytes(file)).order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer();
     float[][] vectors = new float[floats.remaining() / dimension][dimension];
     Arrays.stream(vectors).forEach(floats::get);
     return vectors;

@@ -8,12 +8,16 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.functions;
 
-/** What {@code bin/demo} runs: load vectors, index them, and compare a search with an exact scan. */
+/**
+ * What {@code bin/demo} runs: load vectors, index them, and compare a search with an exact scan.
+ */
 public final class Demo {
   private static final int QUERIES = 30;
-  private static final String GENERATED = """
+  private static final String GENERATED =
+      """
       SELECT id, transform(sequence(1, 256), i -> float(hash(id % 500, i) / 2e9 + hash(id, i) / 4e9)) AS embedding
-      FROM range(50000)""";
+      FROM range(50000)\
+      """;
 
   private record Timed(List<Double> distances, double millis) {}
 
@@ -36,7 +40,8 @@ public final class Demo {
       while (cause.getCause() != null) {
         cause = cause.getCause();
       }
-      System.err.println(cause.toString().lines().findFirst().orElseThrow().replaceFirst("^[\\w.]+: ", ""));
+      System.err.println(
+          cause.toString().lines().findFirst().orElseThrow().replaceFirst("^[\\w.]+: ", ""));
       System.exit(1);
     }
   }
@@ -44,8 +49,12 @@ public final class Demo {
   private void load(Dataset<Row> source) {
     source.createOrReplaceTempView("source");
     run("CREATE TABLE benostream.default.vectors USING benostream AS SELECT * FROM source");
-    run("CREATE INDEX nearest ON benostream.default.vectors USING hnsw (" + column + ") OPTIONS (metric = 'l2')");
-    System.out.println(spark.table("benostream.default.vectors").count() + " rows are loaded and indexed.");
+    run(
+        "CREATE INDEX nearest ON benostream.default.vectors USING hnsw ("
+            + column
+            + ") OPTIONS (metric = 'l2')");
+    System.out.println(
+        spark.table("benostream.default.vectors").count() + " rows are loaded and indexed.");
   }
 
   private void run(String statement) {
@@ -55,17 +64,39 @@ public final class Demo {
   }
 
   private void search() {
-    List<String> queries = spark.table("benostream.default.vectors").selectExpr("CAST(" + column + " AS ARRAY<DOUBLE>) AS v")
-        .where("l2_distance(v, v) = 0 AND size(v) > 0").orderBy(functions.rand(1)).limit(QUERIES).collectAsList().stream()
-        .map(row -> "SELECT *, l2_distance(" + column + ", " + row.getList(0).stream().map(x -> x + "D").collect(joining(", ", "array(", ")"))
-            + ") AS _distance FROM benostream.default.vectors ORDER BY _distance LIMIT 10").toList();
+    List<String> queries =
+        spark
+            .table("benostream.default.vectors")
+            .selectExpr("CAST(" + column + " AS ARRAY<DOUBLE>) AS v")
+            .where("l2_distance(v, v) = 0 AND size(v) > 0")
+            .orderBy(functions.rand(1))
+            .limit(QUERIES)
+            .collectAsList()
+            .stream()
+            .map(
+                row ->
+                    "SELECT *, l2_distance("
+                        + column
+                        + ", "
+                        + row.getList(0).stream()
+                            .map(x -> x + "D")
+                            .collect(joining(", ", "array(", ")"))
+                        + ") AS _distance FROM benostream.default.vectors ORDER BY _distance LIMIT"
+                        + " 10")
+            .toList();
     if (queries.isEmpty()) {
-      throw new IllegalArgumentException(column + " holds no usable vector. Give a column with arrays of numbers");
+      throw new IllegalArgumentException(
+          column + " holds no usable vector. Give a column with arrays of numbers");
     }
     System.out.println("\nThe ten nearest neighbours of one row, and the plan:");
     Dataset<Row> first = spark.sql(queries.get(0));
     first.show(10, 30);
-    System.out.println(first.queryExecution().executedPlan().toString().replaceAll("\\[[-\\d.,E]{40,}[^\\]]*\\]?", "[...]"));
+    System.out.println(
+        first
+            .queryExecution()
+            .executedPlan()
+            .toString()
+            .replaceAll("\\[[-\\d.,E]{40,}[^\\]]*\\]?", "[...]"));
 
     List<Timed> indexed = new ArrayList<>();
     List<Timed> exact = new ArrayList<>();
@@ -77,18 +108,29 @@ public final class Demo {
       exact.add(truth);
       indexed.add(answer);
       double tenth = truth.distances().get(truth.distances().size() - 1);
-      found += answer.distances().stream().filter(distance -> Double.compare(distance, tenth) <= 0).count();
+      found +=
+          answer.distances().stream()
+              .filter(distance -> Double.compare(distance, tenth) <= 0)
+              .count();
       wanted += truth.distances().size();
     }
-    System.out.printf(Locale.ROOT, "Over %d queries: recall@10 %.3f, median %.0f ms with the index and %.0f ms with an exact scan.%n",
-        queries.size(), (double) found / wanted, median(indexed), median(exact));
+    System.out.printf(
+        Locale.ROOT,
+        "Over %d queries: recall@10 %.3f, median %.0f ms with the index and %.0f ms with an exact"
+            + " scan.%n",
+        queries.size(),
+        (double) found / wanted,
+        median(indexed),
+        median(exact));
   }
 
   private Timed time(String query, boolean exact) {
     spark.conf().set("spark.benostream.search.exact", exact);
     long start = System.nanoTime();
     List<Row> rows = spark.sql(query).collectAsList();
-    return new Timed(rows.stream().map(row -> row.getDouble(row.length() - 1)).toList(), (System.nanoTime() - start) / 1e6);
+    return new Timed(
+        rows.stream().map(row -> row.getDouble(row.length() - 1)).toList(),
+        (System.nanoTime() - start) / 1e6);
   }
 
   private static double median(List<Timed> runs) {

@@ -1,10 +1,11 @@
 package com.benostreamdb.spark;
 
-import scala.runtime.BoxedUnit;
+import com.benostreamdb.spark.functions.SystemFunctions;
 import com.benostreamdb.spark.shim.Shims;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.SparkSessionExtensionsProvider;
-import com.benostreamdb.spark.functions.SystemFunctions;
+import scala.runtime.BoxedUnit;
+
 /** For {@code spark.sql.extensions}: unqualified function names, and CALL on Spark 3.5. */
 public final class BenoStreamExtensions implements SparkSessionExtensionsProvider {
   @Override

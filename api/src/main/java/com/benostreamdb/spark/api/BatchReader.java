@@ -1,7 +1,8 @@
 package com.benostreamdb.spark.api;
 
-import org.apache.arrow.vector.FieldVector;
 import java.util.List;
+import org.apache.arrow.vector.FieldVector;
+
 /** A stream of Arrow batches. */
 public interface BatchReader extends AutoCloseable {
   /** Moves to the next batch and frees the previous one. Returns false at the end. */

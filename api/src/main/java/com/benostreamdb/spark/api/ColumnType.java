@@ -1,12 +1,26 @@
 package com.benostreamdb.spark.api;
 
-import java.util.List;
 import java.io.Serializable;
+import java.util.List;
+
 /** The types that the engine stores. */
 public sealed interface ColumnType extends Serializable {
   enum Primitive implements ColumnType {
-    BOOLEAN, INT, LONG, FLOAT, DOUBLE, DATE, TIME, TIMESTAMP, TIMESTAMP_NTZ, TIMESTAMP_NANOS,
-    TIMESTAMP_NANOS_NTZ, STRING, BINARY, VARIANT, VOID
+    BOOLEAN,
+    INT,
+    LONG,
+    FLOAT,
+    DOUBLE,
+    DATE,
+    TIME,
+    TIMESTAMP,
+    TIMESTAMP_NTZ,
+    TIMESTAMP_NANOS,
+    TIMESTAMP_NANOS_NTZ,
+    STRING,
+    BINARY,
+    VARIANT,
+    VOID
   }
 
   record Decimal(int precision, int scale) implements ColumnType {}

@@ -1,6 +1,7 @@
 package com.benostreamdb.spark.api;
 
 import org.jspecify.annotations.Nullable;
+
 /** A failure inside the engine. */
 public final class EngineException extends RuntimeException {
   private static final long serialVersionUID = 1;

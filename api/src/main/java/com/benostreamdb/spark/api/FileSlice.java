@@ -1,9 +1,11 @@
 package com.benostreamdb.spark.api;
 
-import java.util.Collection;
 import java.io.Serializable;
+import java.util.Collection;
+
 /** A range of rows in a Parquet file. */
-public record FileSlice(String path, long fileSize, long firstRow, long rowCount) implements Serializable {
+public record FileSlice(String path, long fileSize, long firstRow, long rowCount)
+    implements Serializable {
   public long endRow() {
     return firstRow + rowCount;
   }

@@ -1,6 +1,7 @@
 package com.benostreamdb.spark.api;
 
 import org.apache.arrow.vector.VectorSchemaRoot;
+
 /** One Parquet file being written. Closing it before {@link #finish} leaves no file. */
 public interface FileWriter extends AutoCloseable {
   /** The vectors to fill before each {@link #write}. */

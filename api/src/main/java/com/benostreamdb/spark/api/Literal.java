@@ -1,11 +1,14 @@
 package com.benostreamdb.spark.api;
 
+import java.io.Serializable;
 import java.math.BigInteger;
 import java.util.HexFormat;
-import java.io.Serializable;
+
 /** A value of the type of the column that it is compared with. */
 public sealed interface Literal extends Serializable {
-  /** An integer, a boolean as 0 or 1, an unscaled decimal, or a date or time in its column's unit. */
+  /**
+   * An integer, a boolean as 0 or 1, an unscaled decimal, or a date or time in its column's unit.
+   */
   record Whole(BigInteger value) implements Literal {
     public static Whole of(long value) {
       return new Whole(BigInteger.valueOf(value));

@@ -1,12 +1,26 @@
 package com.benostreamdb.spark.api;
 
-import java.util.List;
 import java.io.Serializable;
+import java.util.List;
+
 /** A row filter, evaluated with Spark's semantics for nulls, NaN, signed zeros and text. */
 public sealed interface Predicate extends Serializable {
-  enum Operator { EQUAL, LESS, LESS_OR_EQUAL, GREATER, GREATER_OR_EQUAL, STARTS_WITH, ENDS_WITH, CONTAINS }
+  enum Operator {
+    EQUAL,
+    LESS,
+    LESS_OR_EQUAL,
+    GREATER,
+    GREATER_OR_EQUAL,
+    STARTS_WITH,
+    ENDS_WITH,
+    CONTAINS
+  }
 
-  enum Constant implements Predicate { TRUE, FALSE, UNKNOWN }
+  enum Constant implements Predicate {
+    TRUE,
+    FALSE,
+    UNKNOWN
+  }
 
   record And(List<Predicate> operands) implements Predicate {}
 

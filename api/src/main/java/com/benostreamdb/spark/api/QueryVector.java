@@ -1,8 +1,9 @@
 package com.benostreamdb.spark.api;
 
+import java.io.Serializable;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
-import java.io.Serializable;
+
 /** An immutable vector that compares by value. */
 public final class QueryVector implements Serializable {
   private static final long serialVersionUID = 1;

@@ -1,5 +1,12 @@
 package com.benostreamdb.spark.api;
 
 import java.util.List;
+
 /** What a scan has done so far. A warning tells of a segment that could not be used. */
-public record ScanMetrics(long bytesRead, long rowGroupsSkipped, long rowsSkippedByPages, long segmentsSearched, long vectorsScanned, List<String> warnings) {}
+public record ScanMetrics(
+    long bytesRead,
+    long rowGroupsSkipped,
+    long rowsSkippedByPages,
+    long segmentsSearched,
+    long vectorsScanned,
+    List<String> warnings) {}

@@ -2,6 +2,7 @@ package com.benostreamdb.spark.api;
 
 import java.util.List;
 import java.util.Optional;
+
 /** Whole files by location. A file appears whole or not at all, and is durable once written. */
 public interface Storage {
   /** {@code version} changes when the file is replaced. */

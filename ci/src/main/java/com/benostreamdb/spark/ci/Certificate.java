@@ -1,37 +1,77 @@
 package com.benostreamdb.spark.ci;
 
+import static java.util.stream.Collectors.toSet;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
 /**
  * The outcome of a certification, as its JSON stores it.
  *
  * @param gaps what each Spark version cannot do
  */
-record Certificate(Map<String, String> build, List<String> versions, List<TestResult> tests, Map<String, List<String>> gaps, List<String> problems) {
+record Certificate(
+    Map<String, String> build,
+    List<String> versions,
+    List<TestResult> tests,
+    Map<String, List<String>> gaps,
+    List<String> problems) {
   static final List<String> CODEGEN_MODES = List.of("codegen-on", "codegen-off");
   static final String PACKAGING = "packaging";
-  static final List<String> MODES = Stream.concat(CODEGEN_MODES.stream(), Stream.of(PACKAGING)).toList();
+  static final List<String> MODES =
+      Stream.concat(CODEGEN_MODES.stream(), Stream.of(PACKAGING)).toList();
 
-  enum Outcome { PASSED, FAILED, SKIPPED }
+  enum Outcome {
+    PASSED,
+    FAILED,
+    SKIPPED
+  }
 
-  record TestResult(String spark, String mode, String feature, String name, Outcome outcome, String reason) {
+  record TestResult(
+      String spark, String mode, String feature, String name, Outcome outcome, String reason) {
     String id() {
       return String.join(" ", spark, mode, feature, name);
     }
   }
 
   /** An earlier certificate binds only the Spark versions that this one covers. */
-  static Certificate judge(Map<String, String> build, List<String> versions, List<TestResult> tests, Map<String, List<String>> gaps, List<TestResult> earlier) {
+  static Certificate judge(
+      Map<String, String> build,
+      List<String> versions,
+      List<TestResult> tests,
+      Map<String, List<String>> gaps,
+      List<TestResult> earlier) {
     List<String> problems = new ArrayList<>();
-    tests.stream().filter(test -> test.outcome() == Outcome.FAILED).forEach(test -> problems.add("Failed: " + test.id()));
+    tests.stream()
+        .filter(test -> test.outcome() == Outcome.FAILED)
+        .forEach(test -> problems.add("Failed: " + test.id()));
     for (String version : versions) {
       for (String mode : MODES) {
-        if (tests.stream().noneMatch(test -> test.spark().equals(version) && test.mode().equals(mode) && test.outcome() != Outcome.SKIPPED)) {
+        if (tests.stream()
+            .noneMatch(
+                test ->
+                    test.spark().equals(version)
+                        && test.mode().equals(mode)
+                        && test.outcome() != Outcome.SKIPPED)) {
           problems.add("No test ran: " + version + " " + mode);
         }
       }
     }
-    Set<String> ran = tests.stream().filter(test -> test.outcome() != Outcome.SKIPPED).map(Certificate::acrossPatches).collect(toSet());
+    Set<String> ran =
+        tests.stream()
+            .filter(test -> test.outcome() != Outcome.SKIPPED)
+            .map(Certificate::acrossPatches)
+            .collect(toSet());
     Set<String> minors = versions.stream().map(Certificate::minor).collect(toSet());
-    earlier.stream().filter(test -> test.outcome() == Outcome.PASSED && minors.contains(minor(test.spark())) && !ran.contains(acrossPatches(test)))
+    earlier.stream()
+        .filter(
+            test ->
+                test.outcome() == Outcome.PASSED
+                    && minors.contains(minor(test.spark()))
+                    && !ran.contains(acrossPatches(test)))
         .forEach(test -> problems.add("Passed earlier, now missing or skipped: " + test.id()));
     return new Certificate(build, versions, tests, gaps, problems);
   }

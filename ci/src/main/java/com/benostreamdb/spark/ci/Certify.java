@@ -1,8 +1,27 @@
 package com.benostreamdb.spark.ci;
 
-/** Judges a run of the matrix and writes its report. {@code ci/certify} passes the system properties. */
+import com.fasterxml.jackson.databind.SerializationFeature;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * Judges a run of the matrix and writes its report. {@code ci/certify} passes the system
+ * properties.
+ */
 public final class Certify {
-  private static final JsonMapper JSON = JsonMapper.builder().enable(SerializationFeature.INDENT_OUTPUT).build();
+  private static final JsonMapper JSON =
+      JsonMapper.builder().enable(SerializationFeature.INDENT_OUTPUT).build();
 
   private Certify() {}
 
@@ -17,7 +36,15 @@ public final class Certify {
       gaps.put(version, results.gaps(version));
     }
     String earlier = System.getProperty("certify.earlier", "");
-    Certificate certificate = Certificate.judge(build(root), versions, tests, gaps, earlier.isEmpty() ? List.of() : JSON.readValue(new File(earlier), Certificate.class).tests());
+    Certificate certificate =
+        Certificate.judge(
+            build(root),
+            versions,
+            tests,
+            gaps,
+            earlier.isEmpty()
+                ? List.of()
+                : JSON.readValue(new File(earlier), Certificate.class).tests());
 
     Path folder = Files.createDirectories(root.resolve("target/certification"));
     JSON.writeValue(folder.resolve("report.json").toFile(), certificate);
@@ -34,8 +61,15 @@ public final class Certify {
     facts.put("JDK", System.getProperty("java.vendor") + " " + System.getProperty("java.version"));
     facts.put("Platform", System.getProperty("os.name") + " " + System.getProperty("os.arch"));
     try (Stream<Path> files = Files.walk(root.resolve("bundle"), 3)) {
-      for (Path jar : files.filter(file -> file.getFileName().toString().matches("benostream-spark_.*\\.jar")).sorted().toList()) {
-        facts.put("SHA-256 of " + jar.getFileName(), HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(Files.readAllBytes(jar))));
+      for (Path jar :
+          files
+              .filter(file -> file.getFileName().toString().matches("benostream-spark_.*\\.jar"))
+              .sorted()
+              .toList()) {
+        facts.put(
+            "SHA-256 of " + jar.getFileName(),
+            HexFormat.of()
+                .formatHex(MessageDigest.getInstance("SHA-256").digest(Files.readAllBytes(jar))));
       }
     }
     return facts;

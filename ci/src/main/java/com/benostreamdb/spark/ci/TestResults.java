@@ -1,12 +1,21 @@
 package com.benostreamdb.spark.ci;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
 import javax.xml.parsers.DocumentBuilderFactory;
 import javax.xml.parsers.ParserConfigurationException;
 import org.w3c.dom.Element;
 import org.w3c.dom.NodeList;
 import org.xml.sax.SAXException;
 
-/** Reads what the consumer projects left: Surefire's XML files, and the gaps that tests declared. */
+/**
+ * Reads what the consumer projects left: Surefire's XML files, and the gaps that tests declared.
+ */
 record TestResults(Path consumers) {
   List<Certificate.TestResult> of(String version) throws IOException {
     List<Certificate.TestResult> results = new ArrayList<>();
@@ -31,18 +40,39 @@ record TestResults(Path consumers) {
 
   private static Certificate.TestResult result(String version, String mode, Element test) {
     // CatalogTest is the feature "Catalog", and VectorSearchTest is "Vector search".
-    String words = test.getAttribute("classname").replaceAll(".*\\.|Test$", "").replaceAll("(?<=.)(?=[A-Z])", " ");
+    String words =
+        test.getAttribute("classname")
+            .replaceAll(".*\\.|Test$", "")
+            .replaceAll("(?<=.)(?=[A-Z])", " ");
     String feature = words.charAt(0) + words.substring(1).toLowerCase(Locale.ROOT);
     Element skipped = (Element) test.getElementsByTagName("skipped").item(0);
-    boolean failed = test.getElementsByTagName("failure").getLength() + test.getElementsByTagName("error").getLength() > 0;
-    Certificate.Outcome outcome = failed ? Certificate.Outcome.FAILED : skipped == null ? Certificate.Outcome.PASSED : Certificate.Outcome.SKIPPED;
-    String reason = skipped == null ? "" : (skipped.getAttribute("message") + "\n" + skipped.getTextContent()).strip().lines().findFirst().orElse("").replaceFirst(".*Assumption failed: ", "");
-    return new Certificate.TestResult(version, mode, feature, test.getAttribute("name"), outcome, reason);
+    boolean failed =
+        test.getElementsByTagName("failure").getLength()
+                + test.getElementsByTagName("error").getLength()
+            > 0;
+    Certificate.Outcome outcome =
+        failed
+            ? Certificate.Outcome.FAILED
+            : skipped == null ? Certificate.Outcome.PASSED : Certificate.Outcome.SKIPPED;
+    String reason =
+        skipped == null
+            ? ""
+            : (skipped.getAttribute("message") + "\n" + skipped.getTextContent())
+                .strip()
+                .lines()
+                .findFirst()
+                .orElse("")
+                .replaceFirst(".*Assumption failed: ", "");
+    return new Certificate.TestResult(
+        version, mode, feature, test.getAttribute("name"), outcome, reason);
   }
 
   private static NodeList testCases(Path file) throws IOException {
     try {
-      return DocumentBuilderFactory.newInstance().newDocumentBuilder().parse(file.toFile()).getElementsByTagName("testcase");
+      return DocumentBuilderFactory.newInstance()
+          .newDocumentBuilder()
+          .parse(file.toFile())
+          .getElementsByTagName("testcase");
     } catch (ParserConfigurationException | SAXException e) {
       throw new IOException("Cannot read " + file, e);
     }

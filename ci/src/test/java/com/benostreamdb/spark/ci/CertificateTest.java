@@ -1,18 +1,43 @@
 package com.benostreamdb.spark.ci;
 
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
 class CertificateTest {
-  private static final String SKIPPED = "<skipped type='Aborted'>Aborted: Assumption failed: no JDK\nat somewhere</skipped>";
+  private static final String SKIPPED =
+      "<skipped type='Aborted'>Aborted: Assumption failed: no JDK\nat somewhere</skipped>";
 
   @TempDir Path consumers;
 
   private void write(String mode, String... bodies) throws IOException {
     Path folder = Files.createDirectories(consumers.resolve("4.1.4/results/" + mode));
-    Files.writeString(folder.resolve("TEST-a.xml"), IntStream.range(0, bodies.length)
-        .mapToObj(i -> "<testcase classname='a.b.VectorSearchTest' name='t" + i + "'>" + bodies[i] + "</testcase>").collect(joining("", "<testsuite>", "</testsuite>")));
+    Files.writeString(
+        folder.resolve("TEST-a.xml"),
+        IntStream.range(0, bodies.length)
+            .mapToObj(
+                i ->
+                    "<testcase classname='a.b.VectorSearchTest' name='t"
+                        + i
+                        + "'>"
+                        + bodies[i]
+                        + "</testcase>")
+            .collect(joining("", "<testsuite>", "</testsuite>")));
   }
 
-  private Certificate judge(List<Certificate.TestResult> earlier, String... versions) throws IOException {
-    return Certificate.judge(Map.of(), List.of(versions), new TestResults(consumers).of("4.1.4"), Map.of(), earlier);
+  private Certificate judge(List<Certificate.TestResult> earlier, String... versions)
+      throws IOException {
+    return Certificate.judge(
+        Map.of(), List.of(versions), new TestResults(consumers).of("4.1.4"), Map.of(), earlier);
   }
 
   @BeforeEach
@@ -26,14 +51,20 @@ class CertificateTest {
   void reportCountsEachOutcome() throws IOException {
     assertThat(MarkdownReport.of(judge(List.of(), "4.1.4"))).startsWith("**Certified");
     write("codegen-off", "", "<failure/>", "<error/>", SKIPPED);
-    assertThat(MarkdownReport.of(judge(List.of(), "4.1.4"))).startsWith("**Not certified")
-        .contains("| Vector search | 2/0/0 | 1/2/1 |", "Failed: 4.1.4 codegen-off Vector search t2", "- 4.1.4: no JDK\n");
+    assertThat(MarkdownReport.of(judge(List.of(), "4.1.4")))
+        .startsWith("**Not certified")
+        .contains(
+            "| Vector search | 2/0/0 | 1/2/1 |",
+            "Failed: 4.1.4 codegen-off Vector search t2",
+            "- 4.1.4: no JDK\n");
   }
 
   @Test
   void missingOrEmptyCellFails() throws IOException {
     write("codegen-on", SKIPPED);
-    assertThat(judge(List.of(), "4.1.4", "4.2.1").problems()).hasSize(4).contains("No test ran: 4.1.4 codegen-on", "No test ran: 4.2.1 codegen-off");
+    assertThat(judge(List.of(), "4.1.4", "4.2.1").problems())
+        .hasSize(4)
+        .contains("No test ran: 4.1.4 codegen-on", "No test ran: 4.2.1 codegen-off");
   }
 
   @Test
@@ -42,6 +73,8 @@ class CertificateTest {
     assertThat(judge(earlier, "4.1.4").problems()).isEmpty();
     write("codegen-on", "");
     write("codegen-off", "", SKIPPED);
-    assertThat(judge(earlier, "4.1.4").problems()).hasSize(2).allMatch(problem -> problem.startsWith("Passed earlier") && problem.endsWith("t1"));
+    assertThat(judge(earlier, "4.1.4").problems())
+        .hasSize(2)
+        .allMatch(problem -> problem.startsWith("Passed earlier") && problem.endsWith("t1"));
   }
 }

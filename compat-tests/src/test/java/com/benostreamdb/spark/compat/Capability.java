@@ -1,8 +1,9 @@
 package com.benostreamdb.spark.compat;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import java.nio.file.Files;
 import java.nio.file.Path;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 
 /** What older Spark versions cannot do. There the error is tested, and the report shows the gap. */
@@ -11,7 +12,10 @@ enum Capability {
   VARIANT("4.0", "VARIANT columns", "UNSUPPORTED_DATATYPE"),
   SHOW_PROCEDURES("4.1", "SHOW PROCEDURES", "PARSE_SYNTAX_ERROR|INVALID_STATEMENT_OR_CLAUSE"),
   TIME("4.1", "TIME columns", "UNSUPPORTED_DATATYPE"),
-  SPATIAL("4.2", "GEOMETRY and GEOGRAPHY columns", "UNSUPPORTED_DATATYPE|GEOSPATIAL_DISABLED|an Iceberg table cannot hold"),
+  SPATIAL(
+      "4.2",
+      "GEOMETRY and GEOGRAPHY columns",
+      "UNSUPPORTED_DATATYPE|GEOSPATIAL_DISABLED|an Iceberg table cannot hold"),
   NANOSECONDS("4.3", "Nanosecond timestamp columns", "UNSUPPORTED_DATATYPE|PARSE_SYNTAX_ERROR");
 
   private final String since;

@@ -1,26 +1,33 @@
 package com.benostreamdb.spark.compat;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import java.io.IOException;
-import java.util.Locale;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Locale;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 class CatalogTest extends SparkSuite {
   @Test
   @Tag("smoke")
   void tablesAreCreatedFilledShownAndDropped() throws Exception {
-    sql("CREATE TABLE t (id BIGINT NOT NULL COMMENT 'the key', name STRING) USING benostream COMMENT 'people' TBLPROPERTIES ('team' = 'search')");
+    sql(
+        "CREATE TABLE t (id BIGINT NOT NULL COMMENT 'the key', name STRING) USING benostream"
+            + " COMMENT 'people' TBLPROPERTIES ('team' = 'search')");
     sql("INSERT INTO t VALUES (1, 'a'), (2, NULL)");
     spark.sql("SELECT 'c' AS name, 3L AS id").writeTo("t").append();
     assertThat(sql("SELECT * FROM t")).containsExactlyInAnyOrder("1|a", "2|null", "3|c");
     assertThat(sql("SHOW TABLES")).containsExactly(namespace + "|t|false");
-    assertThat(sql("DESCRIBE EXTENDED t")).contains("id|bigint|the key", "Comment|people|", "Provider|benostream|");
+    assertThat(sql("DESCRIBE EXTENDED t"))
+        .contains("id|bigint|the key", "Comment|people|", "Provider|benostream|");
     assertThat(sql("SHOW TBLPROPERTIES t")).contains("team|search", "format-version|3");
-    assertThat(filesUnder(folderOf("t"), ".metadata.json")).as("one commit for each statement").hasSize(3);
+    assertThat(filesUnder(folderOf("t"), ".metadata.json"))
+        .as("one commit for each statement")
+        .hasSize(3);
     assertThat(folderOf("t").resolve("metadata/version-hint.text")).hasContent("3");
 
     sql("DROP TABLE t");
@@ -34,8 +41,11 @@ class CatalogTest extends SparkSuite {
     String inner = namespace + ".inner";
     sql("CREATE NAMESPACE " + inner + " WITH PROPERTIES ('a' = '1')");
     sql("ALTER NAMESPACE " + inner + " SET PROPERTIES ('b' = '2')");
-    assertThat(String.join("", sql("DESCRIBE NAMESPACE EXTENDED " + inner))).contains("(a,1)", "(b,2)");
-    assertThat(sql("SHOW NAMESPACES IN benostream")).contains("default", namespace).doesNotContain(inner, "_benostream");
+    assertThat(String.join("", sql("DESCRIBE NAMESPACE EXTENDED " + inner)))
+        .contains("(a,1)", "(b,2)");
+    assertThat(sql("SHOW NAMESPACES IN benostream"))
+        .contains("default", namespace)
+        .doesNotContain(inner, "_benostream");
     assertThat(sql("SHOW NAMESPACES IN benostream." + namespace)).containsExactly(inner);
     assertFails("CREATE NAMESPACE " + inner, "SCHEMA_ALREADY_EXISTS");
     sql("CREATE TABLE " + inner + ".t AS SELECT 1 AS id");
@@ -55,14 +65,22 @@ class CatalogTest extends SparkSuite {
   @Test
   void namesIgnoreCaseAndKeepTheirSpelling() {
     sql("CREATE TABLE `Größe 1%41.x` AS SELECT 1 AS `Unit Cost`, 2 AS `a.b`");
-    assertThat(sql("SELECT `a.b` FROM " + namespace.toUpperCase(Locale.ROOT) + ".`größe 1%41.X` WHERE `unit cost` = 1 AND `a.b` = 2")).containsExactly("2");
+    assertThat(
+            sql(
+                "SELECT `a.b` FROM "
+                    + namespace.toUpperCase(Locale.ROOT)
+                    + ".`größe 1%41.X` WHERE `unit cost` = 1 AND `a.b` = 2"))
+        .containsExactly("2");
     assertThat(folderOf("Größe 1%41.x")).isDirectory();
     assertFails("CREATE TABLE `größe 1%41.x` (id INT)", "ALREADY_EXISTS");
   }
 
   @Test
   void failedCreateAsSelectLeavesNothing() throws IOException {
-    assertFails("CREATE TABLE t AS SELECT IF(id = 900, raise_error('stop here'), id) AS id FROM range(0, 1000, 1, 4)", "stop here");
+    assertFails(
+        "CREATE TABLE t AS SELECT IF(id = 900, raise_error('stop here'), id) AS id FROM range(0,"
+            + " 1000, 1, 4)",
+        "stop here");
     assertThat(sql("SHOW TABLES")).isEmpty();
     assertThat(filesUnder(folderOf("t"), ".json")).isEmpty();
     sql("CREATE TABLE t AS SELECT 1 AS id");
@@ -72,7 +90,10 @@ class CatalogTest extends SparkSuite {
   @Test
   void failedInsertChangesNothing() throws IOException {
     sql("CREATE TABLE t AS SELECT 1L AS id");
-    assertFails("INSERT INTO t SELECT IF(id = 9000, raise_error('stop here'), id) FROM range(0, 10000, 1, 1)", "stop here");
+    assertFails(
+        "INSERT INTO t SELECT IF(id = 9000, raise_error('stop here'), id) FROM range(0, 10000, 1,"
+            + " 1)",
+        "stop here");
     assertThat(sql("SELECT * FROM t")).containsExactly("1");
     assertThat(filesUnder(folderOf("t").resolve("data"), "")).hasSize(1);
   }
@@ -83,7 +104,9 @@ class CatalogTest extends SparkSuite {
     sql("CREATE INDEX i ON t (v)");
     sql("INSERT OVERWRITE t SELECT * FROM t WHERE id < 2");
     assertThat(sql("SELECT id FROM t")).containsExactlyInAnyOrder("0", "1");
-    assertFails("REPLACE TABLE t AS SELECT string(raise_error('stop here')) AS v FROM range(1)", "stop here");
+    assertFails(
+        "REPLACE TABLE t AS SELECT string(raise_error('stop here')) AS v FROM range(1)",
+        "stop here");
     assertThat(sql("SELECT count(*) FROM t")).containsExactly("2");
     sql("CREATE OR REPLACE TABLE t AS SELECT string(id) AS v FROM t");
     assertThat(sql("SELECT * FROM t")).containsExactlyInAnyOrder("0", "1");
@@ -99,16 +122,20 @@ class CatalogTest extends SparkSuite {
     assertFails("ALTER TABLE t RENAME TO benostream." + namespace + ".u", "ALREADY_EXISTS");
     sql("CREATE NAMESPACE " + namespace + ".t");
     sql("CREATE TABLE " + namespace + ".t.x AS SELECT 3 AS id");
-    assertThat(rows(spark.read().format("benostream").load(folderOf("t").toString()))).containsExactly("1");
+    assertThat(rows(spark.read().format("benostream").load(folderOf("t").toString())))
+        .containsExactly("1");
     sql("DROP TABLE u");
-    assertThat(sql("SELECT * FROM t UNION ALL SELECT * FROM " + namespace + ".t.x")).containsExactly("2", "3");
+    assertThat(sql("SELECT * FROM t UNION ALL SELECT * FROM " + namespace + ".t.x"))
+        .containsExactly("2", "3");
   }
 
   @Test
   void tableAtItsUsualPlaceIsAdopted() {
     spark.range(3).write().format("benostream").save(folderOf("found").resolve("t").toString());
-    assertThat(sql("SHOW NAMESPACES IN benostream." + namespace)).containsExactly(namespace + ".found");
-    assertThat(sql("SHOW TABLES IN " + namespace + ".found")).containsExactly(namespace + ".found|t|false");
+    assertThat(sql("SHOW NAMESPACES IN benostream." + namespace))
+        .containsExactly(namespace + ".found");
+    assertThat(sql("SHOW TABLES IN " + namespace + ".found"))
+        .containsExactly(namespace + ".found|t|false");
     sql("INSERT INTO " + namespace + ".found.t VALUES (3)");
     sql("ALTER TABLE " + namespace + ".found.t RENAME TO " + namespace + ".mine");
     assertThat(sql("SELECT count(*) FROM mine")).containsExactly("4");
@@ -124,13 +151,17 @@ class CatalogTest extends SparkSuite {
   @Test
   void propertiesCanBeSetAndUnset() throws IOException {
     sql("CREATE TABLE t (id BIGINT) TBLPROPERTIES ('format-version' = '2', 'a' = 'b')");
-    sql("ALTER TABLE t SET TBLPROPERTIES ('write.target-file-size-bytes' = '1', 'write.parquet.compression-codec' = 'snappy')");
+    sql(
+        "ALTER TABLE t SET TBLPROPERTIES ('write.target-file-size-bytes' = '1',"
+            + " 'write.parquet.compression-codec' = 'snappy')");
     sql("ALTER TABLE t UNSET TBLPROPERTIES ('a')");
     assertThat(sql("SHOW TBLPROPERTIES t")).contains("format-version|2").doesNotContain("a|b");
     sql("INSERT INTO t SELECT id FROM range(0, 20000, 1, 1)");
     assertThat(filesUnder(folderOf("t"), ".parquet")).hasSize(3);
     assertThat(sql("SELECT sum(id) FROM t")).containsExactly("199990000");
-    assertFails("ALTER TABLE t SET TBLPROPERTIES ('write.metadata.delete-after-commit.enabled' = 'true')", "not supported");
+    assertFails(
+        "ALTER TABLE t SET TBLPROPERTIES ('write.metadata.delete-after-commit.enabled' = 'true')",
+        "not supported");
     assertFails("ALTER TABLE t ADD COLUMN x INT", "ALTER TABLE changes only");
   }
 
@@ -145,18 +176,22 @@ class CatalogTest extends SparkSuite {
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
-      t (id INT) PARTITIONED BY (id)                                       | cannot be partitioned
-      t (id INT) LOCATION '/elsewhere'                                     | no LOCATION
-      t (id INT) USING csv                                                 | benostream, iceberg, parquet
-      t (id INT) USING benostream OPTIONS (secret = 'x')                   | no OPTIONS
-      t (id INTERVAL DAY)                                                  | INTERVAL DAY
-      t (id INT) TBLPROPERTIES ('format-version' = '9')                    | from 2 to 3
-      t (id INT) TBLPROPERTIES ('write.metadata.compression-codec'='gzip') | not supported
-      t (id INT) TBLPROPERTIES ('write.parquet.compression-codec' = 'zip') | zstd
-      t (id INT) TBLPROPERTIES ('index.auto-refresh' = 'maybe')            | false, true
-      `../t` (id INT)                                                      | cannot name a table
-      """)
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          t (id INT) PARTITIONED BY (id)                                       | cannot be partitioned
+          t (id INT) LOCATION '/elsewhere'                                     | no LOCATION
+          t (id INT) USING csv                                                 | benostream, iceberg, parquet
+          t (id INT) USING benostream OPTIONS (secret = 'x')                   | no OPTIONS
+          t (id INTERVAL DAY)                                                  | INTERVAL DAY
+          t (id INT) TBLPROPERTIES ('format-version' = '9')                    | from 2 to 3
+          t (id INT) TBLPROPERTIES ('write.metadata.compression-codec'='gzip') | not supported
+          t (id INT) TBLPROPERTIES ('write.parquet.compression-codec' = 'zip') | zstd
+          t (id INT) TBLPROPERTIES ('index.auto-refresh' = 'maybe')            | false, true
+          `../t` (id INT)                                                      | cannot name a table
+          """)
   void badDefinitionsAreRefusedAndLeaveNothing(String definition, String error) throws IOException {
     assertFails("CREATE TABLE " + definition, error);
     assertThat(sql("SHOW TABLES")).isEmpty();

@@ -1,11 +1,12 @@
 package com.benostreamdb.spark.compat;
 
 import com.benostreamdb.spark.BenoStreamExtensions;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.apache.spark.sql.SparkSession;
-import java.io.UncheckedIOException;
+
 /** The Spark version and codegen mode of this JVM, and its shared Spark context. */
 final class Cell {
   static final String CATALOG_CLASS = "com.benostreamdb.spark.BenoStreamProcedureCatalog";
@@ -18,14 +19,17 @@ final class Cell {
   private Cell() {}
 
   static boolean isAtLeast(String minor) {
-    return Runtime.Version.parse(SPARK_VERSION.replaceAll("^(\\d+\\.\\d+).*", "$1.1")).compareTo(Runtime.Version.parse(minor + ".1")) >= 0;
+    return Runtime.Version.parse(SPARK_VERSION.replaceAll("^(\\d+\\.\\d+).*", "$1.1"))
+            .compareTo(Runtime.Version.parse(minor + ".1"))
+        >= 0;
   }
 
   static synchronized Path warehouse() {
     if (scratch == null) {
       try {
         // Nothing may encode or decode a path.
-        scratch = Files.createTempDirectory(Path.of("target").toAbsolutePath(), "ware house %20#+é");
+        scratch =
+            Files.createTempDirectory(Path.of("target").toAbsolutePath(), "ware house %20#+é");
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
@@ -46,13 +50,21 @@ final class Cell {
   }
 
   private static SparkSession.Builder builder() {
-    return SparkSession.builder().master("local[2]").appName("compat")
-        .config("spark.driver.host", "127.0.0.1").config("spark.ui.enabled", false)
-        .config("spark.sql.shuffle.partitions", 2).config("spark.sql.session.timeZone", "America/St_Johns")
-        .config("spark.sql.warehouse.dir", Path.of("target", "spark-warehouse").toAbsolutePath().toString())
-        .config("spark.sql.codegen.wholeStage", CODEGEN).config("spark.sql.codegen.fallback", false)
+    return SparkSession.builder()
+        .master("local[2]")
+        .appName("compat")
+        .config("spark.driver.host", "127.0.0.1")
+        .config("spark.ui.enabled", false)
+        .config("spark.sql.shuffle.partitions", 2)
+        .config("spark.sql.session.timeZone", "America/St_Johns")
+        .config(
+            "spark.sql.warehouse.dir",
+            Path.of("target", "spark-warehouse").toAbsolutePath().toString())
+        .config("spark.sql.codegen.wholeStage", CODEGEN)
+        .config("spark.sql.codegen.fallback", false)
         .config("spark.sql.codegen.factoryMode", CODEGEN ? "CODEGEN_ONLY" : "NO_CODEGEN")
-        .config("spark.sql.catalog.benostream", CATALOG_CLASS).config("spark.sql.catalog.benostream.warehouse", warehouse().toString());
+        .config("spark.sql.catalog.benostream", CATALOG_CLASS)
+        .config("spark.sql.catalog.benostream.warehouse", warehouse().toString());
   }
 
   private static SparkSession create(SparkSession.Builder builder) {

@@ -1,12 +1,14 @@
 package com.benostreamdb.spark.compat;
 
-import java.nio.file.Files;
-import java.util.List;
-import java.nio.file.Path;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
 @Tag("packaging")
 class ClusterTest {
   @Test
@@ -19,9 +21,14 @@ class ClusterTest {
         Files.createSymbolicLink(jars.resolve(number++ + "-" + jar.getFileName()), jar);
       }
     }
-    new Submission(folder).set("spark.master", "local-cluster[2,1,1024]").set("spark.serializer", "org.apache.spark.serializer.KryoSerializer")
-        .set("spark.task.maxFailures", 1).set("spark.executor.extraJavaOptions", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
-        .submitWith("--jars", Submission.JAR).run("cluster").assertPassed();
+    new Submission(folder)
+        .set("spark.master", "local-cluster[2,1,1024]")
+        .set("spark.serializer", "org.apache.spark.serializer.KryoSerializer")
+        .set("spark.task.maxFailures", 1)
+        .set("spark.executor.extraJavaOptions", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+        .submitWith("--jars", Submission.JAR)
+        .run("cluster")
+        .assertPassed();
 
     List<Path> logs = SparkSuite.filesUnder(folder.resolve("work"), "stderr");
     assertThat(logs).hasSize(2);

@@ -1,13 +1,15 @@
 package com.benostreamdb.spark.compat;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.Arrays;
-import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.execution.WholeStageCodegenExec;
+import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.apache.spark.sql.execution.WholeStageCodegenExec;
-import static org.assertj.core.api.Assertions.assertThat;
+
 @Tag("smoke")
 class CodegenModeTest extends SparkSuite {
   @Test
@@ -20,15 +22,22 @@ class CodegenModeTest extends SparkSuite {
     sql("CREATE TABLE t AS " + pointsOnLine(0, 3, 1));
     Dataset<Row> query = spark.sql("SELECT l2_distance(v, array(0, 0)) FROM t");
     assertThat(rows(query)).containsExactly("0.0", "1.0", "2.0");
-    assertThat(query.queryExecution().executedPlan().exists(node -> node instanceof WholeStageCodegenExec)).isEqualTo(Cell.CODEGEN);
+    assertThat(
+            query
+                .queryExecution()
+                .executedPlan()
+                .exists(node -> node instanceof WholeStageCodegenExec))
+        .isEqualTo(Cell.CODEGEN);
   }
 
   @Test
   void expressionFactoryFollowsTheMode() {
     spark.conf().set("spark.sql.codegen.wholeStage", false);
     sql("CREATE TABLE t AS " + pointsOnLine(0, 1, 1));
-    org.apache.spark.sql.api.java.UDF1<Long, String> callers = id -> Arrays.toString(Thread.currentThread().getStackTrace());
+    org.apache.spark.sql.api.java.UDF1<Long, String> callers =
+        id -> Arrays.toString(Thread.currentThread().getStackTrace());
     spark.udf().register("callers", callers, DataTypes.StringType);
-    assertThat(sql("SELECT callers(id) FROM t").get(0)).contains(Cell.CODEGEN ? "SpecificUnsafeProjection" : "InterpretedUnsafeProjection");
+    assertThat(sql("SELECT callers(id) FROM t").get(0))
+        .contains(Cell.CODEGEN ? "SpecificUnsafeProjection" : "InterpretedUnsafeProjection");
   }
 }

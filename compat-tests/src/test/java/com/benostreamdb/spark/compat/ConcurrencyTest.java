@@ -1,29 +1,42 @@
 package com.benostreamdb.spark.compat;
 
-import org.apache.spark.sql.Dataset;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
-import java.util.List;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class ConcurrencyTest extends SparkSuite {
   private List<Runnable> statements(int count, IntFunction<String> statement) {
-    return IntStream.range(0, count).<Runnable>mapToObj(i -> () -> sql(statement.apply(i))).toList();
+    return IntStream.range(0, count)
+        .<Runnable>mapToObj(i -> () -> sql(statement.apply(i)))
+        .toList();
   }
 
   @Test
   void racingAppendsAndRefreshesAllLand() throws InterruptedException {
-    sql("CREATE TABLE t (id BIGINT, v ARRAY<FLOAT>) TBLPROPERTIES ('index.auto-refresh.min-rows' = '1')");
+    sql(
+        "CREATE TABLE t (id BIGINT, v ARRAY<FLOAT>) TBLPROPERTIES ('index.auto-refresh.min-rows' ="
+            + " '1')");
     sql("CREATE INDEX i ON t (v) OPTIONS (metric = 'l2')");
-    assertThat(race(statements(6, i -> "INSERT INTO t " + pointsOnLine(i * 100, i * 100 + 100, 1)))).isEmpty();
-    assertThat(sql(nearestOnLine("t", 0, 1000))).isEqualTo(IntStream.range(0, 600).mapToObj(String::valueOf).toList());
-    assertThat(call("show_indexes('t')")).singleElement().asString().startsWith("i|v|hnsw|ACTIVE|6|6|");
+    assertThat(race(statements(6, i -> "INSERT INTO t " + pointsOnLine(i * 100, i * 100 + 100, 1))))
+        .isEmpty();
+    assertThat(sql(nearestOnLine("t", 0, 1000)))
+        .isEqualTo(IntStream.range(0, 600).mapToObj(String::valueOf).toList());
+    assertThat(call("show_indexes('t')"))
+        .singleElement()
+        .asString()
+        .startsWith("i|v|hnsw|ACTIVE|6|6|");
   }
 
   @Test
   void oneOfRacingCreatesWins() throws Exception {
-    assertThat(race(statements(4, i -> "CREATE TABLE t AS SELECT " + i + " AS id"))).hasSize(3).allSatisfy(failure -> assertThat(failure).hasMessageContaining("ALREADY_EXISTS"));
+    assertThat(race(statements(4, i -> "CREATE TABLE t AS SELECT " + i + " AS id")))
+        .hasSize(3)
+        .allSatisfy(failure -> assertThat(failure).hasMessageContaining("ALREADY_EXISTS"));
     assertThat(sql("SELECT * FROM t")).hasSize(1);
     assertThat(filesUnder(folderOf(""), ".parquet")).hasSize(1);
   }
@@ -33,11 +46,16 @@ class ConcurrencyTest extends SparkSuite {
     sql("CREATE TABLE t AS " + pointsOnLine(0, 20000, 1));
     sql("CREATE INDEX i ON t (v)");
     try (JobWatcher jobs = new JobWatcher(spark, "Build index i")) {
-      List<Throwable> failures = race(List.of(() -> call("rebuild_index('t')"), () -> {
-        jobs.awaitFirstTask();
-        sql("DROP INDEX i ON t");
-      }));
-      assertThat(failures).allSatisfy(failure -> assertThat(failure).hasMessageContaining("was dropped"));
+      List<Throwable> failures =
+          race(
+              List.of(
+                  () -> call("rebuild_index('t')"),
+                  () -> {
+                    jobs.awaitFirstTask();
+                    sql("DROP INDEX i ON t");
+                  }));
+      assertThat(failures)
+          .allSatisfy(failure -> assertThat(failure).hasMessageContaining("was dropped"));
     }
     assertThat(call("show_indexes('t')")).singleElement().asString().contains("DELETED");
   }

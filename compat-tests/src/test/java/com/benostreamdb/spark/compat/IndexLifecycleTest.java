@@ -1,15 +1,20 @@
 package com.benostreamdb.spark.compat;
 
-import org.apache.spark.sql.Dataset;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import java.util.List;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class IndexLifecycleTest extends SparkSuite {
   private List<String> shown() {
-    return rows(spark.sql("CALL system.show_indexes('t')").select("name", "state", "covered_files", "total_files"));
+    return rows(
+        spark
+            .sql("CALL system.show_indexes('t')")
+            .select("name", "state", "covered_files", "total_files"));
   }
 
   private List<String> changes(String procedure) {
@@ -20,8 +25,10 @@ class IndexLifecycleTest extends SparkSuite {
   @Tag("smoke")
   void indexIsAddedDroppedRestoredAndVacuumed() throws IOException {
     sql("CREATE TABLE t AS " + pointsOnLine(0, 100, 2));
-    assertThat(changes("add_index('t', 'v', 'hnsw', map('metric', 'l2'))")).containsExactly("v_hnsw|created|100");
-    assertThat(changes("add_index('t', 'V', 'HNSW', map('Metric', 'euclidean'))")).containsExactly("v_hnsw|unchanged|0");
+    assertThat(changes("add_index('t', 'v', 'hnsw', map('metric', 'l2'))"))
+        .containsExactly("v_hnsw|created|100");
+    assertThat(changes("add_index('t', 'V', 'HNSW', map('Metric', 'euclidean'))"))
+        .containsExactly("v_hnsw|unchanged|0");
     assertThat(changes("drop_index('t', 'v')")).containsExactly("v_hnsw|dropped|0");
     assertThat(shown()).containsExactly("v_hnsw|DELETED|2|2");
     assertThat(explain(nearestOnLine("t", 1, 1))).contains("index=none");
@@ -58,15 +65,36 @@ class IndexLifecycleTest extends SparkSuite {
     assertThat(explain(nearestOnLine("t", 1, 1))).contains("index=second");
     assertThat(call("list_indexes('t')")).isEqualTo(call("show_indexes('t')"));
     Dataset<Row> listed = spark.sql("CALL system.show_indexes('t')");
-    assertThat(listed.columns()).containsExactly("name", "columns", "algorithm", "state", "covered_files", "total_files", "size_bytes", "json");
-    assertThat(rows(listed.selectExpr("get_json_object(json, '$.name')", "get_json_object(json, '$.options.metric')"))).containsExactly("second|l2", "v_hnsw|cosine");
-    assertThat(rows(listed.selectExpr("sum(size_bytes)"))).containsExactly("" + filesUnder(folderOf("t"), ".segment").stream().mapToLong(file -> file.toFile().length()).sum());
+    assertThat(listed.columns())
+        .containsExactly(
+            "name",
+            "columns",
+            "algorithm",
+            "state",
+            "covered_files",
+            "total_files",
+            "size_bytes",
+            "json");
+    assertThat(
+            rows(
+                listed.selectExpr(
+                    "get_json_object(json, '$.name')",
+                    "get_json_object(json, '$.options.metric')")))
+        .containsExactly("second|l2", "v_hnsw|cosine");
+    assertThat(rows(listed.selectExpr("sum(size_bytes)")))
+        .containsExactly(
+            ""
+                + filesUnder(folderOf("t"), ".segment").stream()
+                    .mapToLong(file -> file.toFile().length())
+                    .sum());
     assertThat(changes("drop_index('t', 'v', 'hnsw')")).hasSize(2);
   }
 
   @Test
   void writesRefreshTheIndexOnceItIsWorthIt() {
-    sql("CREATE TABLE t (id BIGINT, v ARRAY<FLOAT>) TBLPROPERTIES ('index.auto-refresh.min-rows' = '100')");
+    sql(
+        "CREATE TABLE t (id BIGINT, v ARRAY<FLOAT>) TBLPROPERTIES ('index.auto-refresh.min-rows' ="
+            + " '100')");
     sql("CREATE INDEX i ON t (v) OPTIONS (metric = 'l2')");
     sql("INSERT INTO t " + pointsOnLine(0, 60, 1));
     assertThat(shown()).containsExactly("i|ACTIVE|0|1");
@@ -82,7 +110,9 @@ class IndexLifecycleTest extends SparkSuite {
 
   @Test
   void failedRefreshDoesNotFailTheWrite() {
-    sql("CREATE TABLE t (id BIGINT, v ARRAY<FLOAT>) TBLPROPERTIES ('index.auto-refresh.min-rows' = '1')");
+    sql(
+        "CREATE TABLE t (id BIGINT, v ARRAY<FLOAT>) TBLPROPERTIES ('index.auto-refresh.min-rows' ="
+            + " '1')");
     sql("CREATE INDEX i ON t (v)");
     sql("INSERT INTO t VALUES (1, array(1F)), (2, array(1F, 2F))");
     assertThat(sql("SELECT count(*) FROM t")).containsExactly("2");
@@ -95,7 +125,8 @@ class IndexLifecycleTest extends SparkSuite {
     sql("CREATE INDEX i ON t (v) OPTIONS (metric = 'l2')");
     sql("INSERT INTO t " + pointsOnLine(1, 5, 1));
     call("build_index('t')");
-    assertFails("INSERT INTO t VALUES (9, array(1F, 2F, 3F))", "dimension 3", "index i has dimension 2");
+    assertFails(
+        "INSERT INTO t VALUES (9, array(1F, 2F, 3F))", "dimension 3", "index i has dimension 2");
     assertThat(sql(nearestOnLine("t", 0, 9))).containsExactly("1", "2", "3", "4", "0");
   }
 
@@ -126,13 +157,18 @@ class IndexLifecycleTest extends SparkSuite {
 
   @Test
   void badIndexesAreRefusedAndLeaveNothing() throws IOException {
-    sql("CREATE TABLE t AS SELECT id, v, slice(v, 1, int(1 + id % 2)) AS ragged, slice(v, 1, 0) AS empty FROM (" + pointsOnLine(0, 10, 1) + ")");
+    sql(
+        "CREATE TABLE t AS SELECT id, v, slice(v, 1, int(1 + id % 2)) AS ragged, slice(v, 1, 0) AS"
+            + " empty FROM ("
+            + pointsOnLine(0, 10, 1)
+            + ")");
     assertFails("CREATE INDEX i ON t (id)", "needs a vector column", "BIGINT");
     assertFails("CREATE INDEX i ON t (v, ragged)", "one column");
     assertFails("CREATE INDEX i ON t (ragged)", "dimension 1", "dimension 2");
     assertFails("CREATE INDEX i ON t (empty)", "dimension 0");
     assertFails("CREATE INDEX i ON t USING hnws (v)", "hnws", "hnsw");
-    assertFails("CREATE INDEX i ON t (v) OPTIONS (metrik = 'l2')", "metrik", "metric, m, ef_construction");
+    assertFails(
+        "CREATE INDEX i ON t (v) OPTIONS (metrik = 'l2')", "metrik", "metric, m, ef_construction");
     assertFails("CREATE INDEX i ON t (v) OPTIONS (metric = 'l3')", "l3", "cosine");
     assertFails("CREATE INDEX i ON t (v) OPTIONS (m = 1)", "from 2 to 256");
     assertFails("CALL system.add_index('t', 'vv')", "'vv'", "id, v, ragged");
@@ -155,17 +191,21 @@ class IndexLifecycleTest extends SparkSuite {
   @Test
   void cancelledBuildLeavesNothingAndBlocksNoOther() throws Exception {
     // This build would take minutes.
-    sql("CREATE TABLE t AS SELECT id, array(hash(id), hash(id, 1), hash(id, 2), hash(id, 3)) AS v FROM range(200000)");
+    sql(
+        "CREATE TABLE t AS SELECT id, array(hash(id), hash(id, 1), hash(id, 2), hash(id, 3)) AS v"
+            + " FROM range(200000)");
     try (JobWatcher jobs = new JobWatcher(spark, "Build index i")) {
-      List<Throwable> failures = race(List.of(
-          () -> {
-            spark.sparkContext().setJobGroup("build", "a user's group", false);
-            sql("CREATE INDEX i ON t (v) OPTIONS (m = 64, ef_construction = 10000)");
-          },
-          () -> {
-            jobs.awaitFirstTask();
-            spark.sparkContext().cancelJobGroup("build");
-          }));
+      List<Throwable> failures =
+          race(
+              List.of(
+                  () -> {
+                    spark.sparkContext().setJobGroup("build", "a user's group", false);
+                    sql("CREATE INDEX i ON t (v) OPTIONS (m = 64, ef_construction = 10000)");
+                  },
+                  () -> {
+                    jobs.awaitFirstTask();
+                    spark.sparkContext().cancelJobGroup("build");
+                  }));
       assertThat(failures).singleElement().asString().contains("cancelled");
       assertThat(jobs.firstTaskOutcome()).startsWith("TaskKilled");
     }

@@ -1,19 +1,23 @@
 package com.benostreamdb.spark.compat;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
-import java.io.IOException;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
 @Tag("packaging")
 class JarContentsTest {
   @Test
   void everyClassIsInOurPackage() throws IOException {
     try (ZipFile jar = new ZipFile(Submission.JAR.toFile())) {
-      assertThat(jar.stream().map(ZipEntry::getName).filter(name -> name.endsWith(".class"))).isNotEmpty().allMatch(name -> name.startsWith("com/benostreamdb/spark/"));
+      assertThat(jar.stream().map(ZipEntry::getName).filter(name -> name.endsWith(".class")))
+          .isNotEmpty()
+          .allMatch(name -> name.startsWith("com/benostreamdb/spark/"));
     }
   }
 
@@ -22,8 +26,10 @@ class JarContentsTest {
     assertThat(Files.size(Submission.JAR)).isLessThan(60_000_000);
     try (java.nio.file.FileSystem jar = FileSystems.newFileSystem(Submission.JAR)) {
       assertThat(Files.readString(jar.getPath("LICENSE"))).contains("Apache License");
-      assertThat(Files.readString(jar.getPath("NOTICE"))).contains("BenoStream for Spark", "Apache Iceberg");
-      assertThat(Files.readString(jar.getPath("META-INF/RUST-CRATES.txt"))).contains("==== parquet", "Permission is hereby granted");
+      assertThat(Files.readString(jar.getPath("NOTICE")))
+          .contains("BenoStream for Spark", "Apache Iceberg");
+      assertThat(Files.readString(jar.getPath("META-INF/RUST-CRATES.txt")))
+          .contains("==== parquet", "Permission is hereby granted");
     }
   }
 }

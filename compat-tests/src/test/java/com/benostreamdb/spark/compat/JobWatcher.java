@@ -1,7 +1,6 @@
 package com.benostreamdb.spark.compat;
 
 import java.util.concurrent.CompletableFuture;
-import org.apache.spark.sql.SparkSession;
 import java.util.concurrent.TimeUnit;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerJobStart;
@@ -9,6 +8,7 @@ import org.apache.spark.scheduler.SparkListenerStageCompleted;
 import org.apache.spark.scheduler.SparkListenerTaskEnd;
 import org.apache.spark.scheduler.SparkListenerTaskStart;
 import org.apache.spark.scheduler.StageInfo;
+import org.apache.spark.sql.SparkSession;
 
 /** Follows the first job with a description that starts so, as Spark's UI would. */
 final class JobWatcher extends SparkListener implements AutoCloseable {
@@ -68,7 +68,14 @@ final class JobWatcher extends SparkListener implements AutoCloseable {
   }
 
   String finalValueOf(String accumulator) {
-    return await(stage).accumulables().values().find(value -> value.name().contains(accumulator)).get().value().get().toString();
+    return await(stage)
+        .accumulables()
+        .values()
+        .find(value -> value.name().contains(accumulator))
+        .get()
+        .value()
+        .get()
+        .toString();
   }
 
   private static <T> T await(CompletableFuture<T> event) {

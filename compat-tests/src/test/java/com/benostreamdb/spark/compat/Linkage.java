@@ -1,9 +1,9 @@
 package com.benostreamdb.spark.compat;
 
+import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.lang.reflect.Modifier;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -20,7 +20,9 @@ import org.apache.xbean.asm9.tree.MethodInsnNode;
 import org.apache.xbean.asm9.tree.MethodNode;
 import org.apache.xbean.asm9.tree.TypeInsnNode;
 
-/** Resolves what compiled classes refer to against this JVM's class path, as the JVM would on use. */
+/**
+ * Resolves what compiled classes refer to against this JVM's class path, as the JVM would on use.
+ */
 final class Linkage {
   private final List<String> problems = new ArrayList<>();
   private String place;
@@ -38,16 +40,25 @@ final class Linkage {
   /** Every abstract method that the class inherits has to have a body. */
   void checkImplemented(String className) {
     place = className;
-    load(className).filter(type -> !Modifier.isAbstract(type.getModifiers())).ifPresent(type ->
-        Arrays.stream(type.getMethods()).filter(method -> Modifier.isAbstract(method.getModifiers())).forEach(method -> report("does not implement " + method)));
+    load(className)
+        .filter(type -> !Modifier.isAbstract(type.getModifiers()))
+        .ifPresent(
+            type ->
+                Arrays.stream(type.getMethods())
+                    .filter(method -> Modifier.isAbstract(method.getModifiers()))
+                    .forEach(method -> report("does not implement " + method)));
   }
 
   void checkReferences(ClassNode owner, MethodNode method) {
     place = owner.name + "." + method.name;
-    method.tryCatchBlocks.stream().map(block -> block.type).filter(Objects::nonNull).forEach(this::load);
+    method.tryCatchBlocks.stream()
+        .map(block -> block.type)
+        .filter(Objects::nonNull)
+        .forEach(this::load);
     for (AbstractInsnNode instruction : method.instructions) {
       if (instruction instanceof MethodInsnNode call) {
-        checkMethod(call.owner, call.name, call.desc, call.itf, call.getOpcode() == Opcodes.INVOKESTATIC);
+        checkMethod(
+            call.owner, call.name, call.desc, call.itf, call.getOpcode() == Opcodes.INVOKESTATIC);
       } else if (instruction instanceof FieldInsnNode access) {
         checkField(access);
       } else if (instruction instanceof TypeInsnNode use) {
@@ -57,41 +68,68 @@ final class Linkage {
       } else if (instruction instanceof InvokeDynamicInsnNode lambda) {
         for (Object argument : lambda.bsmArgs) {
           if (argument instanceof Handle target && target.getTag() >= Opcodes.H_INVOKEVIRTUAL) {
-            checkMethod(target.getOwner(), target.getName(), target.getDesc(), target.isInterface(), target.getTag() == Opcodes.H_INVOKESTATIC);
+            checkMethod(
+                target.getOwner(),
+                target.getName(),
+                target.getDesc(),
+                target.isInterface(),
+                target.getTag() == Opcodes.H_INVOKESTATIC);
           }
         }
       }
     }
   }
 
-  private void checkMethod(String ownerName, String name, String descriptor, boolean onInterface, boolean isStatic) {
-    load(ownerName).ifPresent(owner -> {
-      boolean exists = name.equals("<init>")
-          ? Arrays.stream(owner.getDeclaredConstructors()).anyMatch(found -> Type.getConstructorDescriptor(found).equals(descriptor))
-          : ancestors(owner).flatMap(type -> Arrays.stream(type.getDeclaredMethods())).anyMatch(found -> found.getName().equals(name)
-              && Type.getMethodDescriptor(found).equals(descriptor) && Modifier.isStatic(found.getModifiers()) == isStatic);
-      if (!exists) {
-        report("lacks " + ownerName + "." + name + descriptor);
-      } else if (owner.isInterface() != onInterface) {
-        report("mistakes whether " + ownerName + " is an interface");
-      }
-    });
+  private void checkMethod(
+      String ownerName, String name, String descriptor, boolean onInterface, boolean isStatic) {
+    load(ownerName)
+        .ifPresent(
+            owner -> {
+              boolean exists =
+                  name.equals("<init>")
+                      ? Arrays.stream(owner.getDeclaredConstructors())
+                          .anyMatch(
+                              found -> Type.getConstructorDescriptor(found).equals(descriptor))
+                      : ancestors(owner)
+                          .flatMap(type -> Arrays.stream(type.getDeclaredMethods()))
+                          .anyMatch(
+                              found ->
+                                  found.getName().equals(name)
+                                      && Type.getMethodDescriptor(found).equals(descriptor)
+                                      && Modifier.isStatic(found.getModifiers()) == isStatic);
+              if (!exists) {
+                report("lacks " + ownerName + "." + name + descriptor);
+              } else if (owner.isInterface() != onInterface) {
+                report("mistakes whether " + ownerName + " is an interface");
+              }
+            });
   }
 
   private void checkField(FieldInsnNode access) {
-    load(access.owner).filter(owner -> ancestors(owner).flatMap(type -> Arrays.stream(type.getDeclaredFields()))
-        .noneMatch(found -> found.getName().equals(access.name) && Type.getDescriptor(found.getType()).equals(access.desc)))
+    load(access.owner)
+        .filter(
+            owner ->
+                ancestors(owner)
+                    .flatMap(type -> Arrays.stream(type.getDeclaredFields()))
+                    .noneMatch(
+                        found ->
+                            found.getName().equals(access.name)
+                                && Type.getDescriptor(found.getType()).equals(access.desc)))
         .ifPresent(owner -> report("lacks " + access.owner + "." + access.name));
   }
 
   private static Stream<Class<?>> ancestors(Class<?> type) {
-    Stream<Class<?>> parents = Stream.concat(Stream.ofNullable(type.isInterface() ? Object.class : type.getSuperclass()), Arrays.stream(type.getInterfaces()));
+    Stream<Class<?>> parents =
+        Stream.concat(
+            Stream.ofNullable(type.isInterface() ? Object.class : type.getSuperclass()),
+            Arrays.stream(type.getInterfaces()));
     return Stream.concat(Stream.of(type), parents.flatMap(Linkage::ancestors));
   }
 
   private Optional<Class<?>> load(String internalName) {
     try {
-      return Optional.of(Class.forName(internalName.replace('/', '.'), false, Linkage.class.getClassLoader()));
+      return Optional.of(
+          Class.forName(internalName.replace('/', '.'), false, Linkage.class.getClassLoader()));
     } catch (ClassNotFoundException | LinkageError e) {
       report("cannot load " + internalName + ": " + e);
       return Optional.empty();

@@ -1,27 +1,29 @@
 package com.benostreamdb.spark.compat;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import org.junit.jupiter.api.BeforeEach;
 import java.util.Collections;
-import java.io.IOException;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
-import static org.assertj.core.api.Assertions.assertThat;
 import org.apache.xbean.asm9.Opcodes;
 import org.apache.xbean.asm9.tree.ClassNode;
 import org.apache.xbean.asm9.tree.MethodInsnNode;
 import org.apache.xbean.asm9.tree.MethodNode;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 
 @Tag("packaging")
 class LinkageTest {
-  private static final Pattern SHIM_PACKAGE = Pattern.compile("com/benostreamdb/spark/spark(\\d)(\\d+)/");
+  private static final Pattern SHIM_PACKAGE =
+      Pattern.compile("com/benostreamdb/spark/spark(\\d)(\\d+)/");
 
   private final List<ClassNode> classes = new ArrayList<>();
 
@@ -31,7 +33,9 @@ class LinkageTest {
     try (ZipFile jar = new ZipFile(Submission.JAR.toFile())) {
       for (ZipEntry entry : Collections.list(jar.entries())) {
         Matcher shim = SHIM_PACKAGE.matcher(entry.getName());
-        if (entry.getName().endsWith(".class") && !entry.getName().contains("/shaded/") && (!shim.lookingAt() || Cell.isAtLeast(shim.group(1) + "." + shim.group(2)))) {
+        if (entry.getName().endsWith(".class")
+            && !entry.getName().contains("/shaded/")
+            && (!shim.lookingAt() || Cell.isAtLeast(shim.group(1) + "." + shim.group(2)))) {
           classes.add(Linkage.parse(jar.getInputStream(entry).readAllBytes()));
         }
       }
@@ -42,24 +46,47 @@ class LinkageTest {
     Linkage linkage = new Linkage();
     for (ClassNode type : classes) {
       linkage.checkImplemented(type.name);
-      type.methods.stream().filter(method -> !isReplacedByNewerShim(type, method)).forEach(method -> linkage.checkReferences(type, method));
+      type.methods.stream()
+          .filter(method -> !isReplacedByNewerShim(type, method))
+          .forEach(method -> linkage.checkReferences(type, method));
     }
     return linkage.problems();
   }
 
   private boolean isReplacedByNewerShim(ClassNode type, MethodNode method) {
-    return SHIM_PACKAGE.matcher(type.name).lookingAt() && classes.stream().filter(newer -> newer.superName.equals(type.name)).anyMatch(newer ->
-        newer.methods.stream().filter(other -> other.name.equals(method.name) && other.desc.equals(method.desc)).findFirst()
-            .map(override -> calls(override).noneMatch(call -> call.getOpcode() == Opcodes.INVOKESPECIAL && call.name.equals(method.name)))
-            .orElseGet(() -> isReplacedByNewerShim(newer, method)));
+    return SHIM_PACKAGE.matcher(type.name).lookingAt()
+        && classes.stream()
+            .filter(newer -> newer.superName.equals(type.name))
+            .anyMatch(
+                newer ->
+                    newer.methods.stream()
+                        .filter(
+                            other ->
+                                other.name.equals(method.name) && other.desc.equals(method.desc))
+                        .findFirst()
+                        .map(
+                            override ->
+                                calls(override)
+                                    .noneMatch(
+                                        call ->
+                                            call.getOpcode() == Opcodes.INVOKESPECIAL
+                                                && call.name.equals(method.name)))
+                        .orElseGet(() -> isReplacedByNewerShim(newer, method)));
   }
 
   private static Stream<MethodInsnNode> calls(MethodNode method) {
-    return Arrays.stream(method.instructions.toArray()).filter(MethodInsnNode.class::isInstance).map(MethodInsnNode.class::cast);
+    return Arrays.stream(method.instructions.toArray())
+        .filter(MethodInsnNode.class::isInstance)
+        .map(MethodInsnNode.class::cast);
   }
 
   private MethodInsnNode firstCallOn(String owner) {
-    return classes.stream().flatMap(type -> type.methods.stream()).flatMap(LinkageTest::calls).filter(call -> call.owner.startsWith(owner)).findFirst().orElseThrow();
+    return classes.stream()
+        .flatMap(type -> type.methods.stream())
+        .flatMap(LinkageTest::calls)
+        .filter(call -> call.owner.startsWith(owner))
+        .findFirst()
+        .orElseThrow();
   }
 
   @Test
@@ -73,7 +100,10 @@ class LinkageTest {
     firstCallOn("org/apache/spark/sql/types/").name = "removedInThisSpark";
     firstCallOn("org/apache/arrow/").itf ^= true;
     firstCallOn("scala/").owner = "scala/Gone";
-    assertThat(problems()).hasSize(3).anyMatch(problem -> problem.contains("removedInThisSpark"))
-        .anyMatch(problem -> problem.contains("is an interface")).anyMatch(problem -> problem.contains("cannot load scala/Gone"));
+    assertThat(problems())
+        .hasSize(3)
+        .anyMatch(problem -> problem.contains("removedInThisSpark"))
+        .anyMatch(problem -> problem.contains("is an interface"))
+        .anyMatch(problem -> problem.contains("cannot load scala/Gone"));
   }
 }

@@ -1,14 +1,15 @@
 package com.benostreamdb.spark.compat;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import org.junit.jupiter.api.io.TempDir;
 
 @Tag("packaging")
 class LoadingTest {
@@ -25,22 +26,37 @@ class LoadingTest {
 
   @Test
   void loadsThroughPackagesFromAFileRepository() throws Exception {
-    String[] artifact = Submission.JAR.getFileName().toString().replace(".jar", "").split("(?<=_2\\.1[23])-");
-    Path release = Files.createDirectories(folder.resolve(Path.of("repository", "com", "benostreamdb", artifact[0], artifact[1])));
+    String[] artifact =
+        Submission.JAR.getFileName().toString().replace(".jar", "").split("(?<=_2\\.1[23])-");
+    Path release =
+        Files.createDirectories(
+            folder.resolve(Path.of("repository", "com", "benostreamdb", artifact[0], artifact[1])));
     Files.copy(Submission.JAR, release.resolve(Submission.JAR.getFileName()));
-    Files.copy(Submission.JAR.resolveSibling("published.pom"), release.resolve(artifact[0] + "-" + artifact[1] + ".pom"));
+    Files.copy(
+        Submission.JAR.resolveSibling("published.pom"),
+        release.resolve(artifact[0] + "-" + artifact[1] + ".pom"));
     // The only resolver, so any dependency or parent in the POM would fail.
-    Path ivy = Files.writeString(folder.resolve("ivysettings.xml"), "<ivysettings><settings defaultResolver='files'/><resolvers><ibiblio name='files' m2compatible='true' root='"
-        + folder.resolve("repository").toUri() + "'/></resolvers></ivysettings>");
-    new Submission(folder).set("spark.jars.ivySettings", ivy).set("spark.jars.ivy", folder.resolve("ivy"))
-        .submitWith("--packages", "com.benostreamdb:" + artifact[0] + ":" + artifact[1]).run().assertPassed();
+    Path ivy =
+        Files.writeString(
+            folder.resolve("ivysettings.xml"),
+            "<ivysettings><settings defaultResolver='files'/><resolvers><ibiblio name='files'"
+                + " m2compatible='true' root='"
+                + folder.resolve("repository").toUri()
+                + "'/></resolvers></ivysettings>");
+    new Submission(folder)
+        .set("spark.jars.ivySettings", ivy)
+        .set("spark.jars.ivy", folder.resolve("ivy"))
+        .submitWith("--packages", "com.benostreamdb:" + artifact[0] + ":" + artifact[1])
+        .run()
+        .assertPassed();
   }
 
   @Test
   void takesTheLibraryFromJavaLibraryPathAndOtherwiseNamesThePlatform() throws Exception {
     Path bare = Files.copy(Submission.JAR, folder.resolve("bare.jar"));
     Path libraries = Files.createDirectory(folder.resolve("libraries"));
-    try (java.nio.file.FileSystem jar = FileSystems.newFileSystem(bare); Stream<Path> entries = Files.walk(jar.getPath("/"))) {
+    try (java.nio.file.FileSystem jar = FileSystems.newFileSystem(bare);
+        Stream<Path> entries = Files.walk(jar.getPath("/"))) {
       for (Path library : entries.filter(LoadingTest::isLibrary).toList()) {
         if (library.toString().contains(System.getProperty("os.arch").replace("amd64", "x86_64"))) {
           Files.copy(library, libraries.resolve(library.getFileName().toString()));
@@ -48,19 +64,30 @@ class LoadingTest {
         Files.delete(library);
       }
     }
-    assertThat(new Submission(folder).submitWith("--jars", bare).run().output()).contains("has no native library for the platform", "java.library.path");
+    assertThat(new Submission(folder).submitWith("--jars", bare).run().output())
+        .contains("has no native library for the platform", "java.library.path");
     assertThat(folder.resolve("warehouse")).doesNotExist();
-    new Submission(folder).submitWith("--jars", bare).jvmOption("-Djava.library.path=" + libraries).run().assertPassed();
+    new Submission(folder)
+        .submitWith("--jars", bare)
+        .jvmOption("-Djava.library.path=" + libraries)
+        .run()
+        .assertPassed();
   }
 
   @Test
   void wrongJarFailsAndNamesTheRightOne() throws Exception {
     String right = Cell.isAtLeast("4.0") ? "2.13" : "2.12";
     String wrong = Cell.isAtLeast("4.0") ? "2.12" : "2.13";
-    Path other = Path.of(Submission.JAR.toString().replace("scala-" + right, "scala-" + wrong).replace("spark_" + right, "spark_" + wrong));
+    Path other =
+        Path.of(
+            Submission.JAR
+                .toString()
+                .replace("scala-" + right, "scala-" + wrong)
+                .replace("spark_" + right, "spark_" + wrong));
     Submission.Result result = new Submission(folder).submitWith("--jars", other).run();
     assertThat(result.exitCode()).isNotZero();
-    assertThat(result.output()).containsPattern("Exception in thread \"main\".*Replace it with benostream-spark_" + right);
+    assertThat(result.output())
+        .containsPattern("Exception in thread \"main\".*Replace it with benostream-spark_" + right);
   }
 
   @Test
@@ -68,7 +95,8 @@ class LoadingTest {
     assumeTrue(Cell.isAtLeast("4.2"), "Spark supports JDK 25 from 4.2");
     String home = System.getenv("JAVA25_HOME");
     assumeTrue(home != null, "JAVA25_HOME is not set");
-    Submission.Result result = new Submission(folder).javaHome(Path.of(home)).submitWith("--jars", Submission.JAR).run();
+    Submission.Result result =
+        new Submission(folder).javaHome(Path.of(home)).submitWith("--jars", Submission.JAR).run();
     result.assertPassed();
     assertThat(result.output()).contains("on Java 25");
   }

@@ -1,13 +1,14 @@
 package com.benostreamdb.spark.compat;
 
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import java.nio.file.Files;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 @Tag("packaging")
 class NeighboursTest {
@@ -16,22 +17,41 @@ class NeighboursTest {
   private Submission beside(String neighbour, String extension, boolean oursFirst) {
     Path jar = Path.of(System.getProperty("compat.neighbours"), neighbour + ".jar");
     assumeTrue(Files.exists(jar), "no " + neighbour + " jar was available for this Spark");
-    return new Submission(folder).onClassPath(oursFirst ? List.of(Submission.JAR, jar) : List.of(jar, Submission.JAR))
-        .set("spark.sql.extensions", oursFirst ? Submission.EXTENSION + "," + extension : extension + "," + Submission.EXTENSION);
+    return new Submission(folder)
+        .onClassPath(oursFirst ? List.of(Submission.JAR, jar) : List.of(jar, Submission.JAR))
+        .set(
+            "spark.sql.extensions",
+            oursFirst
+                ? Submission.EXTENSION + "," + extension
+                : extension + "," + Submission.EXTENSION);
   }
 
   @ParameterizedTest(name = "ours first: {0}")
   @ValueSource(booleans = {true, false})
   void sharesTablesWithIcebergsRuntime(boolean oursFirst) throws Exception {
-    Submission submission = beside("iceberg", "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions", oursFirst);
-    submission.set("spark.sql.catalog.ice", "org.apache.iceberg.spark.SparkCatalog").set("spark.sql.catalog.ice.type", "hadoop")
-        .set("spark.sql.catalog.ice.warehouse", submission.warehouse()).run("iceberg").assertPassed();
+    Submission submission =
+        beside(
+            "iceberg",
+            "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
+            oursFirst);
+    submission
+        .set("spark.sql.catalog.ice", "org.apache.iceberg.spark.SparkCatalog")
+        .set("spark.sql.catalog.ice.type", "hadoop")
+        .set("spark.sql.catalog.ice.warehouse", submission.warehouse())
+        .run("iceberg")
+        .assertPassed();
   }
 
   @ParameterizedTest(name = "ours first: {0}")
   @ValueSource(booleans = {true, false})
   void worksBesideComet(boolean oursFirst) throws Exception {
-    beside("comet", "org.apache.comet.CometSparkSessionExtensions", oursFirst).set("spark.memory.offHeap.enabled", true).set("spark.memory.offHeap.size", "512m")
-        .set("spark.shuffle.manager", "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager").run("comet").assertPassed();
+    beside("comet", "org.apache.comet.CometSparkSessionExtensions", oursFirst)
+        .set("spark.memory.offHeap.enabled", true)
+        .set("spark.memory.offHeap.size", "512m")
+        .set(
+            "spark.shuffle.manager",
+            "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager")
+        .run("comet")
+        .assertPassed();
   }
 }

@@ -1,13 +1,15 @@
 package com.benostreamdb.spark.compat;
 
-import org.junit.jupiter.api.BeforeEach;
-import org.apache.spark.sql.Dataset;
-import java.nio.file.Path;
-import org.apache.spark.sql.Row;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
 class PathTablesTest extends SparkSuite {
   private String path;
 
@@ -41,7 +43,12 @@ class PathTablesTest extends SparkSuite {
     save(0, 100, "error");
     call("add_index('" + path + "', 'v', 'hnsw', map('metric', 'l2'))");
     spark.read().format("benostream").option("ef", 33).load(path).createOrReplaceTempView("narrow");
-    spark.read().format("benostream").option("exact", true).load(path).createOrReplaceTempView("exact");
+    spark
+        .read()
+        .format("benostream")
+        .option("exact", true)
+        .load(path)
+        .createOrReplaceTempView("exact");
     assertThat(explain(nearestOnLine("narrow", 4, 1))).contains("index=v_hnsw", "ef=33");
     assertThat(explain(nearestOnLine("exact", 4, 1))).contains("index=none (exact");
     assertThat(sql(nearestOnLine("narrow", 4, 1))).containsExactly("4");
@@ -51,12 +58,35 @@ class PathTablesTest extends SparkSuite {
   void badInputIsRefused() {
     assertFails(this::load, "There is no table at");
     assertFails(() -> spark.range(1).write().format("benostream").save(), "needs one path");
-    assertFails(() -> spark.range(1).write().format("benostream").option("upsrt", true).save(path), "Unknown write option 'upsrt'");
-    assertFails(() -> spark.sql("SELECT 1 AS a, 2 AS b").write().format("benostream").partitionBy("a").save(path), "cannot be partitioned");
+    assertFails(
+        () -> spark.range(1).write().format("benostream").option("upsrt", true).save(path),
+        "Unknown write option 'upsrt'");
+    assertFails(
+        () ->
+            spark
+                .sql("SELECT 1 AS a, 2 AS b")
+                .write()
+                .format("benostream")
+                .partitionBy("a")
+                .save(path),
+        "cannot be partitioned");
     assertThat(Path.of(path)).doesNotExist();
     save(0, 1, "error");
-    assertFails(() -> spark.read().format("benostream").option("eff", 1).load(path).count(), "'eff'", "ef, exact");
-    assertFails(() -> spark.read().format("benostream").schema("id STRING").load(path).count(), "without a schema");
-    assertFails(() -> spark.sql("SELECT 1L AS id, 'text' AS v").write().format("benostream").mode("append").save(path), "INCOMPATIBLE_DATA_FOR_TABLE");
+    assertFails(
+        () -> spark.read().format("benostream").option("eff", 1).load(path).count(),
+        "'eff'",
+        "ef, exact");
+    assertFails(
+        () -> spark.read().format("benostream").schema("id STRING").load(path).count(),
+        "without a schema");
+    assertFails(
+        () ->
+            spark
+                .sql("SELECT 1L AS id, 'text' AS v")
+                .write()
+                .format("benostream")
+                .mode("append")
+                .save(path),
+        "INCOMPATIBLE_DATA_FOR_TABLE");
   }
 }

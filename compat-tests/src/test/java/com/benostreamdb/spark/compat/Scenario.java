@@ -1,10 +1,12 @@
 package com.benostreamdb.spark.compat;
 
+import static java.util.stream.Collectors.joining;
+
 import java.io.IOException;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.apache.spark.sql.SparkSession;
-import static java.util.stream.Collectors.joining;
+
 /** The core scenarios as a user's application, for a JVM of its own. It needs only Spark. */
 public final class Scenario {
   static final String PASSED = "scenario passed";
@@ -34,7 +36,10 @@ public final class Scenario {
   }
 
   private void expect(String statement, String pattern) {
-    String rows = spark.sql(statement).collectAsList().stream().map(row -> row.mkString("|")).collect(joining(";"));
+    String rows =
+        spark.sql(statement).collectAsList().stream()
+            .map(row -> row.mkString("|"))
+            .collect(joining(";"));
     if (!Pattern.compile(pattern, Pattern.DOTALL).matcher(rows).matches()) {
       throw new AssertionError(statement + " gave " + rows + ", not " + pattern);
     }
@@ -47,28 +52,48 @@ public final class Scenario {
   }
 
   private void core() {
-    String rows = "SELECT id, named_struct('name', string(id)) AS s, IF(id = 3, double('nan'), id) AS d, array(float(id), 0F) AS v FROM range";
+    String rows =
+        "SELECT id, named_struct('name', string(id)) AS s, IF(id = 3, double('nan'), id) AS d,"
+            + " array(float(id), 0F) AS v FROM range";
     spark.conf().set("spark.benostream.index.build-memory", "200k");
     spark.sql("CREATE TABLE benostream.default.t AS " + rows + "(0, 4000, 1, 4)");
-    expect("CALL benostream.system.add_index('t', column => 'v', options => map('metric', 'l2'))", "v_hnsw\\|created\\|4000.*");
+    expect(
+        "CALL benostream.system.add_index('t', column => 'v', options => map('metric', 'l2'))",
+        "v_hnsw\\|created\\|4000.*");
     spark.sql("INSERT INTO benostream.default.t " + rows + "(4000, 4010, 1, 2)");
-    String nearest = "SELECT s.name FROM benostream.default.t WHERE id <> 4000 ORDER BY l2_distance(v, array(3999.8, 0)) LIMIT 2";
+    String nearest =
+        "SELECT s.name FROM benostream.default.t WHERE id <> 4000 ORDER BY l2_distance(v,"
+            + " array(3999.8, 0)) LIMIT 2";
     expect(nearest, "3999;4001");
     expect("EXPLAIN " + nearest, ".*index=v_hnsw.*");
-    expect("SELECT count(*), sum(id) FROM benostream.default.t WHERE s.name LIKE '400%'", "11\\|40445");
+    expect(
+        "SELECT count(*), sum(id) FROM benostream.default.t WHERE s.name LIKE '400%'",
+        "11\\|40445");
   }
 
   private void besideIceberg() {
     expect("SELECT count(*), sum(v[0]), max(s.name) FROM ice.default.t", "4010\\|8038045.0\\|999");
     expect("SELECT id FROM ice.default.t WHERE d = 0 OR isnan(d) OR d = 17 ORDER BY id", "0;3;17");
     spark.sql("INSERT INTO ice.default.t VALUES (-1, NULL, 0, array(-1F, 0F))");
-    expect("SELECT id FROM benostream.default.t ORDER BY l2_distance(v, array(-5, 0)) LIMIT 2", "-1;0");
-    expect("CALL ice.system.remove_orphan_files(table => 'default.t', older_than => TIMESTAMP'2000-01-01')", "");
+    expect(
+        "SELECT id FROM benostream.default.t ORDER BY l2_distance(v, array(-5, 0)) LIMIT 2",
+        "-1;0");
+    expect(
+        "CALL ice.system.remove_orphan_files(table => 'default.t', older_than =>"
+            + " TIMESTAMP'2000-01-01')",
+        "");
 
-    spark.sql("CREATE TABLE ice.theirs.t USING iceberg PARTITIONED BY (p) TBLPROPERTIES ('format-version' = '3', 'write.delete.mode' = 'merge-on-read')"
-        + " AS SELECT id, id % 2 AS p, array(float(id), 0F) AS v FROM range(100)");
-    expect("CALL benostream.system.add_index('theirs.t', 'v', 'hnsw', map('metric', 'l2'))", "v_hnsw\\|created\\|100.*");
-    expect("SELECT id FROM benostream.theirs.t WHERE p = 1 ORDER BY l2_distance(v, array(0, 0)) LIMIT 2", "1;3");
+    spark.sql(
+        "CREATE TABLE ice.theirs.t USING iceberg PARTITIONED BY (p) TBLPROPERTIES ('format-version'"
+            + " = '3', 'write.delete.mode' = 'merge-on-read') AS SELECT id, id % 2 AS p,"
+            + " array(float(id), 0F) AS v FROM range(100)");
+    expect(
+        "CALL benostream.system.add_index('theirs.t', 'v', 'hnsw', map('metric', 'l2'))",
+        "v_hnsw\\|created\\|100.*");
+    expect(
+        "SELECT id FROM benostream.theirs.t WHERE p = 1 ORDER BY l2_distance(v, array(0, 0)) LIMIT"
+            + " 2",
+        "1;3");
     spark.sql("DELETE FROM ice.theirs.t WHERE id = 1");
     try {
       expect("SELECT count(*) FROM benostream.theirs.t", "99");
@@ -80,7 +105,10 @@ public final class Scenario {
   private void besideComet() throws IOException {
     String parquet = spark.conf().get("spark.sql.warehouse.dir") + "/plain";
     spark.range(100).write().parquet(parquet);
-    String join = "SELECT count(*) FROM parquet.`" + parquet + "` p JOIN benostream.default.t ON p.id = t.id WHERE p.id > 9";
+    String join =
+        "SELECT count(*) FROM parquet.`"
+            + parquet
+            + "` p JOIN benostream.default.t ON p.id = t.id WHERE p.id > 9";
     expect(join, "90");
     expect("EXPLAIN " + join, ".*Comet.*");
   }

@@ -1,13 +1,15 @@
 package com.benostreamdb.spark.compat;
 
-import org.junit.jupiter.api.BeforeEach;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.benostreamdb.spark.functions.BenoStreamFunctions;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.UUID;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import java.util.UUID;
-import static org.assertj.core.api.Assertions.assertThat;
+
 @Tag("smoke")
 class SessionSetUpTest extends SparkSuite {
   private String table;
@@ -22,7 +24,8 @@ class SessionSetUpTest extends SparkSuite {
 
   @Test
   void catalogAloneSearchesThroughQualifiedFunctions() {
-    String query = nearestOnLine(table, 7.2, 2).replace("l2_distance", "benostream.system.l2_distance");
+    String query =
+        nearestOnLine(table, 7.2, 2).replace("l2_distance", "benostream.system.l2_distance");
     assertThat(sql(query)).containsExactly("7", "8");
     assertThat(explain(query)).contains("index=i,");
     assertFails(nearestOnLine(table, 7.2, 2), "UNRESOLVED_ROUTINE");
@@ -30,7 +33,12 @@ class SessionSetUpTest extends SparkSuite {
 
   @Test
   void catalogAloneRunsProcedures() throws Throwable {
-    Capability.CALL_WITHOUT_EXTENSION.check(() -> assertThat(call("show_indexes('" + table + "')")).singleElement().asString().startsWith("i|v|hnsw|ACTIVE|2|2|"));
+    Capability.CALL_WITHOUT_EXTENSION.check(
+        () ->
+            assertThat(call("show_indexes('" + table + "')"))
+                .singleElement()
+                .asString()
+                .startsWith("i|v|hnsw|ACTIVE|2|2|"));
   }
 
   @Test
@@ -53,7 +61,8 @@ class SessionSetUpTest extends SparkSuite {
     spark.conf().set("spark.sql.catalog.plain", Cell.CATALOG_CLASS);
     String name = "t" + UUID.randomUUID().toString().replace("-", "");
     sql("CREATE TABLE plain." + name + " AS SELECT 1 AS id");
-    assertThat(filesUnder(Path.of("target", "spark-warehouse", "default", name), ".parquet")).hasSize(1);
+    assertThat(filesUnder(Path.of("target", "spark-warehouse", "default", name), ".parquet"))
+        .hasSize(1);
   }
 
   @Test

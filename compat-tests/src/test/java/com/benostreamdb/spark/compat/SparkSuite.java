@@ -1,22 +1,23 @@
 package com.benostreamdb.spark.compat;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.concurrent.CopyOnWriteArrayList;
-import org.apache.spark.sql.Dataset;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.util.Objects;
-import java.nio.file.Path;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SparkSession;
-import java.util.stream.Stream;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
-import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.BeforeEach;
 
 /** Gives each test its own session and namespace. A test class is one feature in the report. */
 abstract class SparkSuite {
@@ -56,7 +57,10 @@ abstract class SparkSuite {
   long scanMetric(String query, String metric) {
     Dataset<Row> result = spark.sql(query);
     assertThat(result.collectAsList()).isNotNull();
-    return ((BatchScanExec) result.queryExecution().executedPlan().collectLeaves().head()).metrics().apply(metric).value();
+    return ((BatchScanExec) result.queryExecution().executedPlan().collectLeaves().head())
+        .metrics()
+        .apply(metric)
+        .value();
   }
 
   void assertFails(String statement, String... fragments) {
@@ -64,7 +68,10 @@ abstract class SparkSuite {
   }
 
   static void assertFails(ThrowingCallable action, String... fragments) {
-    String messages = Stream.iterate(catchThrowable(action), Objects::nonNull, Throwable::getCause).map(Throwable::getMessage).collect(joining("\n"));
+    String messages =
+        Stream.iterate(catchThrowable(action), Objects::nonNull, Throwable::getCause)
+            .map(Throwable::getMessage)
+            .collect(joining("\n"));
     assertThat(messages).as("the error").contains(fragments).doesNotContain("INTERNAL_ERROR");
   }
 
@@ -77,13 +84,26 @@ abstract class SparkSuite {
       return List.of();
     }
     try (Stream<Path> files = Files.walk(folder)) {
-      return files.filter(Files::isRegularFile).filter(file -> file.toString().endsWith(suffix)).sorted().toList();
+      return files
+          .filter(Files::isRegularFile)
+          .filter(file -> file.toString().endsWith(suffix))
+          .sorted()
+          .toList();
     }
   }
 
-  /** Rows {@code (id, v)} with {@code v = [id, 0]}, so that the nearest to any point are plain to see. */
+  /**
+   * Rows {@code (id, v)} with {@code v = [id, 0]}, so that the nearest to any point are plain to
+   * see.
+   */
   static String pointsOnLine(int from, int to, int files) {
-    return "SELECT id, array(float(id), 0F) AS v FROM range(" + from + ", " + to + ", 1, " + files + ")";
+    return "SELECT id, array(float(id), 0F) AS v FROM range("
+        + from
+        + ", "
+        + to
+        + ", 1, "
+        + files
+        + ")";
   }
 
   static String nearestOnLine(String table, double x, int k) {

@@ -1,17 +1,18 @@
 package com.benostreamdb.spark.compat;
 
-import java.util.ArrayList;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.File;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
-import java.util.stream.Stream;
-import java.util.concurrent.TimeUnit;
 import java.util.TreeMap;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.util.stream.Collectors.joining;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.apache.spark.launcher.JavaModuleOptions;
 
 /** Runs {@link Scenario} through spark-submit, in a JVM whose class path lacks the connector. */
@@ -27,7 +28,8 @@ final class Submission {
   }
 
   private final Path folder;
-  private final List<String> jvmOptions = new ArrayList<>(List.of(JavaModuleOptions.defaultModuleOptions().split(" +")));
+  private final List<String> jvmOptions =
+      new ArrayList<>(List.of(JavaModuleOptions.defaultModuleOptions().split(" +")));
   private final List<String> arguments = new ArrayList<>();
   private final List<Path> classPath = new ArrayList<>(stockSpark());
   private final Map<String, String> settings = new TreeMap<>();
@@ -35,13 +37,31 @@ final class Submission {
 
   Submission(Path folder) {
     this.folder = folder;
-    settings.putAll(Map.of("spark.master", "local[2]", "spark.ui.enabled", "false", "spark.driver.host", "127.0.0.1",
-        "spark.sql.shuffle.partitions", "2", "spark.sql.warehouse.dir", folder.resolve("spark").toString(), "spark.sql.extensions", EXTENSION,
-        "spark.sql.catalog.benostream", Cell.CATALOG_CLASS, "spark.sql.catalog.benostream.warehouse", warehouse()));
+    settings.putAll(
+        Map.of(
+            "spark.master",
+            "local[2]",
+            "spark.ui.enabled",
+            "false",
+            "spark.driver.host",
+            "127.0.0.1",
+            "spark.sql.shuffle.partitions",
+            "2",
+            "spark.sql.warehouse.dir",
+            folder.resolve("spark").toString(),
+            "spark.sql.extensions",
+            EXTENSION,
+            "spark.sql.catalog.benostream",
+            Cell.CATALOG_CLASS,
+            "spark.sql.catalog.benostream.warehouse",
+            warehouse()));
   }
 
   static List<Path> stockSpark() {
-    return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator)).map(entry -> Path.of(entry).toAbsolutePath().normalize()).filter(entry -> !entry.equals(JAR)).toList();
+    return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+        .map(entry -> Path.of(entry).toAbsolutePath().normalize())
+        .filter(entry -> !entry.equals(JAR))
+        .toList();
   }
 
   String warehouse() {
@@ -74,20 +94,50 @@ final class Submission {
   }
 
   Result run(String... checks) throws IOException, InterruptedException {
-    List<String> command = new ArrayList<>(List.of(javaHome.resolve("bin/java").toString(), "-Xmx1g", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dio.netty.tryReflectionSetAccessible=true"));
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                javaHome.resolve("bin/java").toString(),
+                "-Xmx1g",
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-Dio.netty.tryReflectionSetAccessible=true"));
     command.addAll(jvmOptions);
-    command.addAll(List.of("-cp", classPath.stream().map(Path::toString).collect(joining(File.pathSeparator)), "org.apache.spark.deploy.SparkSubmit", "--class", Scenario.class.getName()));
+    command.addAll(
+        List.of(
+            "-cp",
+            classPath.stream().map(Path::toString).collect(joining(File.pathSeparator)),
+            "org.apache.spark.deploy.SparkSubmit",
+            "--class",
+            Scenario.class.getName()));
     settings.forEach((key, value) -> command.addAll(List.of("--conf", key + "=" + value)));
     command.addAll(arguments);
     command.add("spark-internal");
     command.addAll(List.of(checks));
 
     Path log = folder.resolve("output.log");
-    ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile()).redirectErrorStream(true).redirectOutput(log.toFile());
-    builder.environment().putAll(Map.of("SPARK_LOCAL_IP", "127.0.0.1", "SPARK_HOME", folder.toString(), "JAVA_HOME", javaHome.toString(), "SPARK_SCALA_VERSION", Cell.isAtLeast("4.0") ? "2.13" : "2.12"));
+    ProcessBuilder builder =
+        new ProcessBuilder(command)
+            .directory(folder.toFile())
+            .redirectErrorStream(true)
+            .redirectOutput(log.toFile());
+    builder
+        .environment()
+        .putAll(
+            Map.of(
+                "SPARK_LOCAL_IP",
+                "127.0.0.1",
+                "SPARK_HOME",
+                folder.toString(),
+                "JAVA_HOME",
+                javaHome.toString(),
+                "SPARK_SCALA_VERSION",
+                Cell.isAtLeast("4.0") ? "2.13" : "2.12"));
     Process process = builder.start();
     try {
-      assertThat(process.waitFor(5, TimeUnit.MINUTES)).as(() -> "the JVM ends by itself; see " + log).isTrue();
+      assertThat(process.waitFor(5, TimeUnit.MINUTES))
+          .as(() -> "the JVM ends by itself; see " + log)
+          .isTrue();
       return new Result(process.exitValue(), Files.readString(log));
     } finally {
       process.descendants().forEach(ProcessHandle::destroyForcibly);

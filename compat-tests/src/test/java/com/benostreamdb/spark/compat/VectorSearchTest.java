@@ -1,42 +1,74 @@
 package com.benostreamdb.spark.compat;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import java.nio.file.Files;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.util.stream.Collectors.joining;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 class VectorSearchTest extends SparkSuite {
   private static final int DIMENSION = 19;
 
   private final Random random = new Random(7);
 
   private static String randomRows(int from, int to, String element) {
-    return "SELECT id, int(id % 100) AS grp, IF(id % 97 = 0, NULL, transform(sequence(1, " + DIMENSION + "), i -> CAST(hash(id, i) / 1e8 AS " + element + "))) AS v FROM range(" + from + ", " + to + ", 1, 2)";
+    return "SELECT id, int(id % 100) AS grp, IF(id % 97 = 0, NULL, transform(sequence(1, "
+        + DIMENSION
+        + "), i -> CAST(hash(id, i) / 1e8 AS "
+        + element
+        + "))) AS v FROM range("
+        + from
+        + ", "
+        + to
+        + ", 1, 2)";
   }
 
   private String randomVector() {
-    return random.doubles(DIMENSION, -20, 20).mapToObj(x -> x + "D").collect(joining(", ", "array(", ")"));
+    return random
+        .doubles(DIMENSION, -20, 20)
+        .mapToObj(x -> x + "D")
+        .collect(joining(", ", "array(", ")"));
   }
 
-  private static String nearest(String table, String filter, String function, String vector, int k) {
-    return "SELECT id, " + function + "(v, " + vector + ") AS d FROM " + table + " WHERE " + filter + " ORDER BY d" + (function.equals("dot_product") ? " DESC" : "") + " LIMIT " + k;
+  private static String nearest(
+      String table, String filter, String function, String vector, int k) {
+    return "SELECT id, "
+        + function
+        + "(v, "
+        + vector
+        + ") AS d FROM "
+        + table
+        + " WHERE "
+        + filter
+        + " ORDER BY d"
+        + (function.equals("dot_product") ? " DESC" : "")
+        + " LIMIT "
+        + k;
   }
 
   @ParameterizedTest
-  @CsvSource({"cosine_distance, FLOAT", "l2_distance, DOUBLE", "dot_product, BIGINT", "l2_distance, 'DECIMAL(12, 7)'"})
+  @CsvSource({
+    "cosine_distance, FLOAT",
+    "l2_distance, DOUBLE",
+    "dot_product, BIGINT",
+    "l2_distance, 'DECIMAL(12, 7)'"
+  })
   void exactSearchGivesSparksRowsAndDistances(String function, String element) {
     sql("CREATE TEMP VIEW source AS " + randomRows(0, 1000, element));
     sql("CREATE TABLE t AS SELECT * FROM source");
     for (String filter : List.of("true", "grp < 10")) {
       String vector = randomVector();
-      assertThat(explain(nearest("t", filter, function, vector, 10))).contains("index=none (v has no vector index)");
-      assertThat(sql(nearest("t", filter, function, vector, 10))).isEqualTo(sql(nearest("source", filter, function, vector, 10)));
+      assertThat(explain(nearest("t", filter, function, vector, 10)))
+          .contains("index=none (v has no vector index)");
+      assertThat(sql(nearest("t", filter, function, vector, 10)))
+          .isEqualTo(sql(nearest("source", filter, function, vector, 10)));
     }
   }
 
@@ -54,7 +86,11 @@ class VectorSearchTest extends SparkSuite {
       String vector = randomVector();
       List<String> ours = sql(nearest("t", filter, function, vector, 25));
       assertThat(ours).hasSize(25).doesNotHaveDuplicates();
-      found += (int) sql(nearest("source", filter, function, vector, 25)).stream().filter(ours::contains).count();
+      found +=
+          (int)
+              sql(nearest("source", filter, function, vector, 25)).stream()
+                  .filter(ours::contains)
+                  .count();
     }
     assertThat(found).isGreaterThanOrEqualTo(97);
     String query = nearest("t", "true", function, randomVector(), 5);
@@ -69,9 +105,14 @@ class VectorSearchTest extends SparkSuite {
     sql("CREATE INDEX i ON t USING hnsw (v) OPTIONS (metric = 'l2')");
     assertThat(sql(nearestOnLine("t", 7.2, 3))).containsExactly("7", "8", "6");
     assertThat(explain(nearestOnLine("t", 7.2, 3))).contains("index=i,", "ef=200");
-    assertThat(explain("SELECT id FROM t ORDER BY vector_distance(array(1, 2), v, 'Euclidean') LIMIT 3")).contains("index=i,");
-    assertThat(explain("SELECT id FROM t ORDER BY cosine_distance(v, array(1, 2)) LIMIT 3")).contains("index=none (no index on v has the metric cosine)");
-    assertThat(explain(nearestOnLine("t WHERE hash(id) > 0", 1, 3))).contains("index=none (no nearest-first");
+    assertThat(
+            explain(
+                "SELECT id FROM t ORDER BY vector_distance(array(1, 2), v, 'Euclidean') LIMIT 3"))
+        .contains("index=i,");
+    assertThat(explain("SELECT id FROM t ORDER BY cosine_distance(v, array(1, 2)) LIMIT 3"))
+        .contains("index=none (no index on v has the metric cosine)");
+    assertThat(explain(nearestOnLine("t WHERE hash(id) > 0", 1, 3)))
+        .contains("index=none (no nearest-first");
     spark.conf().set("spark.benostream.search.ef", 17);
     assertThat(explain(nearestOnLine("t", 1, 3))).contains("ef=17");
     spark.conf().set("spark.benostream.search.exact", true);
@@ -95,24 +136,35 @@ class VectorSearchTest extends SparkSuite {
   void ordersThatAreNotNearestFirstStayWithSpark() {
     sql("CREATE TABLE t AS " + pointsOnLine(0, 1000, 1) + " UNION ALL SELECT -1, NULL");
     sql("CREATE INDEX i ON t USING hnsw (v) OPTIONS (metric = 'dot')");
-    assertThat(sql("SELECT id FROM t ORDER BY dot_product(v, array(1, 0)) DESC LIMIT 2")).containsExactly("999", "998");
-    assertThat(sql("SELECT id FROM t ORDER BY dot_product(v, array(1, 0)) DESC NULLS FIRST LIMIT 2")).containsExactly("-1", "999");
-    assertThat(sql("SELECT id FROM t ORDER BY dot_product(v, array(1, 0)) LIMIT 2")).containsExactly("-1", "0");
-    assertThat(sql("SELECT id FROM t ORDER BY l2_distance(v, array(0, 0)) DESC LIMIT 2")).containsExactly("-1", "999");
-    assertThat(sql("SELECT id FROM t ORDER BY l2_distance(v, array(0, NULL)), id LIMIT 2")).containsExactly("-1", "0");
+    assertThat(sql("SELECT id FROM t ORDER BY dot_product(v, array(1, 0)) DESC LIMIT 2"))
+        .containsExactly("999", "998");
+    assertThat(
+            sql("SELECT id FROM t ORDER BY dot_product(v, array(1, 0)) DESC NULLS FIRST LIMIT 2"))
+        .containsExactly("-1", "999");
+    assertThat(sql("SELECT id FROM t ORDER BY dot_product(v, array(1, 0)) LIMIT 2"))
+        .containsExactly("-1", "0");
+    assertThat(sql("SELECT id FROM t ORDER BY l2_distance(v, array(0, 0)) DESC LIMIT 2"))
+        .containsExactly("-1", "999");
+    assertThat(sql("SELECT id FROM t ORDER BY l2_distance(v, array(0, NULL)), id LIMIT 2"))
+        .containsExactly("-1", "0");
   }
 
   @Test
   void furtherKeysBreakTiesAmongIdenticalVectors() {
     sql("CREATE TABLE t AS SELECT id, array(float(id % 3), 1F) AS v FROM range(0, 3000, 1, 2)");
     sql("CREATE INDEX i ON t USING hnsw (v) OPTIONS (metric = 'l2')");
-    assertThat(sql("SELECT id FROM t ORDER BY l2_distance(v, array(1, 1)), id DESC LIMIT 2")).containsExactly("2998", "2995");
-    assertThat(sql("SELECT DISTINCT id % 3 FROM (" + nearestOnLine("t", 2, 1000) + ")")).containsExactly("2");
+    assertThat(sql("SELECT id FROM t ORDER BY l2_distance(v, array(1, 1)), id DESC LIMIT 2"))
+        .containsExactly("2998", "2995");
+    assertThat(sql("SELECT DISTINCT id % 3 FROM (" + nearestOnLine("t", 2, 1000) + ")"))
+        .containsExactly("2");
   }
 
   @Test
   void unusableVectorsRankLast() {
-    sql("CREATE TABLE t AS SELECT * FROM VALUES (1, NULL), (2, array(0F, 1F)), (3, array(0F, 0F)), (4, array(1F, 0F)), (5, array(1F, NULL)), (6, array(float('NaN'), 1F)) AS t(id, v)");
+    sql(
+        "CREATE TABLE t AS SELECT * FROM VALUES (1, NULL), (2, array(0F, 1F)), (3, array(0F, 0F)),"
+            + " (4, array(1F, 0F)), (5, array(1F, NULL)), (6, array(float('NaN'), 1F)) AS t(id,"
+            + " v)");
     String query = "SELECT id FROM t ORDER BY cosine_distance(v, array(1, 0)), id LIMIT 4";
     assertThat(sql(query)).containsExactly("4", "2", "1", "3");
     sql("CREATE INDEX i ON t (v)");
@@ -122,24 +174,35 @@ class VectorSearchTest extends SparkSuite {
   @Test
   void twoSearchesInOneStatementKeepTheirVectors() {
     sql("CREATE TABLE t AS " + pointsOnLine(0, 100, 2));
-    assertThat(sql("SELECT (" + nearestOnLine("t", 7, 1) + "), (" + nearestOnLine("t", 40, 1) + ")")).containsExactly("7|40");
+    assertThat(
+            sql("SELECT (" + nearestOnLine("t", 7, 1) + "), (" + nearestOnLine("t", 40, 1) + ")"))
+        .containsExactly("7|40");
   }
 
   @Test
   void vectorsInsideStructsAreIndexed() {
-    sql("CREATE TABLE t AS SELECT id, IF(id = 0, NULL, named_struct('tag', 'x', 'v', v)) AS s FROM (" + pointsOnLine(0, 100, 1) + ")");
+    sql(
+        "CREATE TABLE t AS SELECT id, IF(id = 0, NULL, named_struct('tag', 'x', 'v', v)) AS s FROM"
+            + " ("
+            + pointsOnLine(0, 100, 1)
+            + ")");
     sql("CREATE INDEX i ON t (s.v) OPTIONS (metric = 'l2')");
     String query = "SELECT id FROM t ORDER BY l2_distance(s.v, array(7, 0)) LIMIT 1";
     assertThat(sql(query)).containsExactly("7");
     assertThat(explain(query)).contains("index=i,");
-    assertFails("INSERT INTO t VALUES (1, named_struct('tag', 'y', 'v', array(1F)))", "dimension 1", "s.v");
+    assertFails(
+        "INSERT INTO t VALUES (1, named_struct('tag', 'y', 'v', array(1F)))", "dimension 1", "s.v");
   }
 
   @Test
   void wrongQueryDimensionIsAnError() {
     sql("CREATE TABLE t AS " + pointsOnLine(0, 100, 1));
     sql("CREATE INDEX i ON t (v)");
-    assertFails("SELECT id FROM t ORDER BY cosine_distance(v, array(1, 2, 3)) LIMIT 1", "dimension", "2", "3");
+    assertFails(
+        "SELECT id FROM t ORDER BY cosine_distance(v, array(1, 2, 3)) LIMIT 1",
+        "dimension",
+        "2",
+        "3");
   }
 
   @Test

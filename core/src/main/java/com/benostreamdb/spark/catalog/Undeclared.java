@@ -1,6 +1,7 @@
 package com.benostreamdb.spark.catalog;
 
 import org.apache.spark.sql.AnalysisException;
+
 /** Throws Spark's checked exceptions from lambdas and from methods that cannot declare them. */
 final class Undeclared {
   private Undeclared() {}

@@ -1,22 +1,25 @@
 package com.benostreamdb.spark.catalog;
 
-import java.util.concurrent.atomic.AtomicReference;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.iceberg.IcebergTable;
-import java.util.stream.IntStream;
 import com.benostreamdb.spark.storage.JsonLog;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import com.benostreamdb.spark.api.Storage;
-import java.util.stream.Stream;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.UnaryOperator;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
 /** The folder of a catalog: its log, the places of new tables, and tables that others put there. */
 final class Warehouse {
   private static final String OWN_FOLDER = "_benostream";
+
   /** Leaves room for a suffix within the 255 bytes of a file name. */
   private static final int MAX_NAME_BYTES = 240;
 
@@ -27,18 +30,27 @@ final class Warehouse {
   Warehouse(Storage storage, String root) {
     this.storage = storage;
     this.root = root;
-    this.log = new JsonLog<>(storage, root + "/" + OWN_FOLDER + "/catalog", CatalogState.class, CatalogState.EMPTY);
+    this.log =
+        new JsonLog<>(
+            storage, root + "/" + OWN_FOLDER + "/catalog", CatalogState.class, CatalogState.EMPTY);
   }
 
   static boolean isUsableName(String name) {
-    return !Set.of("", ".", "..").contains(name) && !name.equalsIgnoreCase(OWN_FOLDER) && name.getBytes(UTF_8).length <= MAX_NAME_BYTES
+    return !Set.of("", ".", "..").contains(name)
+        && !name.equalsIgnoreCase(OWN_FOLDER)
+        && name.getBytes(UTF_8).length <= MAX_NAME_BYTES
         && name.chars().noneMatch(c -> c == '/' || c == '\\' || Character.isISOControl(c));
   }
 
   static void checkName(String name) {
     if (!isUsableName(name)) {
-      throw new IllegalArgumentException("'" + name + "' cannot name a table or namespace, which is a folder. Use at most "
-          + MAX_NAME_BYTES + " bytes, without slashes or control characters, and not ., .. or " + OWN_FOLDER);
+      throw new IllegalArgumentException(
+          "'"
+              + name
+              + "' cannot name a table or namespace, which is a folder. Use at most "
+              + MAX_NAME_BYTES
+              + " bytes, without slashes or control characters, and not ., .. or "
+              + OWN_FOLDER);
     }
   }
 
@@ -54,34 +66,56 @@ final class Warehouse {
     log.update(change);
   }
 
-  /** Takes a place that no table has had, so that a table can be written there before it is named. */
+  /**
+   * Takes a place that no table has had, so that a table can be written there before it is named.
+   */
   String reserveLocation(List<String> namespace, String name) {
     String suffix = "-" + UUID.randomUUID().toString().substring(0, 8);
     String usual = folderOf(CatalogState.child(namespace, name));
     AtomicReference<String> chosen = new AtomicReference<>(usual);
-    log.update(state -> {
-      chosen.set(Stream.of(usual, usual + suffix).filter(place -> state.isUnused(place) && storage.list(place).isEmpty() && !isInsideTable(namespace))
-          .findFirst().orElse(root + "/" + name + suffix));
-      return state.using(requireNonNull(chosen.get()));
-    });
+    log.update(
+        state -> {
+          chosen.set(
+              Stream.of(usual, usual + suffix)
+                  .filter(
+                      place ->
+                          state.isUnused(place)
+                              && storage.list(place).isEmpty()
+                              && !isInsideTable(namespace))
+                  .findFirst()
+                  .orElse(root + "/" + name + suffix));
+          return state.using(requireNonNull(chosen.get()));
+        });
     return requireNonNull(chosen.get());
   }
 
   /** The state, with the Iceberg table at this name's usual place if the log has never known it. */
   CatalogState adopting(CatalogState state, List<String> namespace, String name) {
-    List<String> spelt = state.namespace(namespace).map(CatalogState.NamespaceEntry::name).orElse(namespace);
+    List<String> spelt =
+        state.namespace(namespace).map(CatalogState.NamespaceEntry::name).orElse(namespace);
     List<String> fullName = CatalogState.child(spelt, name);
-    if (state.table(spelt, name).isPresent() || !fullName.stream().allMatch(Warehouse::isUsableName) || !state.isUnused(folderOf(fullName)) || !holdsTable(fullName)) {
+    if (state.table(spelt, name).isPresent()
+        || !fullName.stream().allMatch(Warehouse::isUsableName)
+        || !state.isUnused(folderOf(fullName))
+        || !holdsTable(fullName)) {
       return state;
     }
-    CatalogState named = state.namespace(spelt).isPresent() ? state : state.withNamespace(spelt, Map.of());
-    return IcebergTable.load(storage, folderOf(fullName)).map(table -> named.withTable(new CatalogState.TableEntry(spelt, name, table.uuid(), table.location()))).orElse(state);
+    CatalogState named =
+        state.namespace(spelt).isPresent() ? state : state.withNamespace(spelt, Map.of());
+    return IcebergTable.load(storage, folderOf(fullName))
+        .map(
+            table ->
+                named.withTable(
+                    new CatalogState.TableEntry(spelt, name, table.uuid(), table.location())))
+        .orElse(state);
   }
 
   /** The state, with every such table directly in the namespace. */
   CatalogState adoptingAll(CatalogState state, List<String> namespace) {
     CatalogState adopted = state;
-    for (String name : namesIn(state.namespace(namespace).map(CatalogState.NamespaceEntry::name).orElse(namespace))) {
+    for (String name :
+        namesIn(
+            state.namespace(namespace).map(CatalogState.NamespaceEntry::name).orElse(namespace))) {
       adopted = adopting(adopted, namespace, name);
     }
     return adopted;
@@ -89,13 +123,17 @@ final class Warehouse {
 
   /** Deletes a dropped table's folder, unless another table has been put in its place. */
   void deleteFiles(CatalogState.TableEntry dropped) {
-    if (IcebergTable.load(storage, dropped.location()).map(found -> found.uuid().equals(dropped.uuid())).orElse(true)) {
+    if (IcebergTable.load(storage, dropped.location())
+        .map(found -> found.uuid().equals(dropped.uuid()))
+        .orElse(true)) {
       storage.deleteFolder(dropped.location());
     }
   }
 
   List<String> namesIn(List<String> namespace) {
-    return namespace.stream().allMatch(Warehouse::isUsableName) ? storage.list(folderOf(namespace)) : List.of();
+    return namespace.stream().allMatch(Warehouse::isUsableName)
+        ? storage.list(folderOf(namespace))
+        : List.of();
   }
 
   private boolean holdsTable(List<String> name) {
@@ -103,8 +141,10 @@ final class Warehouse {
   }
 
   private boolean isInsideTable(List<String> namespace) {
-    return IntStream.rangeClosed(1, namespace.size()).mapToObj(length -> namespace.subList(0, length))
-        .anyMatch(name -> holdsTable(name) && IcebergTable.load(storage, folderOf(name)).isPresent());
+    return IntStream.rangeClosed(1, namespace.size())
+        .mapToObj(length -> namespace.subList(0, length))
+        .anyMatch(
+            name -> holdsTable(name) && IcebergTable.load(storage, folderOf(name)).isPresent());
   }
 
   private String folderOf(List<String> name) {

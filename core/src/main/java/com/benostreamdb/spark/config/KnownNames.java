@@ -1,23 +1,36 @@
 package com.benostreamdb.spark.config;
 
-import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import java.util.Collection;
 import java.util.List;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.jspecify.annotations.Nullable;
+
 /** Refuses a name that is not among the valid ones, and lists those. */
 public final class KnownNames {
   private KnownNames() {}
 
-  public static IllegalArgumentException unknown(String kind, @Nullable String name, Collection<String> valid) {
-    return new IllegalArgumentException("Unknown " + kind + " '" + name + "'. "
-        + (valid.isEmpty() ? "There are none: leave it out" : "Use one of: " + String.join(", ", valid)));
+  public static IllegalArgumentException unknown(
+      String kind, @Nullable String name, Collection<String> valid) {
+    return new IllegalArgumentException(
+        "Unknown "
+            + kind
+            + " '"
+            + name
+            + "'. "
+            + (valid.isEmpty()
+                ? "There are none: leave it out"
+                : "Use one of: " + String.join(", ", valid)));
   }
 
   /** Checks the options of a read or write, among which Spark passes some of its own. */
-  public static void checkOptions(String kind, CaseInsensitiveStringMap options, List<Setting<?>> valid) {
+  public static void checkOptions(
+      String kind, CaseInsensitiveStringMap options, List<Setting<?>> valid) {
     for (String name : options.keySet()) {
       boolean sparksOwn = name.equals("path") || name.equals("paths") || name.startsWith("__");
-      if (!sparksOwn && valid.stream().noneMatch(setting -> name.equals(setting.key()) || name.equals(setting.optionName()))) {
+      if (!sparksOwn
+          && valid.stream()
+              .noneMatch(
+                  setting -> name.equals(setting.key()) || name.equals(setting.optionName()))) {
         throw unknown(kind, name, valid.stream().map(Setting::optionName).toList());
       }
     }

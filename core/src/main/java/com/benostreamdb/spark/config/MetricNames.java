@@ -1,15 +1,30 @@
 package com.benostreamdb.spark.config;
 
+import com.benostreamdb.spark.api.Metric;
 import java.util.Locale;
 import java.util.Map;
-import com.benostreamdb.spark.api.Metric;
-import org.jspecify.annotations.Nullable;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
 /** The names by which users choose a metric. */
 public final class MetricNames {
-  private static final Map<String, Metric> BY_NAME = new TreeMap<>(Map.of(
-      "cosine", Metric.COSINE, "cos", Metric.COSINE, "l2", Metric.L2, "euclidean", Metric.L2,
-      "dot", Metric.DOT, "dot_product", Metric.DOT, "inner_product", Metric.DOT));
+  private static final Map<String, Metric> BY_NAME =
+      new TreeMap<>(
+          Map.of(
+              "cosine",
+              Metric.COSINE,
+              "cos",
+              Metric.COSINE,
+              "l2",
+              Metric.L2,
+              "euclidean",
+              Metric.L2,
+              "dot",
+              Metric.DOT,
+              "dot_product",
+              Metric.DOT,
+              "inner_product",
+              Metric.DOT));
 
   private MetricNames() {}
 

@@ -2,18 +2,26 @@ package com.benostreamdb.spark.config;
 
 import java.time.Duration;
 import org.apache.spark.sql.internal.SQLConf;
+
 /** The settings of a Spark session. */
 public final class SessionSettings {
-  public static final Setting<Integer> SEARCH_EF = Setting.count("spark.benostream.search.ef", 200, 1, 1_000_000);
-  public static final Setting<Boolean> SEARCH_EXACT = Setting.flag("spark.benostream.search.exact", false);
-  public static final Setting<Long> BUILD_MEMORY = Setting.bytes("spark.benostream.index.build-memory", 512L << 20);
-  public static final Setting<Long> CACHE_SIZE = Setting.bytes("spark.benostream.index.cache-size", 8L << 30);
-  public static final Setting<Long> GRACE_PERIOD = Setting.millis("spark.benostream.index.grace-period", Duration.ofHours(1).toMillis());
+  public static final Setting<Integer> SEARCH_EF =
+      Setting.count("spark.benostream.search.ef", 200, 1, 1_000_000);
+  public static final Setting<Boolean> SEARCH_EXACT =
+      Setting.flag("spark.benostream.search.exact", false);
+  public static final Setting<Long> BUILD_MEMORY =
+      Setting.bytes("spark.benostream.index.build-memory", 512L << 20);
+  public static final Setting<Long> CACHE_SIZE =
+      Setting.bytes("spark.benostream.index.cache-size", 8L << 30);
+  public static final Setting<Long> GRACE_PERIOD =
+      Setting.millis("spark.benostream.index.grace-period", Duration.ofHours(1).toMillis());
 
   private SessionSettings() {}
 
   /** Compares names as the session does. */
   public static boolean sameName(String first, String second) {
-    return SQLConf.get().caseSensitiveAnalysis() ? first.equals(second) : first.equalsIgnoreCase(second);
+    return SQLConf.get().caseSensitiveAnalysis()
+        ? first.equals(second)
+        : first.equalsIgnoreCase(second);
   }
 }

@@ -1,50 +1,85 @@
 package com.benostreamdb.spark.config;
 
-import org.apache.spark.sql.util.CaseInsensitiveStringMap;
-import java.util.function.Function;
-import org.apache.spark.network.util.JavaUtils;
 import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import org.apache.spark.sql.internal.SQLConf;
 import java.util.TreeSet;
+import java.util.function.Function;
+import org.apache.spark.network.util.JavaUtils;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.jspecify.annotations.Nullable;
+
 /** A named value that users set, with its default and its valid range. */
-public record Setting<T>(String key, T defaultValue, String expected, Function<String, Optional<T>> parser) {
+public record Setting<T>(
+    String key, T defaultValue, String expected, Function<String, Optional<T>> parser) {
   public static Setting<Boolean> flag(String key, boolean defaultValue) {
     return choice(key, defaultValue, Map.of("true", true, "false", false));
   }
 
   public static <T> Setting<T> choice(String key, T defaultValue, Map<String, T> choices) {
-    return new Setting<>(key, defaultValue, "one of " + String.join(", ", new TreeSet<>(choices.keySet())),
+    return new Setting<>(
+        key,
+        defaultValue,
+        "one of " + String.join(", ", new TreeSet<>(choices.keySet())),
         text -> Optional.ofNullable(choices.get(text.toLowerCase(Locale.ROOT))));
   }
 
   public static Setting<Integer> count(String key, int defaultValue, int least, int most) {
-    return ranged(key, defaultValue, "a whole number from " + least + " to " + most, Integer::valueOf, n -> least <= n && n <= most);
+    return ranged(
+        key,
+        defaultValue,
+        "a whole number from " + least + " to " + most,
+        Integer::valueOf,
+        n -> least <= n && n <= most);
   }
 
   public static Setting<Long> bytes(String key, long defaultValue) {
-    return ranged(key, defaultValue, "a size such as 4096, 64m or 2g", JavaUtils::byteStringAsBytes, n -> n > 0);
+    return ranged(
+        key,
+        defaultValue,
+        "a size such as 4096, 64m or 2g",
+        JavaUtils::byteStringAsBytes,
+        n -> n > 0);
   }
 
   public static Setting<Long> millis(String key, long defaultValue) {
-    return ranged(key, defaultValue, "a duration such as 30s, 15min or 2h", JavaUtils::timeStringAsMs, n -> n >= 0);
+    return ranged(
+        key,
+        defaultValue,
+        "a duration such as 30s, 15min or 2h",
+        JavaUtils::timeStringAsMs,
+        n -> n >= 0);
   }
 
-  private static <T> Setting<T> ranged(String key, T defaultValue, String expected, Function<String, T> parser, java.util.function.Predicate<T> inRange) {
-    return new Setting<>(key, defaultValue, expected, text -> {
-      try {
-        return Optional.of(parser.apply(text)).filter(inRange);
-      } catch (NumberFormatException e) {
-        return Optional.empty();
-      }
-    });
+  private static <T> Setting<T> ranged(
+      String key,
+      T defaultValue,
+      String expected,
+      Function<String, T> parser,
+      java.util.function.Predicate<T> inRange) {
+    return new Setting<>(
+        key,
+        defaultValue,
+        expected,
+        text -> {
+          try {
+            return Optional.of(parser.apply(text)).filter(inRange);
+          } catch (NumberFormatException e) {
+            return Optional.empty();
+          }
+        });
   }
 
   public T parse(@Nullable String text) {
-    return text == null ? defaultValue : parser.apply(text.strip()).orElseThrow(
-        () -> new IllegalArgumentException("'" + text + "' is not valid for " + key + ". Use " + expected));
+    return text == null
+        ? defaultValue
+        : parser
+            .apply(text.strip())
+            .orElseThrow(
+                () ->
+                    new IllegalArgumentException(
+                        "'" + text + "' is not valid for " + key + ". Use " + expected));
   }
 
   public T from(Map<String, String> values) {

@@ -1,40 +1,67 @@
 package com.benostreamdb.spark.config;
 
-import java.util.Arrays;
-import java.util.stream.Collectors;
 import com.benostreamdb.spark.api.Column;
+import com.benostreamdb.spark.api.WriteRequest;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import com.benostreamdb.spark.api.WriteRequest;
+import java.util.stream.Collectors;
 import org.apache.iceberg.TableProperties;
+import org.jspecify.annotations.Nullable;
 
 /** The table properties that BenoStream acts on. */
 public final class TableSettings {
   public static final Setting<Boolean> AUTO_REFRESH = Setting.flag("index.auto-refresh", true);
-  public static final Setting<Integer> AUTO_REFRESH_ROWS = Setting.count("index.auto-refresh.min-rows", 10_000, 1, Integer.MAX_VALUE);
-  public static final Setting<Long> TARGET_FILE_SIZE = Setting.bytes(TableProperties.WRITE_TARGET_FILE_SIZE_BYTES, 512L << 20);
+  public static final Setting<Integer> AUTO_REFRESH_ROWS =
+      Setting.count("index.auto-refresh.min-rows", 10_000, 1, Integer.MAX_VALUE);
+  public static final Setting<Long> TARGET_FILE_SIZE =
+      Setting.bytes(TableProperties.WRITE_TARGET_FILE_SIZE_BYTES, 512L << 20);
 
-  private static final Setting<Integer> FORMAT_VERSION = Setting.count(TableProperties.FORMAT_VERSION, 3, 2, 3);
-  private static final Setting<WriteRequest.Codec> CODEC = Setting.choice(TableProperties.PARQUET_COMPRESSION, WriteRequest.Codec.ZSTD,
-      Arrays.stream(WriteRequest.Codec.values()).collect(Collectors.toMap(codec -> codec.name().toLowerCase(Locale.ROOT), codec -> codec)));
-  private static final Setting<Long> ROW_GROUP_SIZE = Setting.bytes(TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES, 128L << 20);
+  private static final Setting<Integer> FORMAT_VERSION =
+      Setting.count(TableProperties.FORMAT_VERSION, 3, 2, 3);
+  private static final Setting<WriteRequest.Codec> CODEC =
+      Setting.choice(
+          TableProperties.PARQUET_COMPRESSION,
+          WriteRequest.Codec.ZSTD,
+          Arrays.stream(WriteRequest.Codec.values())
+              .collect(
+                  Collectors.toMap(
+                      codec -> codec.name().toLowerCase(Locale.ROOT), codec -> codec)));
+  private static final Setting<Long> ROW_GROUP_SIZE =
+      Setting.bytes(TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES, 128L << 20);
   // Pages are small because a search decodes one page of each column for each row that it returns.
-  private static final Setting<Integer> PAGE_SIZE = Setting.count(TableProperties.PARQUET_PAGE_SIZE_BYTES, 64 << 10, 1, 1 << 30);
-  private static final Setting<Integer> PAGE_ROWS = Setting.count(TableProperties.PARQUET_PAGE_ROW_LIMIT, 20_000, 1, Integer.MAX_VALUE);
-  private static final Setting<Integer> DICTIONARY_SIZE = Setting.count(TableProperties.PARQUET_DICT_SIZE_BYTES, 256 << 10, 1, 1 << 30);
+  private static final Setting<Integer> PAGE_SIZE =
+      Setting.count(TableProperties.PARQUET_PAGE_SIZE_BYTES, 64 << 10, 1, 1 << 30);
+  private static final Setting<Integer> PAGE_ROWS =
+      Setting.count(TableProperties.PARQUET_PAGE_ROW_LIMIT, 20_000, 1, Integer.MAX_VALUE);
+  private static final Setting<Integer> DICTIONARY_SIZE =
+      Setting.count(TableProperties.PARQUET_DICT_SIZE_BYTES, 256 << 10, 1, 1 << 30);
 
   private record OnlyValue(String key, @Nullable String value, String reason) {}
 
-  private static final List<OnlyValue> RESTRICTED = List.of(
-      new OnlyValue(TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED, "false", "a stalled writer could take a deleted version's name, and its commit would be lost"),
-      new OnlyValue(TableProperties.METADATA_COMPRESSION, "none", "two writers could commit one version under two names"),
-      new OnlyValue(TableProperties.DEFAULT_FILE_FORMAT, "parquet", "data files are always Parquet"),
-      new OnlyValue(TableProperties.WRITE_DATA_LOCATION, null, "files always lie under the table's folder"),
-      new OnlyValue(TableProperties.WRITE_METADATA_LOCATION, null, "files always lie under the table's folder"),
-      new OnlyValue(TableProperties.ENCRYPTION_TABLE_KEY, null, "files are not encrypted"));
+  private static final List<OnlyValue> RESTRICTED =
+      List.of(
+          new OnlyValue(
+              TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED,
+              "false",
+              "a stalled writer could take a deleted version's name, and its commit would be lost"),
+          new OnlyValue(
+              TableProperties.METADATA_COMPRESSION,
+              "none",
+              "two writers could commit one version under two names"),
+          new OnlyValue(
+              TableProperties.DEFAULT_FILE_FORMAT, "parquet", "data files are always Parquet"),
+          new OnlyValue(
+              TableProperties.WRITE_DATA_LOCATION,
+              null,
+              "files always lie under the table's folder"),
+          new OnlyValue(
+              TableProperties.WRITE_METADATA_LOCATION,
+              null,
+              "files always lie under the table's folder"),
+          new OnlyValue(TableProperties.ENCRYPTION_TABLE_KEY, null, "files are not encrypted"));
 
   private TableSettings() {}
 
@@ -51,18 +78,35 @@ public final class TableSettings {
     for (OnlyValue rule : RESTRICTED) {
       String value = properties.get(rule.key());
       if (value != null && !value.equalsIgnoreCase(rule.value())) {
-        throw new UnsupportedOperationException("The table property " + rule.key() + " is not supported: " + rule.reason() + ". Remove it");
+        throw new UnsupportedOperationException(
+            "The table property "
+                + rule.key()
+                + " is not supported: "
+                + rule.reason()
+                + ". Remove it");
       }
     }
-    List.of(AUTO_REFRESH, AUTO_REFRESH_ROWS, TARGET_FILE_SIZE, FORMAT_VERSION).forEach(setting -> setting.from(properties));
+    List.of(AUTO_REFRESH, AUTO_REFRESH_ROWS, TARGET_FILE_SIZE, FORMAT_VERSION)
+        .forEach(setting -> setting.from(properties));
     parquet(List.of(), properties);
   }
 
   public static WriteRequest parquet(List<Column> columns, Map<String, String> properties) {
     WriteRequest.Codec codec = CODEC.from(properties);
     String level = properties.get(TableProperties.PARQUET_COMPRESSION_LEVEL);
-    Setting<Integer> levels = Setting.count(TableProperties.PARQUET_COMPRESSION_LEVEL, 1, 1, codec == WriteRequest.Codec.GZIP ? 9 : 22);
-    return new WriteRequest(columns, codec, level == null ? null : levels.parse(level), ROW_GROUP_SIZE.from(properties),
-        PAGE_SIZE.from(properties), PAGE_ROWS.from(properties), DICTIONARY_SIZE.from(properties));
+    Setting<Integer> levels =
+        Setting.count(
+            TableProperties.PARQUET_COMPRESSION_LEVEL,
+            1,
+            1,
+            codec == WriteRequest.Codec.GZIP ? 9 : 22);
+    return new WriteRequest(
+        columns,
+        codec,
+        level == null ? null : levels.parse(level),
+        ROW_GROUP_SIZE.from(properties),
+        PAGE_SIZE.from(properties),
+        PAGE_ROWS.from(properties),
+        DICTIONARY_SIZE.from(properties));
   }
 }

@@ -3,6 +3,7 @@ package com.benostreamdb.spark.functions;
 import com.benostreamdb.spark.shim.Shims;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
+
 /** BenoStream's functions for a session that was started without the extension. */
 public final class BenoStreamFunctions {
   private BenoStreamFunctions() {}
@@ -11,7 +12,11 @@ public final class BenoStreamFunctions {
   public static void register(SparkSession spark) {
     Shims.get();
     for (UnboundFunction function : SystemFunctions.all()) {
-      spark.sessionState().functionRegistry().createOrReplaceTempFunction(function.name(), SystemFunctions.builder(function), "java_udf");
+      spark
+          .sessionState()
+          .functionRegistry()
+          .createOrReplaceTempFunction(
+              function.name(), SystemFunctions.builder(function), "java_udf");
     }
   }
 }

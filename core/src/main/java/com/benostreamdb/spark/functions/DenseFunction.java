@@ -1,12 +1,13 @@
 package com.benostreamdb.spark.functions;
 
-import java.util.Arrays;
-import java.util.Locale;
 import com.benostreamdb.spark.api.Metric;
 import com.benostreamdb.spark.config.MetricNames;
-import org.jspecify.annotations.Nullable;
+import java.util.Arrays;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
 /** The functions of two dense vectors. */
 public enum DenseFunction {
   COSINE_DISTANCE("(a, b) - 1 minus the cosine of the vectors' angle, from 0 to 2"),
@@ -21,7 +22,9 @@ public enum DenseFunction {
   }
 
   public static Optional<DenseFunction> withCanonicalName(String canonicalName) {
-    return Arrays.stream(values()).filter(function -> function.canonicalName().equals(canonicalName)).findFirst();
+    return Arrays.stream(values())
+        .filter(function -> function.canonicalName().equals(canonicalName))
+        .findFirst();
   }
 
   public String sqlName() {
@@ -38,7 +41,9 @@ public enum DenseFunction {
     };
   }
 
-  /** Whether higher is closer. Such a function gives NULL for an unusable vector, and others NaN. */
+  /**
+   * Whether higher is closer. Such a function gives NULL for an unusable vector, and others NaN.
+   */
   public boolean isSimilarity() {
     return this == DOT_PRODUCT;
   }

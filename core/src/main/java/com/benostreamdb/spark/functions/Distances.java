@@ -1,6 +1,7 @@
 package com.benostreamdb.spark.functions;
 
 import com.benostreamdb.spark.api.Metric;
+
 /**
  * Distances between vectors. The engine's kernels add in the same order, so both give the same
  * bits, and a pushed search ranks rows exactly as Spark would.
@@ -44,7 +45,10 @@ public final class Distances {
     double squaredB = dot(b, b);
     double product = squaredA * squaredB;
     // One root makes a vector's distance to itself zero; two survive an overflow or underflow.
-    double norms = product >= Double.MIN_NORMAL && Double.isFinite(product) ? Math.sqrt(product) : Math.sqrt(squaredA) * Math.sqrt(squaredB);
+    double norms =
+        product >= Double.MIN_NORMAL && Double.isFinite(product)
+            ? Math.sqrt(product)
+            : Math.sqrt(squaredA) * Math.sqrt(squaredB);
     return norms == 0 ? Double.NaN : Math.min(2, Math.max(0, 1 - dot / norms));
   }
 
@@ -54,7 +58,12 @@ public final class Distances {
 
   private static void checkDimensions(double[] a, double[] b) {
     if (a.length != b.length) {
-      throw new IllegalArgumentException("Cannot compare a vector of dimension " + a.length + " with one of dimension " + b.length + ". Give both the same length");
+      throw new IllegalArgumentException(
+          "Cannot compare a vector of dimension "
+              + a.length
+              + " with one of dimension "
+              + b.length
+              + ". Give both the same length");
     }
   }
 }

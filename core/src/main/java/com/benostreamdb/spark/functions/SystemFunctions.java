@@ -1,25 +1,28 @@
 package com.benostreamdb.spark.functions;
 
-import java.util.Arrays;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.catalyst.expressions.ExpressionInfo;
-import scala.Function1;
-import org.apache.spark.sql.catalyst.FunctionIdentifier;
-import java.util.List;
-import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
 import com.benostreamdb.spark.shim.Shims;
+import java.util.Arrays;
+import java.util.List;
 import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.FunctionIdentifier;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.ExpressionInfo;
+import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
+import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import scala.Function1;
 import scala.Tuple3;
-import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
-import org.apache.spark.sql.catalyst.expressions.Expression;
 import scala.collection.JavaConverters;
 import scala.collection.Seq;
 
 /** The functions of {@code catalog.system}, and the same under unqualified names. */
 public final class SystemFunctions {
-  private static final List<UnboundFunction> ALL = Arrays.stream(DenseFunction.values()).<UnboundFunction>map(UnboundDenseFunction::new).toList();
+  private static final List<UnboundFunction> ALL =
+      Arrays.stream(DenseFunction.values())
+          .<UnboundFunction>map(UnboundDenseFunction::new)
+          .toList();
 
   private SystemFunctions() {}
 
@@ -29,17 +32,36 @@ public final class SystemFunctions {
 
   public static void injectInto(SparkSessionExtensions extensions) {
     for (UnboundFunction function : ALL) {
-      ExpressionInfo info = new ExpressionInfo(function.getClass().getName(), null, function.name(), function.description(), "", "", "", "", "", "", "java_udf");
-      extensions.injectFunction(new Tuple3<>(FunctionIdentifier.apply(function.name()), info, builder(function)));
+      ExpressionInfo info =
+          new ExpressionInfo(
+              function.getClass().getName(),
+              null,
+              function.name(),
+              function.description(),
+              "",
+              "",
+              "",
+              "",
+              "",
+              "",
+              "java_udf");
+      extensions.injectFunction(
+          new Tuple3<>(FunctionIdentifier.apply(function.name()), info, builder(function)));
     }
   }
 
-  /** Builds the expression that the catalog's function gives, which Spark pushes down unlike a UDF. */
+  /**
+   * Builds the expression that the catalog's function gives, which Spark pushes down unlike a UDF.
+   */
   static Function1<Seq<Expression>, Expression> builder(UnboundFunction function) {
     return sequence -> {
       List<Expression> arguments = JavaConverters.seqAsJavaList(sequence);
-      StructField[] types = arguments.stream().map(argument -> DataTypes.createStructField("argument", argument.dataType(), true)).toArray(StructField[]::new);
-      return Shims.get().applyFunction((ScalarFunction<?>) function.bind(new StructType(types)), arguments);
+      StructField[] types =
+          arguments.stream()
+              .map(argument -> DataTypes.createStructField("argument", argument.dataType(), true))
+              .toArray(StructField[]::new);
+      return Shims.get()
+          .applyFunction((ScalarFunction<?>) function.bind(new StructType(types)), arguments);
     };
   }
 }

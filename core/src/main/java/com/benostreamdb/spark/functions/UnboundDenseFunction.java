@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.functions;
 
+import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
@@ -8,7 +9,7 @@ import org.apache.spark.sql.types.NullType;
 import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
+
 /** Checks the argument types of a {@link DenseFunction}. */
 record UnboundDenseFunction(DenseFunction function) implements UnboundFunction {
   @Override
@@ -30,7 +31,10 @@ record UnboundDenseFunction(DenseFunction function) implements UnboundFunction {
     }
     DataType second = elementType(arguments[1].dataType());
     // A query such as array(0.1, 0.2) holds decimals; as doubles it is converted only once.
-    return new BoundDenseFunction(function, elementType(arguments[0].dataType()), second instanceof DecimalType ? DataTypes.DoubleType : second);
+    return new BoundDenseFunction(
+        function,
+        elementType(arguments[0].dataType()),
+        second instanceof DecimalType ? DataTypes.DoubleType : second);
   }
 
   /** A column keeps its own type, since a cast around it would stop the pushdown. */
@@ -42,6 +46,10 @@ record UnboundDenseFunction(DenseFunction function) implements UnboundFunction {
     if (type instanceof ArrayType && element instanceof NumericType) {
       return element;
     }
-    throw new UnsupportedOperationException(name() + " takes vectors, which are arrays of numbers, and got " + type.sql() + ". Pass a vector column or cast to ARRAY<FLOAT>");
+    throw new UnsupportedOperationException(
+        name()
+            + " takes vectors, which are arrays of numbers, and got "
+            + type.sql()
+            + ". Pass a vector column or cast to ARRAY<FLOAT>");
   }
 }

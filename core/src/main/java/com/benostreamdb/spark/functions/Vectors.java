@@ -1,11 +1,12 @@
 package com.benostreamdb.spark.functions;
 
+import java.util.function.IntToDoubleFunction;
 import org.apache.spark.sql.catalyst.util.ArrayData;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.DoubleType;
 import org.apache.spark.sql.types.FloatType;
-import java.util.function.IntToDoubleFunction;
+
 /** Reads Spark arrays of any numeric type as vectors. */
 public final class Vectors {
   private Vectors() {}
@@ -29,7 +30,8 @@ public final class Vectors {
     }
     if (type instanceof DecimalType decimal) {
       // BigDecimal.doubleValue rounds twice on some JDKs.
-      return i -> Double.parseDouble(array.getDecimal(i, decimal.precision(), decimal.scale()).toString());
+      return i ->
+          Double.parseDouble(array.getDecimal(i, decimal.precision(), decimal.scale()).toString());
     }
     return i -> ((Number) array.get(i, type)).doubleValue();
   }

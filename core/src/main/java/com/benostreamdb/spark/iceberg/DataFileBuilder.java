@@ -1,34 +1,42 @@
 package com.benostreamdb.spark.iceberg;
 
-import java.util.ArrayList;
-import org.apache.iceberg.util.BinaryUtil;
+import com.benostreamdb.spark.api.Literal;
+import com.benostreamdb.spark.api.WrittenFile;
+import java.io.Serializable;
 import java.nio.ByteBuffer;
-import org.apache.iceberg.types.Conversions;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.FileFormat;
-import java.util.HashMap;
-import com.benostreamdb.spark.api.Literal;
-import java.util.Map;
 import org.apache.iceberg.Metrics;
 import org.apache.iceberg.MetricsConfig;
 import org.apache.iceberg.MetricsModes;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import org.apache.iceberg.PartitionSpec;
-import java.io.Serializable;
-import org.apache.iceberg.util.UnicodeUtil;
-import com.benostreamdb.spark.api.WrittenFile;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.util.BinaryUtil;
+import org.apache.iceberg.util.UnicodeUtil;
+import org.jspecify.annotations.Nullable;
 
 /** Makes the manifest entry of a written file, with the statistics that the table asks for. */
-public record DataFileBuilder(Schema schema, PartitionSpec spec, MetricsConfig config) implements Serializable {
+public record DataFileBuilder(Schema schema, PartitionSpec spec, MetricsConfig config)
+    implements Serializable {
   public static DataFileBuilder of(IcebergTable table) {
     if (table.metadata().spec().isPartitioned()) {
-      throw new UnsupportedOperationException("The table at " + table.location() + " is partitioned, and BenoStream cannot write partitions. Write to it with Iceberg's own connector");
+      throw new UnsupportedOperationException(
+          "The table at "
+              + table.location()
+              + " is partitioned, and BenoStream cannot write partitions. Write to it with"
+              + " Iceberg's own connector");
     }
-    return new DataFileBuilder(table.schema(), table.metadata().spec(), MetricsConfig.from(table.properties(), table.schema(), table.metadata().sortOrder()));
+    return new DataFileBuilder(
+        table.schema(),
+        table.metadata().spec(),
+        MetricsConfig.from(table.properties(), table.schema(), table.metadata().sortOrder()));
   }
 
   public DataFile build(String path, WrittenFile file) {
@@ -51,27 +59,42 @@ public record DataFileBuilder(Schema schema, PartitionSpec spec, MetricsConfig c
       Optional.ofNullable(column.nans()).ifPresent(count -> nans.put(id, count));
       if (!(mode instanceof MetricsModes.Counts)) {
         Type type = schema.findType(id);
-        int length = mode instanceof MetricsModes.Truncate truncate ? truncate.length() : Integer.MAX_VALUE;
-        bound(type, column.lower(), length, /* upper= */ false).ifPresent(bytes -> lower.put(id, bytes));
-        bound(type, column.upper(), length, /* upper= */ true).ifPresent(bytes -> upper.put(id, bytes));
+        int length =
+            mode instanceof MetricsModes.Truncate truncate ? truncate.length() : Integer.MAX_VALUE;
+        bound(type, column.lower(), length, /* upper= */ false)
+            .ifPresent(bytes -> lower.put(id, bytes));
+        bound(type, column.upper(), length, /* upper= */ true)
+            .ifPresent(bytes -> upper.put(id, bytes));
       }
     }
-    return DataFiles.builder(spec).withPath(path).withFormat(FileFormat.PARQUET).withFileSizeInBytes(file.fileSize())
-        .withSplitOffsets(new ArrayList<>(file.rowGroupOffsets())).withMetrics(new Metrics(file.rowCount(), sizes, values, nulls, nans, lower, upper)).build();
+    return DataFiles.builder(spec)
+        .withPath(path)
+        .withFormat(FileFormat.PARQUET)
+        .withFileSizeInBytes(file.fileSize())
+        .withSplitOffsets(new ArrayList<>(file.rowGroupOffsets()))
+        .withMetrics(new Metrics(file.rowCount(), sizes, values, nulls, nans, lower, upper))
+        .build();
   }
 
-  private static Optional<ByteBuffer> bound(Type type, @Nullable Literal literal, int length, boolean upper) {
-    return Optional.ofNullable(literal).flatMap(value -> IcebergValues.of(type, value))
-        .map(value -> widen(value, length, upper)).map(value -> Conversions.toByteBuffer(type, value));
+  private static Optional<ByteBuffer> bound(
+      Type type, @Nullable Literal literal, int length, boolean upper) {
+    return Optional.ofNullable(literal)
+        .flatMap(value -> IcebergValues.of(type, value))
+        .map(value -> widen(value, length, upper))
+        .map(value -> Conversions.toByteBuffer(type, value));
   }
 
   /** Null where a shortened upper bound does not exist. */
   private static @Nullable Object widen(Object value, int length, boolean upper) {
     if (value instanceof String text) {
-      return upper ? UnicodeUtil.truncateStringMax(text, length) : UnicodeUtil.truncateStringMin(text, length);
+      return upper
+          ? UnicodeUtil.truncateStringMax(text, length)
+          : UnicodeUtil.truncateStringMin(text, length);
     }
     if (value instanceof ByteBuffer bytes) {
-      return upper ? BinaryUtil.truncateBinaryMax(bytes, length) : BinaryUtil.truncateBinaryMin(bytes, length);
+      return upper
+          ? BinaryUtil.truncateBinaryMax(bytes, length)
+          : BinaryUtil.truncateBinaryMin(bytes, length);
     }
     return IcebergValues.widenZero(value, upper);
   }

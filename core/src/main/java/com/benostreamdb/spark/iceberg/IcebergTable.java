@@ -1,35 +1,42 @@
 package com.benostreamdb.spark.iceberg;
 
-import org.apache.iceberg.BaseTable;
-import java.util.function.Consumer;
-import org.apache.iceberg.DataFile;
+import static java.util.Objects.requireNonNull;
+
 import com.benostreamdb.spark.api.FileSlice;
-import org.apache.iceberg.HasTableOperations;
+import com.benostreamdb.spark.api.Storage;
+import com.benostreamdb.spark.config.TableSettings;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.PartitionSpec;
-import com.benostreamdb.spark.api.Storage;
-import org.apache.iceberg.TableMetadata;
-import com.benostreamdb.spark.config.TableSettings;
-import org.apache.iceberg.Transactions;
-import org.apache.iceberg.exceptions.ValidationException;
-import static java.util.Objects.requireNonNull;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.Transaction;
+import org.apache.iceberg.Transactions;
+import org.apache.iceberg.exceptions.ValidationException;
 
 /** A table as of one version of its metadata. */
 public record IcebergTable(Storage storage, String location, TableMetadata metadata) {
   public static Optional<IcebergTable> load(Storage storage, String location) {
-    return LogTableOperations.logAt(storage, location).latest().map(latest -> new IcebergTable(storage, location, latest.value()));
+    return LogTableOperations.logAt(storage, location)
+        .latest()
+        .map(latest -> new IcebergTable(storage, location, latest.value()));
   }
 
   /** Starts a table that exists once the transaction commits. */
-  public static Transaction startCreate(Storage storage, String location, Schema schema, Map<String, String> properties) {
-    TableMetadata metadata = TableMetadata.newTableMetadata(schema, PartitionSpec.unpartitioned(), location, TableSettings.forNewTable(properties));
-    return Transactions.createTableTransaction(location, new LogTableOperations(storage, location, null, base -> {}), metadata);
+  public static Transaction startCreate(
+      Storage storage, String location, Schema schema, Map<String, String> properties) {
+    TableMetadata metadata =
+        TableMetadata.newTableMetadata(
+            schema, PartitionSpec.unpartitioned(), location, TableSettings.forNewTable(properties));
+    return Transactions.createTableTransaction(
+        location, new LogTableOperations(storage, location, null, base -> {}), metadata);
   }
 
   /** The table as a transaction has it so far. */
@@ -41,7 +48,9 @@ public record IcebergTable(Storage storage, String location, TableMetadata metad
   /** Starts a replacement of the columns and rows, which keeps the history. */
   public Transaction startReplace(Schema schema, Map<String, String> properties) {
     TableSettings.validate(properties);
-    TableMetadata replacement = metadata.buildReplacement(schema, PartitionSpec.unpartitioned(), SortOrder.unsorted(), location, properties);
+    TableMetadata replacement =
+        metadata.buildReplacement(
+            schema, PartitionSpec.unpartitioned(), SortOrder.unsorted(), location, properties);
     return Transactions.replaceTableTransaction(location, operations(base -> {}), replacement);
   }
 
@@ -59,7 +68,10 @@ public record IcebergTable(Storage storage, String location, TableMetadata metad
 
   public String uuid() {
     if (metadata.uuid() == null) {
-      throw new UnsupportedOperationException("The table at " + location + " has no UUID. Commit to it once with a current Iceberg writer");
+      throw new UnsupportedOperationException(
+          "The table at "
+              + location
+              + " has no UUID. Commit to it once with a current Iceberg writer");
     }
     return metadata.uuid();
   }
@@ -85,6 +97,9 @@ public record IcebergTable(Storage storage, String location, TableMetadata metad
   }
 
   private void checkSameColumns(TableMetadata latest) {
-    ValidationException.check(latest.schema().sameSchema(schema()), "The columns of the table at %s changed after it was loaded. Load it again", location);
+    ValidationException.check(
+        latest.schema().sameSchema(schema()),
+        "The columns of the table at %s changed after it was loaded. Load it again",
+        location);
   }
 }

@@ -1,14 +1,15 @@
 package com.benostreamdb.spark.iceberg;
 
-import java.util.Arrays;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.benostreamdb.spark.api.Literal;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
-import com.benostreamdb.spark.api.Literal;
+import java.util.Arrays;
 import java.util.Optional;
-import org.apache.iceberg.types.Types;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
 
 /** The engine's literals as the Java values that Iceberg uses. */
 final class IcebergValues {
@@ -18,13 +19,14 @@ final class IcebergValues {
   static Optional<Object> of(Type type, Literal literal) {
     if (literal instanceof Literal.Whole whole) {
       BigInteger value = whole.value();
-      return Optional.ofNullable(switch (type.typeId()) {
-        case BOOLEAN -> value.signum() != 0;
-        case INTEGER, DATE -> (Object) value.intValueExact();
-        case LONG, TIME, TIMESTAMP, TIMESTAMP_NANO -> (Object) value.longValueExact();
-        case DECIMAL -> new BigDecimal(value, ((Types.DecimalType) type).scale());
-        default -> null;
-      });
+      return Optional.ofNullable(
+          switch (type.typeId()) {
+            case BOOLEAN -> value.signum() != 0;
+            case INTEGER, DATE -> (Object) value.intValueExact();
+            case LONG, TIME, TIMESTAMP, TIMESTAMP_NANO -> (Object) value.longValueExact();
+            case DECIMAL -> new BigDecimal(value, ((Types.DecimalType) type).scale());
+            default -> null;
+          });
     }
     if (literal instanceof Literal.Real real) {
       double value = real.toDouble();
@@ -36,7 +38,10 @@ final class IcebergValues {
     byte[] bytes = ((Literal.Bytes) literal).toArray();
     return switch (type.typeId()) {
       case BINARY -> Optional.of(ByteBuffer.wrap(bytes));
-      case STRING -> Optional.of(new String(bytes, UTF_8)).filter(text -> Arrays.equals(text.getBytes(UTF_8), bytes)).map(text -> text);
+      case STRING ->
+          Optional.of(new String(bytes, UTF_8))
+              .filter(text -> Arrays.equals(text.getBytes(UTF_8), bytes))
+              .map(text -> text);
       default -> Optional.empty();
     };
   }

@@ -1,22 +1,23 @@
 package com.benostreamdb.spark.iceberg;
 
-import org.apache.iceberg.exceptions.AlreadyExistsException;
-import org.apache.iceberg.exceptions.CommitFailedException;
-import java.util.function.Consumer;
-import com.benostreamdb.spark.storage.EngineFileIO;
-import org.apache.iceberg.io.FileIO;
-import org.apache.iceberg.io.LocationProvider;
-import org.apache.iceberg.LocationProviders;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import com.benostreamdb.spark.api.Storage;
+import com.benostreamdb.spark.config.TableSettings;
+import com.benostreamdb.spark.storage.EngineFileIO;
+import com.benostreamdb.spark.storage.VersionedLog;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.apache.iceberg.LocationProviders;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.TableOperations;
-import com.benostreamdb.spark.config.TableSettings;
+import org.apache.iceberg.exceptions.AlreadyExistsException;
+import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.ValidationException;
-import com.benostreamdb.spark.storage.VersionedLog;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.LocationProvider;
+import org.jspecify.annotations.Nullable;
+
 /** Commits a table's metadata to its versioned log, in the layout of Iceberg's Hadoop catalog. */
 final class LogTableOperations implements TableOperations {
   private final VersionedLog<TableMetadata> log;
@@ -26,7 +27,11 @@ final class LogTableOperations implements TableOperations {
   private @Nullable TableMetadata current;
 
   /** {@code loaded} is null for a new table. {@code baseCheck} sees what each commit builds on. */
-  LogTableOperations(Storage storage, String location, @Nullable TableMetadata loaded, Consumer<TableMetadata> baseCheck) {
+  LogTableOperations(
+      Storage storage,
+      String location,
+      @Nullable TableMetadata loaded,
+      Consumer<TableMetadata> baseCheck) {
     this.log = logAt(storage, location);
     this.io = new EngineFileIO(storage);
     this.location = location;
@@ -35,7 +40,8 @@ final class LogTableOperations implements TableOperations {
   }
 
   static VersionedLog<TableMetadata> logAt(Storage storage, String location) {
-    return new VersionedLog<>(storage, location + "/metadata", ".metadata.json", TableMetadataParser::fromJson);
+    return new VersionedLog<>(
+        storage, location + "/metadata", ".metadata.json", TableMetadataParser::fromJson);
   }
 
   @Override
@@ -61,8 +67,10 @@ final class LogTableOperations implements TableOperations {
     } else {
       VersionedLog.Version<TableMetadata> latest = latestOf(base);
       baseCheck.accept(latest.value());
-      if (!latest.value().metadataFileLocation().equals(base.metadataFileLocation()) || !log.append(latest.number() + 1, TableMetadataParser.toJson(metadata))) {
-        throw new CommitFailedException("Another writer changed the table at %s. Run the statement again", location);
+      if (!latest.value().metadataFileLocation().equals(base.metadataFileLocation())
+          || !log.append(latest.number() + 1, TableMetadataParser.toJson(metadata))) {
+        throw new CommitFailedException(
+            "Another writer changed the table at %s. Run the statement again", location);
       }
     }
     // Iceberg refreshes before it builds on this, which gives the metadata its file's name.
@@ -70,8 +78,12 @@ final class LogTableOperations implements TableOperations {
   }
 
   private VersionedLog.Version<TableMetadata> latestOf(TableMetadata known) {
-    return log.latest().filter(latest -> Objects.equals(latest.value().uuid(), known.uuid())).orElseThrow(
-        () -> new ValidationException("The table at %s was dropped after it was loaded. Load it again", location));
+    return log.latest()
+        .filter(latest -> Objects.equals(latest.value().uuid(), known.uuid()))
+        .orElseThrow(
+            () ->
+                new ValidationException(
+                    "The table at %s was dropped after it was loaded. Load it again", location));
   }
 
   @Override

@@ -1,17 +1,19 @@
 package com.benostreamdb.spark.index;
 
-import java.util.ArrayList;
-import org.apache.iceberg.DataFile;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
 import com.benostreamdb.spark.api.FileSlice;
-import java.util.HashMap;
+import com.benostreamdb.spark.api.SearchRequest;
 import com.benostreamdb.spark.iceberg.IcebergTable;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import com.benostreamdb.spark.api.SearchRequest;
 import java.util.TreeMap;
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toSet;
+import org.apache.iceberg.DataFile;
+
 /** How an index's segments cover some data files, and the rows that are left to scan. */
 public record Coverage(List<SearchRequest.SegmentSearch> segments, List<FileSlice> uncovered) {
   /** A data file is identified by its path and size. */
@@ -43,7 +45,11 @@ public record Coverage(List<SearchRequest.SegmentSearch> segments, List<FileSlic
         searches.add(new SearchRequest.SegmentSearch(segment.path(), segment.sizeBytes(), parts));
       }
     }
-    return new Coverage(searches, files.stream().flatMap(file -> gaps(file, requireNonNull(covered.get(FileId.of(file)))).stream()).toList());
+    return new Coverage(
+        searches,
+        files.stream()
+            .flatMap(file -> gaps(file, requireNonNull(covered.get(FileId.of(file)))).stream())
+            .toList());
   }
 
   public int incompleteFiles() {

@@ -1,9 +1,10 @@
 package com.benostreamdb.spark.index;
 
-import java.util.List;
 import com.benostreamdb.spark.api.Metric;
 import com.benostreamdb.spark.config.MetricNames;
+import java.util.List;
 import java.util.Optional;
+
 /** An active {@code hnsw} index, as searches and writes see it. */
 public record HnswIndex(Index index) {
   public static final String ALGORITHM = "hnsw";
@@ -12,7 +13,10 @@ public record HnswIndex(Index index) {
   static final String DIMENSION = "dimension";
 
   public static List<HnswIndex> among(List<Index> indexes) {
-    return indexes.stream().filter(index -> index.algorithm().equals(ALGORITHM)).map(HnswIndex::new).toList();
+    return indexes.stream()
+        .filter(index -> index.algorithm().equals(ALGORITHM))
+        .map(HnswIndex::new)
+        .toList();
   }
 
   public int fieldId() {

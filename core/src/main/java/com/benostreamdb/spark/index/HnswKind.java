@@ -1,46 +1,63 @@
 package com.benostreamdb.spark.index;
 
-import org.apache.spark.sql.vectorized.ArrowColumnVector;
 import com.benostreamdb.spark.api.BatchReader;
 import com.benostreamdb.spark.api.Column;
-import org.apache.spark.sql.vectorized.ColumnVector;
 import com.benostreamdb.spark.api.FileSlice;
-import com.benostreamdb.spark.config.KnownNames;
-import java.util.List;
-import java.util.Map;
-import com.benostreamdb.spark.config.MetricNames;
-import com.benostreamdb.spark.task.NamedJob;
-import com.benostreamdb.spark.jni.NativeEngine;
-import java.util.Optional;
 import com.benostreamdb.spark.api.ScanRequest;
 import com.benostreamdb.spark.api.SegmentSpec;
+import com.benostreamdb.spark.config.KnownNames;
+import com.benostreamdb.spark.config.MetricNames;
 import com.benostreamdb.spark.config.Setting;
+import com.benostreamdb.spark.jni.NativeEngine;
+import com.benostreamdb.spark.task.NamedJob;
 import com.benostreamdb.spark.task.SparkTaskMonitor;
 import com.benostreamdb.spark.types.TableField;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
+import org.apache.spark.sql.vectorized.ArrowColumnVector;
+import org.apache.spark.sql.vectorized.ColumnVector;
+
 /** Defines and plans {@code hnsw} indexes. */
 final class HnswKind implements IndexKind {
   private static final Setting<Integer> M = Setting.count("m", 16, 2, 256);
-  private static final Setting<Integer> EF_CONSTRUCTION = Setting.count("ef_construction", 200, 1, 10_000);
-  private static final List<String> OPTIONS = List.of(HnswIndex.METRIC, M.key(), EF_CONSTRUCTION.key());
+  private static final Setting<Integer> EF_CONSTRUCTION =
+      Setting.count("ef_construction", 200, 1, 10_000);
+  private static final List<String> OPTIONS =
+      List.of(HnswIndex.METRIC, M.key(), EF_CONSTRUCTION.key());
   private static final long NO_VECTOR = -1;
 
   @Override
   public Map<String, String> settle(List<TableField> columns, Map<String, String> options) {
     if (columns.size() != 1) {
-      throw new IllegalArgumentException("An hnsw index takes one column, and got " + columns.size() + ". Create an index for each");
+      throw new IllegalArgumentException(
+          "An hnsw index takes one column, and got "
+              + columns.size()
+              + ". Create an index for each");
     }
     TableField column = columns.get(0);
     if (!column.holdsVectors()) {
-      throw new IllegalArgumentException("An hnsw index needs a vector column, and " + column.name() + " is " + column.sparkType().sql() + ". Index an array of numbers, such as ARRAY<FLOAT>");
+      throw new IllegalArgumentException(
+          "An hnsw index needs a vector column, and "
+              + column.name()
+              + " is "
+              + column.sparkType().sql()
+              + ". Index an array of numbers, such as ARRAY<FLOAT>");
     }
     for (String option : options.keySet()) {
       if (!OPTIONS.contains(option)) {
         throw KnownNames.unknown("hnsw option", option, OPTIONS);
       }
     }
-    return new TreeMap<>(Map.of(HnswIndex.METRIC, MetricNames.of(MetricNames.parse(options.getOrDefault(HnswIndex.METRIC, "cosine"))),
-        M.key(), M.from(options).toString(), EF_CONSTRUCTION.key(), EF_CONSTRUCTION.from(options).toString()));
+    return new TreeMap<>(
+        Map.of(
+            HnswIndex.METRIC,
+            MetricNames.of(MetricNames.parse(options.getOrDefault(HnswIndex.METRIC, "cosine"))),
+            M.key(),
+            M.from(options).toString(),
+            EF_CONSTRUCTION.key(),
+            EF_CONSTRUCTION.from(options).toString()));
   }
 
   @Override
@@ -50,25 +67,48 @@ final class HnswKind implements IndexKind {
     // Rows that are all null fit any dimension, and fix none.
     int dimension = known.orElse(1);
     int m = M.from(index.options());
-    SegmentSpec spec = new SegmentSpec.Hnsw(columns.get(0).ref(), hnsw.metric(), dimension, m, EF_CONSTRUCTION.from(index.options()));
+    SegmentSpec spec =
+        new SegmentSpec.Hnsw(
+            columns.get(0).ref(),
+            hnsw.metric(),
+            dimension,
+            m,
+            EF_CONSTRUCTION.from(index.options()));
     long bytesPerRow = (Float.BYTES + 1L) * dimension + 4L * m * Integer.BYTES + 128;
-    return new IndexKind.BuildPlan(spec, bytesPerRow, known.map(value -> Map.of(HnswIndex.DIMENSION, value.toString())).orElse(Map.of()));
+    return new IndexKind.BuildPlan(
+        spec,
+        bytesPerRow,
+        known.map(value -> Map.of(HnswIndex.DIMENSION, value.toString())).orElse(Map.of()));
   }
 
   private static Optional<Integer> probe(Index index, TableField column, List<FileSlice> rows) {
-    long dimension = NamedJob.run("Find the dimension for index " + index.name(), 1, new DimensionProbe(column.root(), column.path().size(), rows)).get(0);
+    long dimension =
+        NamedJob.run(
+                "Find the dimension for index " + index.name(),
+                1,
+                new DimensionProbe(column.root(), column.path().size(), rows))
+            .get(0);
     if (dimension == 0 || dimension > SegmentSpec.Hnsw.MAX_DIMENSION) {
-      throw new IllegalArgumentException("Cannot index " + column.name() + ": it holds a vector of dimension " + dimension
-          + ". Use dimensions from 1 to " + SegmentSpec.Hnsw.MAX_DIMENSION + ", and NULL for a missing vector");
+      throw new IllegalArgumentException(
+          "Cannot index "
+              + column.name()
+              + ": it holds a vector of dimension "
+              + dimension
+              + ". Use dimensions from 1 to "
+              + SegmentSpec.Hnsw.MAX_DIMENSION
+              + ", and NULL for a missing vector");
     }
     return dimension == NO_VECTOR ? Optional.empty() : Optional.of((int) dimension);
   }
 
   /** The length of the first vector that is not null. */
-  private record DimensionProbe(Column root, int depth, List<FileSlice> rows) implements org.apache.spark.api.java.function.Function<Integer, Long> {
+  private record DimensionProbe(Column root, int depth, List<FileSlice> rows)
+      implements org.apache.spark.api.java.function.Function<Integer, Long> {
     @Override
     public Long call(Integer task) {
-      try (BatchReader reader = NativeEngine.get().scan(new ScanRequest(rows, List.of(root), null), SparkTaskMonitor.silent())) {
+      try (BatchReader reader =
+          NativeEngine.get()
+              .scan(new ScanRequest(rows, List.of(root), null), SparkTaskMonitor.silent())) {
         ColumnVector vectors = new ArrowColumnVector(reader.vectors().get(0));
         for (int level = 1; level < depth; level++) {
           vectors = vectors.getChild(0);

@@ -1,9 +1,9 @@
 package com.benostreamdb.spark.index;
 
 import com.benostreamdb.spark.api.FileSlice;
+import com.benostreamdb.spark.types.TableField;
 import java.util.List;
 import java.util.Map;
-import com.benostreamdb.spark.types.TableField;
 import org.apache.iceberg.Schema;
 
 /**
@@ -12,8 +12,19 @@ import org.apache.iceberg.Schema;
  * @param options what the user chose, with the defaults filled in
  * @param learnt what builds found out about the data, such as its dimension
  */
-public record Index(String id, String name, String algorithm, List<Integer> fieldIds, Map<String, String> options, Map<String, String> learnt, State state, List<Segment> segments) {
-  public enum State { ACTIVE, DELETED }
+public record Index(
+    String id,
+    String name,
+    String algorithm,
+    List<Integer> fieldIds,
+    Map<String, String> options,
+    Map<String, String> learnt,
+    State state,
+    List<Segment> segments) {
+  public enum State {
+    ACTIVE,
+    DELETED
+  }
 
   /** An immutable file that covers the rows of its slices, numbered in order from zero. */
   public record Segment(String path, long sizeBytes, List<FileSlice> slices) {}
@@ -24,12 +35,15 @@ public record Index(String id, String name, String algorithm, List<Integer> fiel
 
   /** Empty if the table no longer has all of them. */
   public List<TableField> columns(Schema schema) {
-    List<TableField> columns = fieldIds.stream().flatMap(field -> TableField.withId(schema, field).stream()).toList();
+    List<TableField> columns =
+        fieldIds.stream().flatMap(field -> TableField.withId(schema, field).stream()).toList();
     return columns.size() == fieldIds.size() ? columns : List.of();
   }
 
   boolean hasDefinitionOf(Index other) {
-    return algorithm.equals(other.algorithm) && fieldIds.equals(other.fieldIds) && options.equals(other.options);
+    return algorithm.equals(other.algorithm)
+        && fieldIds.equals(other.fieldIds)
+        && options.equals(other.options);
   }
 
   Index withState(State newState) {

@@ -1,10 +1,11 @@
 package com.benostreamdb.spark.index;
 
 import com.benostreamdb.spark.api.FileSlice;
-import java.util.List;
-import java.util.Map;
 import com.benostreamdb.spark.api.SegmentSpec;
 import com.benostreamdb.spark.types.TableField;
+import java.util.List;
+import java.util.Map;
+
 /** What one algorithm adds to the index framework on the Java side. */
 interface IndexKind {
   /** What to build, the memory that a row takes meanwhile, and what is now known of the data. */

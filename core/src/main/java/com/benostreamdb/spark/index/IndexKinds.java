@@ -4,9 +4,11 @@ import com.benostreamdb.spark.config.KnownNames;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+
 /** The algorithms that this release builds. */
 final class IndexKinds {
-  private static final Map<String, IndexKind> BY_ALGORITHM = new TreeMap<>(Map.of(HnswIndex.ALGORITHM, new HnswKind()));
+  private static final Map<String, IndexKind> BY_ALGORITHM =
+      new TreeMap<>(Map.of(HnswIndex.ALGORITHM, new HnswKind()));
 
   private IndexKinds() {}
 

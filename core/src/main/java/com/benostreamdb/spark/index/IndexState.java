@@ -1,10 +1,12 @@
 package com.benostreamdb.spark.index;
 
+import static java.util.stream.Collectors.toSet;
+
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
-import static java.util.stream.Collectors.toSet;
+
 /** One version of a table's index log. The index that changed last comes last. */
 record IndexState(List<Index> indexes, List<Superseded> superseded) {
   static final IndexState EMPTY = new IndexState(List.of(), List.of());
@@ -26,15 +28,23 @@ record IndexState(List<Index> indexes, List<Superseded> superseded) {
   }
 
   IndexState with(Index index) {
-    return new IndexState(Stream.concat(without(List.of(index)).indexes.stream(), Stream.of(index)).toList(), superseded);
+    return new IndexState(
+        Stream.concat(without(List.of(index)).indexes.stream(), Stream.of(index)).toList(),
+        superseded);
   }
 
   IndexState without(List<Index> removed) {
     Set<String> ids = removed.stream().map(Index::id).collect(toSet());
-    return new IndexState(indexes.stream().filter(index -> !ids.contains(index.id())).toList(), superseded);
+    return new IndexState(
+        indexes.stream().filter(index -> !ids.contains(index.id())).toList(), superseded);
   }
 
   IndexState superseding(List<Index.Segment> segments, long nowMillis) {
-    return new IndexState(indexes, Stream.concat(superseded.stream(), segments.stream().map(segment -> new Superseded(segment.path(), nowMillis))).toList());
+    return new IndexState(
+        indexes,
+        Stream.concat(
+                superseded.stream(),
+                segments.stream().map(segment -> new Superseded(segment.path(), nowMillis)))
+            .toList());
   }
 }

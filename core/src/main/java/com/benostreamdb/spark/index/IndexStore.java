@@ -1,16 +1,20 @@
 package com.benostreamdb.spark.index;
 
+import static java.util.stream.Collectors.toSet;
+
+import com.benostreamdb.spark.api.Storage;
+import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.storage.JsonLog;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import com.benostreamdb.spark.config.SessionSettings;
 import java.util.Set;
-import com.benostreamdb.spark.api.Storage;
 import java.util.UUID;
 import java.util.function.UnaryOperator;
-import static java.util.stream.Collectors.toSet;
-/** Where a table's indexes lie. The UUID in the path keeps them from a later table at this place. */
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Where a table's indexes lie. The UUID in the path keeps them from a later table at this place.
+ */
 final class IndexStore {
   private static final Logger LOG = LoggerFactory.getLogger(IndexStore.class);
 
@@ -32,13 +36,26 @@ final class IndexStore {
   IndexState update(UnaryOperator<IndexState> change) {
     IndexState state = log.update(change);
     long cutoff = System.currentTimeMillis() - SessionSettings.GRACE_PERIOD.current();
-    Set<IndexState.Superseded> due = state.superseded().stream().filter(segment -> segment.sinceMillis() <= cutoff).collect(toSet());
+    Set<IndexState.Superseded> due =
+        state.superseded().stream()
+            .filter(segment -> segment.sinceMillis() <= cutoff)
+            .collect(toSet());
     if (!due.isEmpty()) {
-      tidy(() -> {
-        // A copied table's log names the original's files.
-        due.stream().map(IndexState.Superseded::path).filter(path -> path.startsWith(folder + "/")).forEach(storage::delete);
-        log.update(latest -> new IndexState(latest.indexes(), latest.superseded().stream().filter(segment -> !due.contains(segment)).toList()));
-      });
+      tidy(
+          () -> {
+            // A copied table's log names the original's files.
+            due.stream()
+                .map(IndexState.Superseded::path)
+                .filter(path -> path.startsWith(folder + "/"))
+                .forEach(storage::delete);
+            log.update(
+                latest ->
+                    new IndexState(
+                        latest.indexes(),
+                        latest.superseded().stream()
+                            .filter(segment -> !due.contains(segment))
+                            .toList()));
+          });
     }
     return state;
   }

@@ -1,19 +1,20 @@
 package com.benostreamdb.spark.index;
 
+import com.benostreamdb.spark.api.EngineException;
+import com.benostreamdb.spark.config.TableSettings;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.types.TableField;
 import java.util.ArrayList;
 import java.util.Comparator;
-import com.benostreamdb.spark.api.EngineException;
-import com.benostreamdb.spark.iceberg.IcebergTable;
 import java.util.List;
 import java.util.Locale;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import java.util.Map;
 import java.util.Optional;
-import com.benostreamdb.spark.types.TableField;
-import com.benostreamdb.spark.config.TableSettings;
 import java.util.TreeMap;
 import java.util.UUID;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 /** The indexes of one table, and their life from creation to vacuum. */
 public final class Indexes {
   private static final Logger LOG = LoggerFactory.getLogger(Indexes.class);
@@ -58,14 +59,23 @@ public final class Indexes {
   }
 
   /** A checked definition, which {@link #create} builds. */
-  public Index define(String name, String algorithm, List<TableField> columns, Map<String, String> options) {
+  public Index define(
+      String name, String algorithm, List<TableField> columns, Map<String, String> options) {
     if (name.isBlank()) {
-      throw new IllegalArgumentException("The index name is empty. Give a name, or leave the option out");
+      throw new IllegalArgumentException(
+          "The index name is empty. Give a name, or leave the option out");
     }
     Map<String, String> lowerCased = new TreeMap<>();
     options.forEach((key, value) -> lowerCased.put(key.toLowerCase(Locale.ROOT), value));
-    return new Index(UUID.randomUUID().toString(), name, checkAlgorithm(algorithm), columns.stream().map(TableField::id).toList(),
-        IndexKinds.of(algorithm).settle(columns, lowerCased), Map.of(), Index.State.ACTIVE, List.of());
+    return new Index(
+        UUID.randomUUID().toString(),
+        name,
+        checkAlgorithm(algorithm),
+        columns.stream().map(TableField::id).toList(),
+        IndexKinds.of(algorithm).settle(columns, lowerCased),
+        Map.of(),
+        Index.State.ACTIVE,
+        List.of());
   }
 
   public List<Index> definedLike(Index definition) {
@@ -94,61 +104,86 @@ public final class Indexes {
         }
       } catch (Exception e) {
         // Spark's checked exceptions arrive here undeclared.
-        LOG.warn("Index {} of {} was not refreshed; its new rows are scanned until build_index succeeds", index.name(), table.location(), e);
+        LOG.warn(
+            "Index {} of {} was not refreshed; its new rows are scanned until build_index succeeds",
+            index.name(),
+            table.location(),
+            e);
       }
     }
   }
 
   public List<IndexChange> drop(List<Index> indexes) {
-    store.update(state -> {
-      IndexState next = state;
-      for (Index index : indexes) {
-        next = next.activeWithId(index.id()).map(current -> current.withState(Index.State.DELETED)).map(next::with).orElse(next);
-      }
-      return next;
-    });
-    return indexes.stream().map(index -> new IndexChange(index, IndexChange.Action.DROPPED, 0)).toList();
+    store.update(
+        state -> {
+          IndexState next = state;
+          for (Index index : indexes) {
+            next =
+                next.activeWithId(index.id())
+                    .map(current -> current.withState(Index.State.DELETED))
+                    .map(next::with)
+                    .orElse(next);
+          }
+          return next;
+        });
+    return indexes.stream()
+        .map(index -> new IndexChange(index, IndexChange.Action.DROPPED, 0))
+        .toList();
   }
 
   /** Brings back the index of that name that was dropped last. */
   public IndexChange restore(String name) {
-    IndexState restored = store.update(state -> {
-      List<Index> dropped = dropped(state, name);
-      checkNameIsFree(state, name);
-      Index index = dropped.get(dropped.size() - 1);
-      if (index.columns(table.schema()).isEmpty()) {
-        throw new IllegalArgumentException("The table no longer has the columns of the index " + name + ". Vacuum it");
-      }
-      IndexKinds.of(index.algorithm()).settle(index.columns(table.schema()), index.options());
-      return state.with(index.withState(Index.State.ACTIVE));
-    });
-    return new IndexChange(restored.named(name, Index.State.ACTIVE).get(0), IndexChange.Action.RESTORED, 0);
+    IndexState restored =
+        store.update(
+            state -> {
+              List<Index> dropped = dropped(state, name);
+              checkNameIsFree(state, name);
+              Index index = dropped.get(dropped.size() - 1);
+              if (index.columns(table.schema()).isEmpty()) {
+                throw new IllegalArgumentException(
+                    "The table no longer has the columns of the index " + name + ". Vacuum it");
+              }
+              IndexKinds.of(index.algorithm())
+                  .settle(index.columns(table.schema()), index.options());
+              return state.with(index.withState(Index.State.ACTIVE));
+            });
+    return new IndexChange(
+        restored.named(name, Index.State.ACTIVE).get(0), IndexChange.Action.RESTORED, 0);
   }
 
   /** Frees every dropped index of that name. The log forgets them before their files go. */
   public List<IndexChange> vacuum(String name) {
     List<Index> removed = new ArrayList<>();
-    store.update(state -> {
-      removed.clear();
-      removed.addAll(dropped(state, name));
-      return state.without(removed);
-    });
+    store.update(
+        state -> {
+          removed.clear();
+          removed.addAll(dropped(state, name));
+          return state.without(removed);
+        });
     removed.forEach(store::deleteFiles);
-    return removed.stream().map(index -> new IndexChange(index, IndexChange.Action.VACUUMED, 0)).toList();
+    return removed.stream()
+        .map(index -> new IndexChange(index, IndexChange.Action.VACUUMED, 0))
+        .toList();
   }
 
   private static List<Index> dropped(IndexState state, String name) {
     List<Index> dropped = state.named(name, Index.State.DELETED);
     if (dropped.isEmpty()) {
-      throw new IllegalArgumentException("The table has no dropped index named " + name + ". "
-          + (state.named(name, Index.State.ACTIVE).isEmpty() ? "show_indexes lists its indexes" : "That index is active: drop it first"));
+      throw new IllegalArgumentException(
+          "The table has no dropped index named "
+              + name
+              + ". "
+              + (state.named(name, Index.State.ACTIVE).isEmpty()
+                  ? "show_indexes lists its indexes"
+                  : "That index is active: drop it first"));
     }
     return dropped;
   }
 
   private static void checkNameIsFree(IndexState state, String name) {
     if (!state.named(name, Index.State.ACTIVE).isEmpty()) {
-      throw new IllegalArgumentException("An index named " + name + " already exists. Drop it, or give the new one another name");
+      throw new IllegalArgumentException(
+          "An index named " + name + " already exists. Drop it, or give the new one another name");
     }
   }
 }

@@ -1,20 +1,21 @@
 package com.benostreamdb.spark.index;
 
-import java.util.ArrayList;
 import com.benostreamdb.spark.api.BuildRequest;
 import com.benostreamdb.spark.api.FileSlice;
-import java.util.List;
-import java.util.Locale;
-import org.apache.spark.util.LongAccumulator;
-import com.benostreamdb.spark.task.NamedJob;
-import com.benostreamdb.spark.jni.NativeEngine;
 import com.benostreamdb.spark.api.SegmentSpec;
 import com.benostreamdb.spark.config.SessionSettings;
+import com.benostreamdb.spark.jni.NativeEngine;
+import com.benostreamdb.spark.task.NamedJob;
 import com.benostreamdb.spark.task.Slices;
-import org.apache.spark.SparkContext;
-import org.apache.spark.sql.SparkSession;
 import com.benostreamdb.spark.task.SparkTaskMonitor;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import org.apache.spark.SparkContext;
 import org.apache.spark.TaskContext;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.util.LongAccumulator;
+
 /** Builds segments in Spark tasks, each within the build memory. */
 final class SegmentBuildJob {
   /** Keeps a segment's row numbers and graph links within 32 bits. */
@@ -22,21 +23,42 @@ final class SegmentBuildJob {
 
   private SegmentBuildJob() {}
 
-  static List<Index.Segment> run(Index index, IndexKind.BuildPlan plan, List<FileSlice> rows, String folder) {
-    long rowsPerSegment = Math.max(1, Math.min(MAX_SEGMENT_ROWS, SessionSettings.BUILD_MEMORY.current() / plan.bytesPerRow()));
+  static List<Index.Segment> run(
+      Index index, IndexKind.BuildPlan plan, List<FileSlice> rows, String folder) {
+    long rowsPerSegment =
+        Math.max(
+            1,
+            Math.min(
+                MAX_SEGMENT_ROWS, SessionSettings.BUILD_MEMORY.current() / plan.bytesPerRow()));
     List<List<FileSlice>> groups = Slices.divide(rows, slice -> 1, (double) rowsPerSegment);
     SparkContext context = SparkSession.active().sparkContext();
     // A task uses the cores of its executor that the job's other tasks leave idle.
     int cores = context.getConf().getInt("spark.executor.cores", context.defaultParallelism());
     int threads = Math.max(1, Math.min(cores, context.defaultParallelism() / groups.size()));
-    String name = String.format(Locale.ROOT, "Build index %s: %,d rows", index.name(), FileSlice.totalRows(rows));
-    List<Long> attempts = NamedJob.run(name, groups.size(), new BuildTask(folder, groups, plan.spec(), threads, context.longAccumulator("rows indexed")));
+    String name =
+        String.format(
+            Locale.ROOT, "Build index %s: %,d rows", index.name(), FileSlice.totalRows(rows));
+    List<Long> attempts =
+        NamedJob.run(
+            name,
+            groups.size(),
+            new BuildTask(
+                folder, groups, plan.spec(), threads, context.longAccumulator("rows indexed")));
 
     List<Index.Segment> segments = new ArrayList<>();
     for (int number = 0; number < groups.size(); number++) {
       String path = segmentPath(folder, number, attempts.get(number));
-      long size = NativeEngine.get().storage().status(path).orElseThrow(() -> new IllegalStateException(
-          "The driver cannot see the segment " + path + ". Keep tables on storage that all machines share")).size();
+      long size =
+          NativeEngine.get()
+              .storage()
+              .status(path)
+              .orElseThrow(
+                  () ->
+                      new IllegalStateException(
+                          "The driver cannot see the segment "
+                              + path
+                              + ". Keep tables on storage that all machines share"))
+              .size();
       segments.add(new Index.Segment(path, size, List.copyOf(groups.get(number))));
     }
     return segments;
@@ -47,13 +69,22 @@ final class SegmentBuildJob {
   }
 
   /** Each attempt writes its own file and returns its id, so a retry never changes a segment. */
-  private record BuildTask(String folder, List<List<FileSlice>> groups, SegmentSpec spec, int threads, LongAccumulator progress)
+  private record BuildTask(
+      String folder,
+      List<List<FileSlice>> groups,
+      SegmentSpec spec,
+      int threads,
+      LongAccumulator progress)
       implements org.apache.spark.api.java.function.Function<Integer, Long> {
     @Override
     public Long call(Integer number) {
       long attempt = TaskContext.get().taskAttemptId();
       int usable = Math.min(threads, Runtime.getRuntime().availableProcessors());
-      NativeEngine.get().buildSegment(new BuildRequest(segmentPath(folder, number, attempt), groups.get(number), spec, usable), SparkTaskMonitor.reportingTo(progress::add));
+      NativeEngine.get()
+          .buildSegment(
+              new BuildRequest(
+                  segmentPath(folder, number, attempt), groups.get(number), spec, usable),
+              SparkTaskMonitor.reportingTo(progress::add));
       return attempt;
     }
   }

@@ -1,38 +1,39 @@
 package com.benostreamdb.spark.path;
 
-import org.apache.spark.sql.sources.BaseRelation;
-import com.benostreamdb.spark.table.BenoStreamTable;
-import org.apache.spark.sql.util.CaseInsensitiveStringMap;
-import org.apache.spark.sql.sources.CreatableRelationProvider;
-import org.apache.spark.sql.DataFrameWriterV2;
-import org.apache.spark.sql.sources.DataSourceRegister;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.Dataset;
 import com.benostreamdb.spark.config.KnownNames;
+import com.benostreamdb.spark.table.BenoStreamTable;
+import com.benostreamdb.spark.table.SqlNames;
+import com.benostreamdb.spark.table.TableDefinition;
 import java.util.List;
 import java.util.Map;
-import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import java.util.Set;
+import org.apache.spark.sql.DataFrameWriterV2;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SQLContext;
 import org.apache.spark.sql.SaveMode;
-import org.apache.spark.sql.connector.read.ScanBuilder;
-import java.util.Set;
-import com.benostreamdb.spark.table.SqlNames;
-import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.apache.spark.sql.catalyst.analysis.TableAlreadyExistsException;
 import org.apache.spark.sql.connector.catalog.SupportsRead;
 import org.apache.spark.sql.connector.catalog.Table;
-import org.apache.spark.sql.catalyst.analysis.TableAlreadyExistsException;
 import org.apache.spark.sql.connector.catalog.TableCapability;
-import com.benostreamdb.spark.table.TableDefinition;
 import org.apache.spark.sql.connector.catalog.TableProvider;
 import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.connector.read.ScanBuilder;
+import org.apache.spark.sql.sources.BaseRelation;
+import org.apache.spark.sql.sources.CreatableRelationProvider;
+import org.apache.spark.sql.sources.DataSourceRegister;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import scala.collection.JavaConverters;
 
 /**
  * {@code format("benostream")}. Its tables are read-only to Spark, which therefore hands every save
  * to {@link #createRelation}: only there can a save create the table in any mode.
  */
-public final class BenoStreamSource implements DataSourceRegister, TableProvider, CreatableRelationProvider {
+public final class BenoStreamSource
+    implements DataSourceRegister, TableProvider, CreatableRelationProvider {
   @Override
   public String shortName() {
     return TableDefinition.PROVIDER;
@@ -59,18 +60,29 @@ public final class BenoStreamSource implements DataSourceRegister, TableProvider
   }
 
   @Override
-  public BaseRelation createRelation(SQLContext context, SaveMode mode, scala.collection.immutable.Map<String, String> parameters, Dataset<Row> rows) {
-    CaseInsensitiveStringMap options = new CaseInsensitiveStringMap(JavaConverters.mapAsJavaMap(parameters));
+  public BaseRelation createRelation(
+      SQLContext context,
+      SaveMode mode,
+      scala.collection.immutable.Map<String, String> parameters,
+      Dataset<Row> rows) {
+    CaseInsensitiveStringMap options =
+        new CaseInsensitiveStringMap(JavaConverters.mapAsJavaMap(parameters));
     KnownNames.checkOptions("write option", options, List.of());
-    if (!options.getOrDefault("__partition_columns", "[]").equals("[]") || options.containsKey("__clustering_columns")) {
-      throw new UnsupportedOperationException("BenoStream tables cannot be partitioned or clustered. Leave that out: scans skip files by their statistics");
+    if (!options.getOrDefault("__partition_columns", "[]").equals("[]")
+        || options.containsKey("__clustering_columns")) {
+      throw new UnsupportedOperationException(
+          "BenoStream tables cannot be partitioned or clustered. Leave that out: scans skip files"
+              + " by their statistics");
     }
     String path = pathOf(options);
-    rows.sparkSession().conf().set("spark.sql.catalog." + PathCatalog.NAME, PathCatalog.class.getName());
+    rows.sparkSession()
+        .conf()
+        .set("spark.sql.catalog." + PathCatalog.NAME, PathCatalog.class.getName());
     try {
       save(rows.writeTo(SqlNames.quote(List.of(PathCatalog.NAME, path))), mode, path);
     } catch (NoSuchTableException | TableAlreadyExistsException e) {
-      throw new IllegalStateException("Another writer created or deleted the table at " + path + ". Save again", e);
+      throw new IllegalStateException(
+          "Another writer created or deleted the table at " + path + ". Save again", e);
     }
     return new BaseRelation() {
       @Override
@@ -85,7 +97,8 @@ public final class BenoStreamSource implements DataSourceRegister, TableProvider
     };
   }
 
-  private static void save(DataFrameWriterV2<Row> writer, SaveMode mode, String path) throws NoSuchTableException, TableAlreadyExistsException {
+  private static void save(DataFrameWriterV2<Row> writer, SaveMode mode, String path)
+      throws NoSuchTableException, TableAlreadyExistsException {
     if (PathTables.find(path).isEmpty()) {
       writer.create();
     } else if (mode == SaveMode.Append) {
@@ -93,14 +106,17 @@ public final class BenoStreamSource implements DataSourceRegister, TableProvider
     } else if (mode == SaveMode.Overwrite) {
       writer.overwrite(org.apache.spark.sql.functions.lit(true));
     } else if (mode == SaveMode.ErrorIfExists) {
-      throw new IllegalArgumentException("A table already exists at " + path + ". Use mode(\"append\") or mode(\"overwrite\")");
+      throw new IllegalArgumentException(
+          "A table already exists at " + path + ". Use mode(\"append\") or mode(\"overwrite\")");
     }
   }
 
   private static String pathOf(CaseInsensitiveStringMap options) {
     String path = options.get("path");
     if (path == null) {
-      throw new IllegalArgumentException("format(\"benostream\") needs one path. Pass it to load or save, or name a table in a BenoStream catalog");
+      throw new IllegalArgumentException(
+          "format(\"benostream\") needs one path. Pass it to load or save, or name a table in a"
+              + " BenoStream catalog");
     }
     return path;
   }
@@ -115,7 +131,12 @@ public final class BenoStreamSource implements DataSourceRegister, TableProvider
     public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
       BenoStreamTable table = PathTables.load(name);
       if (!table.schema().catalogString().equals(schema.catalogString())) {
-        throw new IllegalArgumentException("The table at " + name + " has the columns " + table.schema().toDDL() + ". Load it again, without a schema");
+        throw new IllegalArgumentException(
+            "The table at "
+                + name
+                + " has the columns "
+                + table.schema().toDDL()
+                + ". Load it again, without a schema");
       }
       return table.newScanBuilder(options);
     }

@@ -1,22 +1,23 @@
 package com.benostreamdb.spark.path;
 
-import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.iceberg.IcebergTable;
-import org.apache.spark.sql.connector.catalog.Identifier;
-import com.benostreamdb.spark.storage.Locations;
-import java.util.Map;
 import com.benostreamdb.spark.jni.NativeEngine;
-import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import com.benostreamdb.spark.storage.Locations;
 import com.benostreamdb.spark.table.PendingTable;
+import com.benostreamdb.spark.table.TableDefinition;
+import java.util.Map;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.StagedTable;
 import org.apache.spark.sql.connector.catalog.StagingTableCatalog;
-import com.benostreamdb.spark.api.Storage;
-import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableChange;
-import com.benostreamdb.spark.table.TableDefinition;
 import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+
 /** Names tables by folder, so that a write by path is an ordinary, atomic catalog write. */
 public final class PathCatalog implements StagingTableCatalog {
   static final String NAME = "benostream_path";
@@ -36,29 +37,50 @@ public final class PathCatalog implements StagingTableCatalog {
 
   @Override
   public Table loadTable(Identifier identifier) throws NoSuchTableException {
-    return PathTables.find(identifier.name()).orElseThrow(() -> new NoSuchTableException(identifier));
+    return PathTables.find(identifier.name())
+        .orElseThrow(() -> new NoSuchTableException(identifier));
   }
 
   @Override
-  public StagedTable stageCreate(Identifier identifier, StructType schema, Transform[] partitions, Map<String, String> properties) {
+  public StagedTable stageCreate(
+      Identifier identifier,
+      StructType schema,
+      Transform[] partitions,
+      Map<String, String> properties) {
     TableDefinition definition = TableDefinition.of(schema, partitions, properties);
     Storage storage = NativeEngine.get().storage();
     String location = Locations.qualify(identifier.name(), SparkSession.active());
-    return new PendingTable(location, storage, IcebergTable.startCreate(storage, location, definition.schema(), definition.properties()), PendingTable.Outcome.NOTHING);
+    return new PendingTable(
+        location,
+        storage,
+        IcebergTable.startCreate(storage, location, definition.schema(), definition.properties()),
+        PendingTable.Outcome.NOTHING);
   }
 
   @Override
-  public Table createTable(Identifier identifier, StructType schema, Transform[] partitions, Map<String, String> properties) {
+  public Table createTable(
+      Identifier identifier,
+      StructType schema,
+      Transform[] partitions,
+      Map<String, String> properties) {
     throw onlyWrites();
   }
 
   @Override
-  public StagedTable stageReplace(Identifier identifier, StructType schema, Transform[] partitions, Map<String, String> properties) {
+  public StagedTable stageReplace(
+      Identifier identifier,
+      StructType schema,
+      Transform[] partitions,
+      Map<String, String> properties) {
     throw onlyWrites();
   }
 
   @Override
-  public StagedTable stageCreateOrReplace(Identifier identifier, StructType schema, Transform[] partitions, Map<String, String> properties) {
+  public StagedTable stageCreateOrReplace(
+      Identifier identifier,
+      StructType schema,
+      Transform[] partitions,
+      Map<String, String> properties) {
     throw onlyWrites();
   }
 
@@ -78,6 +100,7 @@ public final class PathCatalog implements StagingTableCatalog {
   }
 
   private static UnsupportedOperationException onlyWrites() {
-    return new UnsupportedOperationException("The catalog " + NAME + " only serves format(\"benostream\"). Use a catalog of your own");
+    return new UnsupportedOperationException(
+        "The catalog " + NAME + " only serves format(\"benostream\"). Use a catalog of your own");
   }
 }

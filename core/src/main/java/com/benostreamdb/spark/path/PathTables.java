@@ -1,14 +1,15 @@
 package com.benostreamdb.spark.path;
 
-import java.util.List;
-import com.benostreamdb.spark.table.SqlNames;
-import com.benostreamdb.spark.table.BenoStreamTable;
 import com.benostreamdb.spark.iceberg.IcebergTable;
-import com.benostreamdb.spark.storage.Locations;
 import com.benostreamdb.spark.jni.NativeEngine;
-import java.util.Optional;
 import com.benostreamdb.spark.shim.Shims;
+import com.benostreamdb.spark.storage.Locations;
+import com.benostreamdb.spark.table.BenoStreamTable;
+import com.benostreamdb.spark.table.SqlNames;
+import java.util.List;
+import java.util.Optional;
 import org.apache.spark.sql.SparkSession;
+
 /** Tables that are named by their folder. */
 public final class PathTables {
   private PathTables() {}
@@ -16,10 +17,17 @@ public final class PathTables {
   public static Optional<BenoStreamTable> find(String path) {
     Shims.get();
     String location = Locations.qualify(path, SparkSession.active());
-    return IcebergTable.load(NativeEngine.get().storage(), location).map(table -> new BenoStreamTable(SqlNames.quote(List.of(location)), table));
+    return IcebergTable.load(NativeEngine.get().storage(), location)
+        .map(table -> new BenoStreamTable(SqlNames.quote(List.of(location)), table));
   }
 
   public static BenoStreamTable load(String path) {
-    return find(path).orElseThrow(() -> new IllegalArgumentException("There is no table at " + path + ". Give the folder that holds its metadata folder"));
+    return find(path)
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "There is no table at "
+                        + path
+                        + ". Give the folder that holds its metadata folder"));
   }
 }

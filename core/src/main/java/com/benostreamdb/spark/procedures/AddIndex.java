@@ -1,23 +1,31 @@
 package com.benostreamdb.spark.procedures;
 
-import com.benostreamdb.spark.table.BenoStreamTable;
+import static java.util.stream.Collectors.joining;
+
 import com.benostreamdb.spark.index.HnswIndex;
 import com.benostreamdb.spark.index.Index;
 import com.benostreamdb.spark.index.IndexChange;
 import com.benostreamdb.spark.index.Indexes;
+import com.benostreamdb.spark.table.BenoStreamTable;
+import com.benostreamdb.spark.types.TableField;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import com.benostreamdb.spark.types.TableField;
-import static java.util.stream.Collectors.joining;
+
 final class AddIndex extends IndexProcedure {
   private static final Parameter COLUMN = Parameter.required("column");
   private static final Parameter ALGORITHM = Parameter.optional("algorithm", HnswIndex.ALGORITHM);
   private static final Parameter OPTIONS = Parameter.options("options");
 
   AddIndex() {
-    super("add_index", "Creates and builds an index, unless the same one exists", Parameter.TABLE, COLUMN, ALGORITHM, OPTIONS);
+    super(
+        "add_index",
+        "Creates and builds an index, unless the same one exists",
+        Parameter.TABLE,
+        COLUMN,
+        ALGORITHM,
+        OPTIONS);
   }
 
   @Override
@@ -26,9 +34,16 @@ final class AddIndex extends IndexProcedure {
     String algorithm = arguments.text(ALGORITHM);
     Map<String, String> options = arguments.map(OPTIONS);
     Optional<String> chosenName = Optional.ofNullable(options.remove("name"));
-    String usualName = columns.stream().flatMap(column -> column.names().stream()).collect(joining("_")) + "_" + algorithm.toLowerCase(Locale.ROOT);
+    String usualName =
+        columns.stream().flatMap(column -> column.names().stream()).collect(joining("_"))
+            + "_"
+            + algorithm.toLowerCase(Locale.ROOT);
     Index definition = indexes.define(chosenName.orElse(usualName), algorithm, columns, options);
-    return List.of(indexes.definedLike(definition).stream().filter(same -> chosenName.map(same.name()::equalsIgnoreCase).orElse(true)).findFirst()
-        .map(same -> new IndexChange(same, IndexChange.Action.UNCHANGED, 0)).orElseGet(() -> indexes.create(definition)));
+    return List.of(
+        indexes.definedLike(definition).stream()
+            .filter(same -> chosenName.map(same.name()::equalsIgnoreCase).orElse(true))
+            .findFirst()
+            .map(same -> new IndexChange(same, IndexChange.Action.UNCHANGED, 0))
+            .orElseGet(() -> indexes.create(definition)));
   }
 }

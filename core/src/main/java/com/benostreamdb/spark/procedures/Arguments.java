@@ -1,13 +1,14 @@
 package com.benostreamdb.spark.procedures;
 
 import com.benostreamdb.spark.table.BenoStreamTable;
-import org.apache.spark.sql.catalyst.InternalRow;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import org.apache.spark.sql.connector.catalog.TableCatalog;
 import java.util.TreeMap;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+
 /** The values of one call. A NULL counts as an argument left out. */
 record Arguments(TableCatalog catalog, List<Parameter> supplied, InternalRow values) {
   BenoStreamTable table() {
@@ -15,23 +16,34 @@ record Arguments(TableCatalog catalog, List<Parameter> supplied, InternalRow val
   }
 
   String text(Parameter parameter) {
-    return optionalText(parameter).orElseThrow(() -> new IllegalArgumentException("The argument " + parameter.name() + " is NULL. Give it a value"));
+    return optionalText(parameter)
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "The argument " + parameter.name() + " is NULL. Give it a value"));
   }
 
   Optional<String> optionalText(Parameter parameter) {
-    return position(parameter).map(at -> values.getUTF8String(at).toString()).or(() -> Optional.ofNullable(parameter.defaultText()));
+    return position(parameter)
+        .map(at -> values.getUTF8String(at).toString())
+        .or(() -> Optional.ofNullable(parameter.defaultText()));
   }
 
   /** The keys are lower-cased. */
   Map<String, String> map(Parameter parameter) {
     Map<String, String> map = new TreeMap<>();
-    position(parameter).map(values::getMap).ifPresent(entries -> {
-      for (int i = 0; i < entries.numElements(); i++) {
-        if (!entries.valueArray().isNullAt(i)) {
-          map.put(entries.keyArray().getUTF8String(i).toString().toLowerCase(Locale.ROOT), entries.valueArray().getUTF8String(i).toString());
-        }
-      }
-    });
+    position(parameter)
+        .map(values::getMap)
+        .ifPresent(
+            entries -> {
+              for (int i = 0; i < entries.numElements(); i++) {
+                if (!entries.valueArray().isNullAt(i)) {
+                  map.put(
+                      entries.keyArray().getUTF8String(i).toString().toLowerCase(Locale.ROOT),
+                      entries.valueArray().getUTF8String(i).toString());
+                }
+              }
+            });
     return map;
   }
 

@@ -1,22 +1,27 @@
 package com.benostreamdb.spark.procedures;
 
-import com.benostreamdb.spark.table.BenoStreamTable;
-import org.apache.spark.sql.types.DataTypes;
 import com.benostreamdb.spark.index.Index;
 import com.benostreamdb.spark.index.IndexChange;
 import com.benostreamdb.spark.index.Indexes;
+import com.benostreamdb.spark.table.BenoStreamTable;
+import com.benostreamdb.spark.table.SqlNames;
+import com.benostreamdb.spark.types.TableField;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
-import com.benostreamdb.spark.table.SqlNames;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
-import com.benostreamdb.spark.types.TableField;
+
 /** A procedure that changes a table's indexes, and returns a row for each. */
 abstract class IndexProcedure extends Procedure {
-  private static final StructType RESULT = new StructType().add("name", DataTypes.StringType, false).add("action", DataTypes.StringType, false)
-      .add("rows_indexed", DataTypes.LongType, false).add("size_bytes", DataTypes.LongType, false);
+  private static final StructType RESULT =
+      new StructType()
+          .add("name", DataTypes.StringType, false)
+          .add("action", DataTypes.StringType, false)
+          .add("rows_indexed", DataTypes.LongType, false)
+          .add("size_bytes", DataTypes.LongType, false);
 
   IndexProcedure(String name, String description, Parameter... parameters) {
     super(name, description, List.of(parameters), RESULT);
@@ -28,21 +33,54 @@ abstract class IndexProcedure extends Procedure {
   final List<Row> run(Arguments arguments) {
     BenoStreamTable table = arguments.table();
     return change(table, new Indexes(table.iceberg()), arguments).stream()
-        .map(change -> RowFactory.create(change.index().name(), change.action().name().toLowerCase(Locale.ROOT), change.rowsIndexed(), change.index().sizeBytes())).toList();
+        .map(
+            change ->
+                RowFactory.create(
+                    change.index().name(),
+                    change.action().name().toLowerCase(Locale.ROOT),
+                    change.rowsIndexed(),
+                    change.index().sizeBytes()))
+        .toList();
   }
 
   /** The columns of a comma-separated list. A column's plain name wins over reading it as SQL. */
   static List<TableField> columns(BenoStreamTable table, String list) {
-    return TableField.named(table.iceberg().schema(), list).map(List::of).orElseGet(() -> Pattern.compile("(?:`[^`]*+`|[^,`])++").matcher(list).results()
-        .map(item -> item.group().strip()).map(name -> TableField.named(table.iceberg().schema(), name).orElseGet(() -> table.column(SqlNames.parse(name).toArray(String[]::new)))).toList());
+    return TableField.named(table.iceberg().schema(), list)
+        .map(List::of)
+        .orElseGet(
+            () ->
+                Pattern.compile("(?:`[^`]*+`|[^,`])++")
+                    .matcher(list)
+                    .results()
+                    .map(item -> item.group().strip())
+                    .map(
+                        name ->
+                            TableField.named(table.iceberg().schema(), name)
+                                .orElseGet(
+                                    () ->
+                                        table.column(SqlNames.parse(name).toArray(String[]::new))))
+                    .toList());
   }
 
   /** The active indexes on exactly these columns that pass the test. There has to be one. */
-  static List<Index> indexesOn(BenoStreamTable table, Indexes indexes, String columnList, java.util.function.Predicate<Index> test) {
+  static List<Index> indexesOn(
+      BenoStreamTable table,
+      Indexes indexes,
+      String columnList,
+      java.util.function.Predicate<Index> test) {
     List<Integer> fieldIds = columns(table, columnList).stream().map(TableField::id).toList();
-    List<Index> found = indexes.active().stream().filter(index -> index.fieldIds().equals(fieldIds)).filter(test).toList();
+    List<Index> found =
+        indexes.active().stream()
+            .filter(index -> index.fieldIds().equals(fieldIds))
+            .filter(test)
+            .toList();
     if (found.isEmpty()) {
-      throw new IllegalArgumentException("The table " + table.name() + " has no such index on " + columnList + ". show_indexes lists its indexes");
+      throw new IllegalArgumentException(
+          "The table "
+              + table.name()
+              + " has no such index on "
+              + columnList
+              + ". show_indexes lists its indexes");
     }
     return found;
   }

@@ -2,10 +2,14 @@ package com.benostreamdb.spark.procedures;
 
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.MapType;
 import org.jspecify.annotations.Nullable;
-/** A parameter of a procedure. Text defaults to {@code defaultText}, where null means all; a map to no entries. */
-public record Parameter(String name, DataType type, boolean required, @Nullable String defaultText) {
+
+/**
+ * A parameter of a procedure. Text defaults to {@code defaultText}, where null means all; a map to
+ * no entries.
+ */
+public record Parameter(
+    String name, DataType type, boolean required, @Nullable String defaultText) {
   static final Parameter TABLE = required("table");
 
   static Parameter required(String name) {
@@ -17,6 +21,7 @@ public record Parameter(String name, DataType type, boolean required, @Nullable 
   }
 
   static Parameter options(String name) {
-    return new Parameter(name, DataTypes.createMapType(DataTypes.StringType, DataTypes.StringType), false, null);
+    return new Parameter(
+        name, DataTypes.createMapType(DataTypes.StringType, DataTypes.StringType), false, null);
   }
 }

@@ -1,15 +1,17 @@
 package com.benostreamdb.spark.procedures;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.ArrayList;
-import org.apache.spark.sql.catalyst.CatalystTypeConverters;
-import scala.Function1;
-import org.apache.spark.sql.catalyst.InternalRow;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.catalyst.CatalystTypeConverters;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
-import static java.util.stream.Collectors.joining;
+import org.apache.spark.sql.types.StructType;
+import scala.Function1;
+
 /** A stored procedure. It is defined once, here, and each shim adapts it to its Spark. */
 public abstract class Procedure {
   private final String name;
@@ -29,7 +31,8 @@ public abstract class Procedure {
   }
 
   public String description() {
-    return description + ": " + signature(); }
+    return description + ": " + signature();
+  }
 
   public StructType resultSchema() {
     return resultSchema;
@@ -41,10 +44,12 @@ public abstract class Procedure {
     boolean sawName = false;
     for (Optional<String> argumentName : argumentNames) {
       if (argumentName.isEmpty() && (sawName || supplied.size() == parameters.size())) {
-        throw misuse(sawName ? "A positional argument follows a named one" : "There are too many arguments");
+        throw misuse(
+            sawName ? "A positional argument follows a named one" : "There are too many arguments");
       }
       sawName = argumentName.isPresent();
-      Parameter parameter = argumentName.map(this::parameterNamed).orElseGet(() -> parameters.get(supplied.size()));
+      Parameter parameter =
+          argumentName.map(this::parameterNamed).orElseGet(() -> parameters.get(supplied.size()));
       if (supplied.contains(parameter)) {
         throw misuse("The argument " + parameter.name() + " is given twice");
       }
@@ -59,20 +64,33 @@ public abstract class Procedure {
   }
 
   /** Runs the procedure with one value for each supplied parameter. */
-  public List<InternalRow> call(TableCatalog catalog, List<Parameter> supplied, InternalRow values) {
-    Function1<Object, Object> toInternal = CatalystTypeConverters.createToCatalystConverter(resultSchema);
-    return run(new Arguments(catalog, supplied, values)).stream().map(row -> (InternalRow) toInternal.apply(row)).toList();
+  public List<InternalRow> call(
+      TableCatalog catalog, List<Parameter> supplied, InternalRow values) {
+    Function1<Object, Object> toInternal =
+        CatalystTypeConverters.createToCatalystConverter(resultSchema);
+    return run(new Arguments(catalog, supplied, values)).stream()
+        .map(row -> (InternalRow) toInternal.apply(row))
+        .toList();
   }
 
   public IllegalArgumentException misuse(String problem) {
-    return new IllegalArgumentException(problem + ". Use " + signature()); }
+    return new IllegalArgumentException(problem + ". Use " + signature());
+  }
 
   abstract List<Row> run(Arguments arguments);
 
-  private String signature() { return name + parameters.stream()
-        .map(parameter -> parameter.required() ? parameter.name() : "[" + parameter.name() + "]").collect(joining(", ", "(", ")")); }
+  private String signature() {
+    return name
+        + parameters.stream()
+            .map(
+                parameter -> parameter.required() ? parameter.name() : "[" + parameter.name() + "]")
+            .collect(joining(", ", "(", ")"));
+  }
 
   private Parameter parameterNamed(String argumentName) {
-    return parameters.stream().filter(parameter -> parameter.name().equalsIgnoreCase(argumentName)).findFirst().orElseThrow(() -> misuse("There is no parameter " + argumentName));
+    return parameters.stream()
+        .filter(parameter -> parameter.name().equalsIgnoreCase(argumentName))
+        .findFirst()
+        .orElseThrow(() -> misuse("There is no parameter " + argumentName));
   }
 }

@@ -1,13 +1,22 @@
 package com.benostreamdb.spark.procedures;
 
-import org.apache.spark.sql.connector.catalog.Identifier;
+import com.benostreamdb.spark.catalog.WarehouseCatalog;
 import com.benostreamdb.spark.config.KnownNames;
 import java.util.List;
-import com.benostreamdb.spark.catalog.WarehouseCatalog;
+import org.apache.spark.sql.connector.catalog.Identifier;
+
 /** The procedures of {@code catalog.system}. */
 public final class Procedures {
-  private static final List<Procedure> ALL = List.of(new AddIndex(), new BuildIndex(), new DropIndex(), new ShowIndexes("list_indexes"),
-      new RebuildIndex(), new RestoreIndex(), new ShowIndexes("show_indexes"), new VacuumIndex());
+  private static final List<Procedure> ALL =
+      List.of(
+          new AddIndex(),
+          new BuildIndex(),
+          new DropIndex(),
+          new ShowIndexes("list_indexes"),
+          new RebuildIndex(),
+          new RestoreIndex(),
+          new ShowIndexes("show_indexes"),
+          new VacuumIndex());
 
   private Procedures() {}
 
@@ -16,7 +25,14 @@ public final class Procedures {
   }
 
   public static Procedure load(Identifier identifier) {
-    return in(identifier.namespace()).stream().filter(procedure -> procedure.name().equalsIgnoreCase(identifier.name())).findFirst()
-        .orElseThrow(() -> KnownNames.unknown("procedure", identifier.toString(), ALL.stream().map(procedure -> "system." + procedure.name()).toList()));
+    return in(identifier.namespace()).stream()
+        .filter(procedure -> procedure.name().equalsIgnoreCase(identifier.name()))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                KnownNames.unknown(
+                    "procedure",
+                    identifier.toString(),
+                    ALL.stream().map(procedure -> "system." + procedure.name()).toList()));
   }
 }

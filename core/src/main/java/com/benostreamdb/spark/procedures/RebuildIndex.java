@@ -1,18 +1,29 @@
 package com.benostreamdb.spark.procedures;
 
-import com.benostreamdb.spark.table.BenoStreamTable;
 import com.benostreamdb.spark.index.IndexChange;
 import com.benostreamdb.spark.index.Indexes;
+import com.benostreamdb.spark.table.BenoStreamTable;
 import java.util.List;
+
 final class RebuildIndex extends IndexProcedure {
   private static final Parameter COLUMN = Parameter.optional("column", null);
 
   RebuildIndex() {
-    super("rebuild_index", "Builds indexes afresh; the old ones serve until then", Parameter.TABLE, COLUMN);
+    super(
+        "rebuild_index",
+        "Builds indexes afresh; the old ones serve until then",
+        Parameter.TABLE,
+        COLUMN);
   }
 
   @Override
   List<IndexChange> change(BenoStreamTable table, Indexes indexes, Arguments arguments) {
-    return arguments.optionalText(COLUMN).map(column -> indexesOn(table, indexes, column, index -> true)).orElseGet(indexes::active).stream().map(indexes::rebuild).toList();
+    return arguments
+        .optionalText(COLUMN)
+        .map(column -> indexesOn(table, indexes, column, index -> true))
+        .orElseGet(indexes::active)
+        .stream()
+        .map(indexes::rebuild)
+        .toList();
   }
 }

@@ -1,9 +1,10 @@
 package com.benostreamdb.spark.procedures;
 
-import com.benostreamdb.spark.table.BenoStreamTable;
 import com.benostreamdb.spark.index.IndexChange;
 import com.benostreamdb.spark.index.Indexes;
+import com.benostreamdb.spark.table.BenoStreamTable;
 import java.util.List;
+
 final class RestoreIndex extends IndexProcedure {
   private static final Parameter NAME = Parameter.required("name");
 

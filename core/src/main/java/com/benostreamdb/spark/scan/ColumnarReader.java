@@ -1,17 +1,18 @@
 package com.benostreamdb.spark.scan;
 
-import org.apache.arrow.vector.ValueVector;
-import org.apache.spark.sql.vectorized.ArrowColumnVector;
 import com.benostreamdb.spark.api.BatchReader;
+import com.benostreamdb.spark.api.ScanMetrics;
+import java.util.List;
+import org.apache.arrow.vector.ValueVector;
+import org.apache.spark.sql.connector.metric.CustomTaskMetric;
+import org.apache.spark.sql.connector.read.PartitionReader;
+import org.apache.spark.sql.vectorized.ArrowColumnVector;
 import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
-import org.apache.spark.sql.connector.metric.CustomTaskMetric;
-import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import org.apache.spark.sql.connector.read.PartitionReader;
-import com.benostreamdb.spark.api.ScanMetrics;
+
 /** Hands the engine's batches to Spark without copying. Spark closes it when the task ends. */
 final class ColumnarReader implements PartitionReader<ColumnarBatch> {
   private static final Logger LOG = LoggerFactory.getLogger(ColumnarReader.class);
@@ -28,7 +29,9 @@ final class ColumnarReader implements PartitionReader<ColumnarBatch> {
   public boolean next() {
     boolean found = reader.next();
     ScanMetrics latest = reader.metrics();
-    latest.warnings().stream().skip(metrics.warnings().size()).forEach(warning -> LOG.warn("{}", warning));
+    latest.warnings().stream()
+        .skip(metrics.warnings().size())
+        .forEach(warning -> LOG.warn("{}", warning));
     metrics = latest;
     return found;
   }
@@ -36,7 +39,9 @@ final class ColumnarReader implements PartitionReader<ColumnarBatch> {
   @Override
   public ColumnarBatch get() {
     if (batch == null) {
-      batch = new ColumnarBatch(reader.vectors().stream().map(ReusedVector::new).toArray(ColumnVector[]::new));
+      batch =
+          new ColumnarBatch(
+              reader.vectors().stream().map(ReusedVector::new).toArray(ColumnVector[]::new));
     }
     batch.setNumRows(reader.rowCount());
     return batch;
@@ -52,7 +57,10 @@ final class ColumnarReader implements PartitionReader<ColumnarBatch> {
     reader.close();
   }
 
-  /** Spark closes each batch's vectors, which would strip a struct of its children. The reader frees them. */
+  /**
+   * Spark closes each batch's vectors, which would strip a struct of its children. The reader frees
+   * them.
+   */
   private static final class ReusedVector extends ArrowColumnVector {
     ReusedVector(ValueVector vector) {
       super(vector);

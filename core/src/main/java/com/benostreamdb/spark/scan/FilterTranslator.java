@@ -1,34 +1,51 @@
 package com.benostreamdb.spark.scan;
 
+import com.benostreamdb.spark.api.Literal;
+import com.benostreamdb.spark.api.Predicate;
+import com.benostreamdb.spark.types.TableField;
+import java.math.RoundingMode;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.iceberg.Schema;
+import org.apache.spark.sql.connector.expressions.Expression;
+import org.apache.spark.sql.connector.expressions.GeneralScalarExpression;
+import org.apache.spark.sql.connector.expressions.NamedReference;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.DecimalType;
-import java.util.Deque;
-import org.apache.spark.sql.connector.expressions.GeneralScalarExpression;
-import java.util.List;
-import com.benostreamdb.spark.api.Literal;
-import java.util.Map;
-import org.apache.spark.sql.connector.expressions.NamedReference;
-import java.util.Optional;
-import com.benostreamdb.spark.api.Predicate;
-import java.math.RoundingMode;
-import com.benostreamdb.spark.types.TableField;
 import org.apache.spark.unsafe.types.UTF8String;
-import org.apache.iceberg.Schema;
-import org.apache.spark.sql.connector.expressions.Expression;
 
-/** Turns Spark's filters into the engine's. One that the engine cannot decide exactly stays with Spark. */
+/**
+ * Turns Spark's filters into the engine's. One that the engine cannot decide exactly stays with
+ * Spark.
+ */
 final class FilterTranslator {
   /** Chains of AND or of OR count as one level. */
   private static final int MAX_DEPTH = 50;
 
-  private static final Map<String, Predicate.Operator> OPERATORS = Map.of(
-      "=", Predicate.Operator.EQUAL, "<", Predicate.Operator.LESS, "<=", Predicate.Operator.LESS_OR_EQUAL,
-      ">", Predicate.Operator.GREATER, ">=", Predicate.Operator.GREATER_OR_EQUAL, "STARTS_WITH", Predicate.Operator.STARTS_WITH,
-      "ENDS_WITH", Predicate.Operator.ENDS_WITH, "CONTAINS", Predicate.Operator.CONTAINS);
+  private static final Map<String, Predicate.Operator> OPERATORS =
+      Map.of(
+          "=",
+          Predicate.Operator.EQUAL,
+          "<",
+          Predicate.Operator.LESS,
+          "<=",
+          Predicate.Operator.LESS_OR_EQUAL,
+          ">",
+          Predicate.Operator.GREATER,
+          ">=",
+          Predicate.Operator.GREATER_OR_EQUAL,
+          "STARTS_WITH",
+          Predicate.Operator.STARTS_WITH,
+          "ENDS_WITH",
+          Predicate.Operator.ENDS_WITH,
+          "CONTAINS",
+          Predicate.Operator.CONTAINS);
 
   private final Schema schema;
 
@@ -52,11 +69,16 @@ final class FilterTranslator {
       case "OR" -> chain(call, depth).map(Predicate.Or::new);
       case "NOT" -> translate(operands[0], depth + 1).map(Predicate.Not::new);
       case "IS_NULL" -> field(operands[0]).map(field -> new Predicate.IsNull(field.ref()));
-      case "IS_NOT_NULL" -> field(operands[0]).map(field -> new Predicate.Not(new Predicate.IsNull(field.ref())));
-      case "IN" -> field(operands[0]).flatMap(field -> in(field, Arrays.asList(operands).subList(1, operands.length)));
+      case "IS_NOT_NULL" ->
+          field(operands[0]).map(field -> new Predicate.Not(new Predicate.IsNull(field.ref())));
+      case "IN" ->
+          field(operands[0])
+              .flatMap(field -> in(field, Arrays.asList(operands).subList(1, operands.length)));
       case "<>", "!=" -> compare(operands, Predicate.Operator.EQUAL).map(Predicate.Not::new);
       case "<=>" -> compare(operands, Predicate.Operator.EQUAL).flatMap(FilterTranslator::nullSafe);
-      default -> Optional.ofNullable(OPERATORS.get(call.name())).flatMap(operator -> compare(operands, operator));
+      default ->
+          Optional.ofNullable(OPERATORS.get(call.name()))
+              .flatMap(operator -> compare(operands, operator));
     };
   }
 
@@ -80,32 +102,53 @@ final class FilterTranslator {
   }
 
   private Optional<Predicate> compare(Expression[] operands, Predicate.Operator operator) {
-    return field(operands[0]).flatMap(field -> literal(field.sparkType(), operands[1]).map(value -> new Predicate.Compare(field.ref(), operator, value)));
+    return field(operands[0])
+        .flatMap(
+            field ->
+                literal(field.sparkType(), operands[1])
+                    .map(value -> new Predicate.Compare(field.ref(), operator, value)));
   }
 
   /** Spark has already rewritten a comparison with NULL, so the literal is a value. */
   private static Optional<Predicate> nullSafe(Predicate equal) {
-    return Optional.of(new Predicate.And(List.of(new Predicate.Not(new Predicate.IsNull(((Predicate.Compare) equal).field())), equal)));
+    return Optional.of(
+        new Predicate.And(
+            List.of(
+                new Predicate.Not(new Predicate.IsNull(((Predicate.Compare) equal).field())),
+                equal)));
   }
 
   private static Optional<Predicate> in(TableField field, List<Expression> list) {
     DataType type = field.sparkType();
-    List<Expression> values = list.stream().filter(item -> !(item instanceof org.apache.spark.sql.connector.expressions.Literal<?> literal && literal.value() == null)).toList();
-    List<Literal> literals = values.stream().flatMap(value -> literal(type, value).stream()).toList();
+    List<Expression> values =
+        list.stream()
+            .filter(
+                item ->
+                    !(item instanceof org.apache.spark.sql.connector.expressions.Literal<?> literal
+                        && literal.value() == null))
+            .toList();
+    List<Literal> literals =
+        values.stream().flatMap(value -> literal(type, value).stream()).toList();
     if (literals.isEmpty() || literals.size() < values.size()) {
       return Optional.empty();
     }
     Predicate in = new Predicate.In(field.ref(), literals);
-    return Optional.of(values.size() == list.size() ? in : new Predicate.Or(List.of(in, Predicate.Constant.UNKNOWN)));
+    return Optional.of(
+        values.size() == list.size()
+            ? in
+            : new Predicate.Or(List.of(in, Predicate.Constant.UNKNOWN)));
   }
 
   private Optional<TableField> field(Expression expression) {
-    return expression instanceof NamedReference reference ? TableField.named(schema, reference.fieldNames()) : Optional.empty();
+    return expression instanceof NamedReference reference
+        ? TableField.named(schema, reference.fieldNames())
+        : Optional.empty();
   }
 
   /** Spark's internal values are already in the engine's units, whatever the time zone. */
   private static Optional<Literal> literal(DataType type, Expression expression) {
-    if (!(expression instanceof org.apache.spark.sql.connector.expressions.Literal<?> literal) || !literal.dataType().equals(type)) {
+    if (!(expression instanceof org.apache.spark.sql.connector.expressions.Literal<?> literal)
+        || !literal.dataType().equals(type)) {
       return Optional.empty();
     }
     Object value = literal.value();
@@ -119,7 +162,12 @@ final class FilterTranslator {
       return Optional.of(Literal.Real.of(((Number) value).doubleValue()));
     }
     if (value instanceof Decimal decimal && type instanceof DecimalType column) {
-      return Optional.of(new Literal.Whole(decimal.toJavaBigDecimal().setScale(column.scale(), RoundingMode.UNNECESSARY).unscaledValue()));
+      return Optional.of(
+          new Literal.Whole(
+              decimal
+                  .toJavaBigDecimal()
+                  .setScale(column.scale(), RoundingMode.UNNECESSARY)
+                  .unscaledValue()));
     }
     if (value instanceof UTF8String text) {
       return Optional.of(Literal.Bytes.of(text.getBytes()));

@@ -1,17 +1,27 @@
 package com.benostreamdb.spark.scan;
 
+import com.benostreamdb.spark.api.ScanMetrics;
 import org.apache.spark.sql.connector.metric.CustomMetric;
 import org.apache.spark.sql.connector.metric.CustomSumMetric;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
-import com.benostreamdb.spark.api.ScanMetrics;
-/** A scan's figures in Spark's UI. Spark makes each from its class name, so each is a public class. */
+
+/**
+ * A scan's figures in Spark's UI. Spark makes each from its class name, so each is a public class.
+ */
 public final class ScanCounters {
   private record Value(String name, long value) implements CustomTaskMetric {}
 
   private ScanCounters() {}
 
   static CustomMetric[] declared() {
-    return new CustomMetric[] {new FilesSkipped(), new BytesRead(), new RowGroupsSkipped(), new RowsSkippedByPages(), new SegmentsSearched(), new VectorsScanned()};
+    return new CustomMetric[] {
+      new FilesSkipped(),
+      new BytesRead(),
+      new RowGroupsSkipped(),
+      new RowsSkippedByPages(),
+      new SegmentsSearched(),
+      new VectorsScanned()
+    };
   }
 
   static CustomTaskMetric[] ofDriver(long filesSkipped) {
@@ -19,8 +29,13 @@ public final class ScanCounters {
   }
 
   static CustomTaskMetric[] ofTask(ScanMetrics metrics) {
-    return new CustomTaskMetric[] {new BytesRead().at(metrics.bytesRead()), new RowGroupsSkipped().at(metrics.rowGroupsSkipped()),
-      new RowsSkippedByPages().at(metrics.rowsSkippedByPages()), new SegmentsSearched().at(metrics.segmentsSearched()), new VectorsScanned().at(metrics.vectorsScanned())};
+    return new CustomTaskMetric[] {
+      new BytesRead().at(metrics.bytesRead()),
+      new RowGroupsSkipped().at(metrics.rowGroupsSkipped()),
+      new RowsSkippedByPages().at(metrics.rowsSkippedByPages()),
+      new SegmentsSearched().at(metrics.segmentsSearched()),
+      new VectorsScanned().at(metrics.vectorsScanned())
+    };
   }
 
   private abstract static class Counter extends CustomSumMetric {
@@ -48,26 +63,38 @@ public final class ScanCounters {
   }
 
   public static final class FilesSkipped extends Counter {
-    public FilesSkipped() { super("filesSkipped", "files skipped"); }
+    public FilesSkipped() {
+      super("filesSkipped", "files skipped");
+    }
   }
 
   public static final class BytesRead extends Counter {
-    public BytesRead() { super("bytesRead", "bytes read"); }
+    public BytesRead() {
+      super("bytesRead", "bytes read");
+    }
   }
 
   public static final class RowGroupsSkipped extends Counter {
-    public RowGroupsSkipped() { super("rowGroupsSkipped", "row groups skipped"); }
+    public RowGroupsSkipped() {
+      super("rowGroupsSkipped", "row groups skipped");
+    }
   }
 
   public static final class RowsSkippedByPages extends Counter {
-    public RowsSkippedByPages() { super("rowsSkippedByPages", "rows skipped by page statistics"); }
+    public RowsSkippedByPages() {
+      super("rowsSkippedByPages", "rows skipped by page statistics");
+    }
   }
 
   public static final class SegmentsSearched extends Counter {
-    public SegmentsSearched() { super("segmentsSearched", "index segments searched"); }
+    public SegmentsSearched() {
+      super("segmentsSearched", "index segments searched");
+    }
   }
 
   public static final class VectorsScanned extends Counter {
-    public VectorsScanned() { super("vectorsScanned", "vectors compared exactly"); }
+    public VectorsScanned() {
+      super("vectorsScanned", "vectors compared exactly");
+    }
   }
 }

@@ -1,34 +1,36 @@
 package com.benostreamdb.spark.scan;
 
-import java.util.ArrayList;
-import org.apache.spark.sql.util.CaseInsensitiveStringMap;
-import com.benostreamdb.spark.iceberg.IcebergTable;
-import com.benostreamdb.spark.index.Indexes;
+import static java.util.stream.Collectors.joining;
+
 import com.benostreamdb.spark.config.KnownNames;
-import java.util.List;
-import com.benostreamdb.spark.search.NearestOrder;
-import java.util.Optional;
 import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.config.Setting;
-import com.benostreamdb.spark.types.SparkTypes;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.connector.read.SupportsPushDownRequiredColumns;
-import org.apache.spark.sql.connector.read.SupportsPushDownTopN;
-import org.apache.spark.sql.connector.read.SupportsPushDownV2Filters;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.index.Indexes;
+import com.benostreamdb.spark.search.NearestOrder;
 import com.benostreamdb.spark.search.VectorSearch;
-import static java.util.stream.Collectors.joining;
+import com.benostreamdb.spark.types.SparkTypes;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 import org.apache.spark.sql.connector.expressions.SortOrder;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.connector.read.Scan;
+import org.apache.spark.sql.connector.read.SupportsPushDownRequiredColumns;
+import org.apache.spark.sql.connector.read.SupportsPushDownTopN;
+import org.apache.spark.sql.connector.read.SupportsPushDownV2Filters;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
 /** Takes the columns, filters and nearest-neighbour order that Spark offers. */
-public final class TableScanBuilder implements SupportsPushDownRequiredColumns, SupportsPushDownV2Filters, SupportsPushDownTopN {
+public final class TableScanBuilder
+    implements SupportsPushDownRequiredColumns, SupportsPushDownV2Filters, SupportsPushDownTopN {
   private final IcebergTable table;
   private final CaseInsensitiveStringMap options;
   private final List<Predicate> pushed = new ArrayList<>();
   private final List<com.benostreamdb.spark.api.Predicate> filters = new ArrayList<>();
   private StructType columns;
-  
+
   private Optional<VectorSearch> search = Optional.empty();
 
   public TableScanBuilder(IcebergTable table, CaseInsensitiveStringMap options) {
@@ -50,12 +52,16 @@ public final class TableScanBuilder implements SupportsPushDownRequiredColumns, 
     FilterTranslator translator = new FilterTranslator(table.schema());
     List<Predicate> left = new ArrayList<>();
     for (Predicate predicate : offered) {
-      translator.translate(predicate).ifPresentOrElse(filter -> {
-        filters.add(filter);
-        pushed.add(predicate);
-      }, () -> left.add(predicate));
+      translator
+          .translate(predicate)
+          .ifPresentOrElse(
+              filter -> {
+                filters.add(filter);
+                pushed.add(predicate);
+              },
+              () -> left.add(predicate));
     }
-    
+
     return left.toArray(Predicate[]::new);
   }
 
@@ -66,7 +72,10 @@ public final class TableScanBuilder implements SupportsPushDownRequiredColumns, 
 
   @Override
   public boolean pushTopN(SortOrder[] keys, int limit) {
-    search = NearestOrder.of(keys, table.schema()).filter(order -> limit > 0).map(order -> VectorSearch.plan(order, limit, new Indexes(table).usable(), options));
+    search =
+        NearestOrder.of(keys, table.schema())
+            .filter(order -> limit > 0)
+            .map(order -> VectorSearch.plan(order, limit, new Indexes(table).usable(), options));
     return search.isPresent();
   }
 
@@ -78,8 +87,24 @@ public final class TableScanBuilder implements SupportsPushDownRequiredColumns, 
 
   @Override
   public Scan build() {
-    String how = search.map(VectorSearch::describe).orElse("index=none (no nearest-first ORDER BY with LIMIT reached the scan)");
-    String description = how + (pushed.isEmpty() ? "" : pushed.stream().map(Predicate::describe).collect(joining(", ", ", filters=[", "]")));
-    return new TableScan(table, columns, filters.isEmpty() ? null : new com.benostreamdb.spark.api.Predicate.And(List.copyOf(filters)), search, description);
+    String how =
+        search
+            .map(VectorSearch::describe)
+            .orElse("index=none (no nearest-first ORDER BY with LIMIT reached the scan)");
+    String description =
+        how
+            + (pushed.isEmpty()
+                ? ""
+                : pushed.stream()
+                    .map(Predicate::describe)
+                    .collect(joining(", ", ", filters=[", "]")));
+    return new TableScan(
+        table,
+        columns,
+        filters.isEmpty()
+            ? null
+            : new com.benostreamdb.spark.api.Predicate.And(List.copyOf(filters)),
+        search,
+        description);
   }
 }

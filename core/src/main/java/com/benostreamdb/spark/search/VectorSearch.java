@@ -1,20 +1,37 @@
 package com.benostreamdb.spark.search;
 
-import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import com.benostreamdb.spark.api.VectorQuery;
+import com.benostreamdb.spark.config.MetricNames;
+import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.index.HnswIndex;
 import com.benostreamdb.spark.index.Index;
 import java.util.List;
-import com.benostreamdb.spark.config.MetricNames;
 import java.util.Optional;
-import com.benostreamdb.spark.config.SessionSettings;
-import com.benostreamdb.spark.api.VectorQuery;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+
 /** A nearest-neighbour query, with the index that serves it or the reason why none does. */
-public record VectorSearch(VectorQuery query, String column, Optional<Index> index, String indexLabel) {
-  public static VectorSearch plan(NearestOrder order, int k, List<Index> indexes, CaseInsensitiveStringMap options) {
-    VectorQuery query = new VectorQuery(order.column().ref(), order.metric(), order.vector(), k, SessionSettings.SEARCH_EF.fromOptionsOrSession(options), order.hasFurtherKeys());
+public record VectorSearch(
+    VectorQuery query, String column, Optional<Index> index, String indexLabel) {
+  public static VectorSearch plan(
+      NearestOrder order, int k, List<Index> indexes, CaseInsensitiveStringMap options) {
+    VectorQuery query =
+        new VectorQuery(
+            order.column().ref(),
+            order.metric(),
+            order.vector(),
+            k,
+            SessionSettings.SEARCH_EF.fromOptionsOrSession(options),
+            order.hasFurtherKeys());
     String column = order.column().name();
-    List<HnswIndex> onColumn = HnswIndex.among(indexes).stream().filter(index -> index.fieldId() == order.column().id()).toList();
-    Optional<Index> chosen = onColumn.stream().filter(index -> index.metric() == order.metric()).map(HnswIndex::index).findFirst();
+    List<HnswIndex> onColumn =
+        HnswIndex.among(indexes).stream()
+            .filter(index -> index.fieldId() == order.column().id())
+            .toList();
+    Optional<Index> chosen =
+        onColumn.stream()
+            .filter(index -> index.metric() == order.metric())
+            .map(HnswIndex::index)
+            .findFirst();
 
     String reason;
     if (SessionSettings.SEARCH_EXACT.fromOptionsOrSession(options)) {
@@ -30,6 +47,15 @@ public record VectorSearch(VectorQuery query, String column, Optional<Index> ind
   }
 
   public String describe() {
-    return "index=" + indexLabel + ", nearest=[" + column + ", metric=" + MetricNames.of(query.metric()) + ", k=" + query.k() + (index.isPresent() ? ", ef=" + query.ef() : "") + "]";
+    return "index="
+        + indexLabel
+        + ", nearest=["
+        + column
+        + ", metric="
+        + MetricNames.of(query.metric())
+        + ", k="
+        + query.k()
+        + (index.isPresent() ? ", ef=" + query.ef() : "")
+        + "]";
   }
 }

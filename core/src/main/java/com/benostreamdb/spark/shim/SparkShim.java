@@ -1,16 +1,16 @@
 package com.benostreamdb.spark.shim;
 
-import org.apache.spark.sql.connector.catalog.CatalogPlugin;
-import org.apache.spark.sql.types.CharType;
-import org.apache.spark.sql.types.DataType;
 import java.util.List;
 import java.util.Optional;
-import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.connector.catalog.CatalogPlugin;
+import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
+import org.apache.spark.sql.types.CharType;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.VarcharType;
-import org.apache.spark.sql.catalyst.expressions.Expression;
 
 /** What differs between Spark versions. A shim adapts, and decides nothing. */
 public interface SparkShim {

@@ -1,17 +1,19 @@
 package com.benostreamdb.spark.storage;
 
+import com.benostreamdb.spark.api.Storage;
 import java.io.ByteArrayOutputStream;
 import java.util.function.Consumer;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.inmemory.InMemoryInputFile;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
-import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.io.PositionOutputStream;
 import org.apache.iceberg.io.SeekableInputStream;
-import com.benostreamdb.spark.api.Storage;
-import org.apache.iceberg.inmemory.InMemoryInputFile;
 
-/** Iceberg's manifests and manifest lists on the engine's storage. They are read and written whole. */
+/**
+ * Iceberg's manifests and manifest lists on the engine's storage. They are read and written whole.
+ */
 public final class EngineFileIO implements FileIO {
   private static final long serialVersionUID = 1;
 
@@ -40,7 +42,10 @@ public final class EngineFileIO implements FileIO {
   private record StoredFile(Storage storage, String location) implements InputFile, OutputFile {
     @Override
     public long getLength() {
-      return storage.status(location).orElseThrow(() -> new NotFoundException("%s does not exist", location)).size();
+      return storage
+          .status(location)
+          .orElseThrow(() -> new NotFoundException("%s does not exist", location))
+          .size();
     }
 
     @Override

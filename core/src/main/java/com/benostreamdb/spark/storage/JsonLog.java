@@ -1,15 +1,16 @@
 package com.benostreamdb.spark.storage;
 
-import org.apache.iceberg.exceptions.CommitFailedException;
-import java.io.IOException;
-import com.fasterxml.jackson.databind.json.JsonMapper;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.Optional;
 import com.benostreamdb.spark.api.Storage;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.UUID;
-import java.util.function.UnaryOperator;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.UnaryOperator;
+import org.apache.iceberg.exceptions.CommitFailedException;
+
 /** A value kept whole, as JSON, in each version of a {@link VersionedLog}. */
 public final class JsonLog<T> {
   private static final int FORMAT = 1;
@@ -44,15 +45,19 @@ public final class JsonLog<T> {
         return before;
       }
       long number = base.map(VersionedLog.Version::number).orElse(0L) + 1;
-      if (log.append(number, JSON.valueToTree(new Envelope(FORMAT, UUID.randomUUID().toString(), after)).toString())) {
+      if (log.append(
+          number,
+          JSON.valueToTree(new Envelope(FORMAT, UUID.randomUUID().toString(), after)).toString())) {
         if (number > WHOLE_VERSIONS) {
           log.shrink(number - WHOLE_VERSIONS);
         }
         return after;
       }
-      java.util.concurrent.locks.LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(attempt * 1_000_000L));
+      java.util.concurrent.locks.LockSupport.parkNanos(
+          ThreadLocalRandom.current().nextLong(attempt * 1_000_000L));
     }
-    throw new CommitFailedException("Other writers kept changing %s. Run the statement again", folder);
+    throw new CommitFailedException(
+        "Other writers kept changing %s. Run the statement again", folder);
   }
 
   private static <T> T parse(String text, Class<T> type) {
@@ -60,7 +65,8 @@ public final class JsonLog<T> {
       JsonNode envelope = JSON.readTree(text);
       int format = envelope.required("format").asInt();
       if (format > FORMAT) {
-        throw new UnsupportedOperationException("it has format " + format + ", which needs a newer BenoStream");
+        throw new UnsupportedOperationException(
+            "it has format " + format + ", which needs a newer BenoStream");
       }
       return JSON.treeToValue(envelope.required("state"), type);
     } catch (IOException e) {

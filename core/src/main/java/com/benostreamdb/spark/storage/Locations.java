@@ -1,20 +1,26 @@
 package com.benostreamdb.spark.storage;
 
-import org.apache.spark.sql.SparkSession;
 import java.net.URI;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
 
 /** Turns a path that a user wrote into a location: a scheme and an absolute path, never encoded. */
 public final class Locations {
   private Locations() {}
 
-  /** A path without a scheme belongs to the session's default file system, as elsewhere in Spark. */
+  /**
+   * A path without a scheme belongs to the session's default file system, as elsewhere in Spark.
+   */
   public static String qualify(String path, SparkSession session) {
     if (path.isBlank()) {
-      throw new IllegalArgumentException("The path is empty. Give the folder of a table or warehouse");
+      throw new IllegalArgumentException(
+          "The path is empty. Give the folder of a table or warehouse");
     }
-    URI defaultStore = org.apache.hadoop.fs.FileSystem.getDefaultUri(session.sparkContext().hadoopConfiguration());
-    return new Path(path).makeQualified(defaultStore, new Path(System.getProperty("user.dir"))).toString();
+    URI defaultStore =
+        org.apache.hadoop.fs.FileSystem.getDefaultUri(session.sparkContext().hadoopConfiguration());
+    return new Path(path)
+        .makeQualified(defaultStore, new Path(System.getProperty("user.dir")))
+        .toString();
   }
 
   /** Whether one location is the other, or lies inside it. */

@@ -1,18 +1,19 @@
 package com.benostreamdb.spark.storage;
 
-import java.util.Arrays;
-import java.util.function.BiFunction;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.benostreamdb.spark.api.EngineException;
+import com.benostreamdb.spark.api.Storage;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
-import com.benostreamdb.spark.api.EngineException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.util.regex.Matcher;
-import java.util.Optional;
-import java.util.regex.Pattern;
-import com.benostreamdb.spark.api.Storage;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
  * A folder of numbered versions, where a commit is one put-if-absent of the next number. A name is
@@ -24,7 +25,8 @@ public final class VersionedLog<T> {
   private static final Logger LOG = LoggerFactory.getLogger(VersionedLog.class);
   private static final String HINT = "/version-hint.text";
   private static final String STUB_START = "{\"superseded-sha256\":\"";
-  private static final Cache<String, Version<?>> LAST_SEEN = Caffeine.newBuilder().maximumSize(1000).softValues().executor(Runnable::run).build();
+  private static final Cache<String, Version<?>> LAST_SEEN =
+      Caffeine.newBuilder().maximumSize(1000).softValues().executor(Runnable::run).build();
 
   private final Storage storage;
   private final String folder;
@@ -32,7 +34,8 @@ public final class VersionedLog<T> {
   private final BiFunction<String, String, T> parser;
 
   /** {@code parser} gets a version's path and text, and returns an immutable value. */
-  public VersionedLog(Storage storage, String folder, String suffix, BiFunction<String, String, T> parser) {
+  public VersionedLog(
+      Storage storage, String folder, String suffix, BiFunction<String, String, T> parser) {
     this.storage = storage;
     this.folder = folder;
     this.suffix = suffix;
@@ -43,7 +46,8 @@ public final class VersionedLog<T> {
     @SuppressWarnings("unchecked") // A folder holds one kind of log.
     Version<T> seen = (Version<T>) LAST_SEEN.getIfPresent(folder);
     // The status tells a version from its namesake in a folder that was deleted and made again.
-    boolean stillThere = seen != null && storage.status(path(seen.number())).equals(Optional.of(seen.status()));
+    boolean stillThere =
+        seen != null && storage.status(path(seen.number())).equals(Optional.of(seen.status()));
     long number = seen != null && stillThere ? seen.number() : hintedOrListed();
     if (number == 0) {
       return Optional.empty();
@@ -106,7 +110,14 @@ public final class VersionedLog<T> {
     try {
       return Optional.of(new Version<>(number, status.get(), parser.apply(path(number), text)));
     } catch (RuntimeException e) {
-      throw new EngineException(EngineException.Kind.CORRUPT, "Cannot read " + path(number) + ": " + e.getMessage() + ". If it is damaged, restore it from a backup", e);
+      throw new EngineException(
+          EngineException.Kind.CORRUPT,
+          "Cannot read "
+              + path(number)
+              + ": "
+              + e.getMessage()
+              + ". If it is damaged, restore it from a backup",
+          e);
     }
   }
 
@@ -126,7 +137,12 @@ public final class VersionedLog<T> {
       }
     }
     Pattern version = Pattern.compile("v(\\d{1,18})" + Pattern.quote(suffix));
-    return storage.list(folder).stream().map(version::matcher).filter(Matcher::matches).mapToLong(name -> Long.parseLong(name.group(1))).max().orElse(0);
+    return storage.list(folder).stream()
+        .map(version::matcher)
+        .filter(Matcher::matches)
+        .mapToLong(name -> Long.parseLong(name.group(1)))
+        .max()
+        .orElse(0);
   }
 
   private String path(long number) {
@@ -134,7 +150,8 @@ public final class VersionedLog<T> {
   }
 
   private static byte[] stubOf(byte[] content) {
-    return (STUB_START + org.apache.commons.codec.digest.DigestUtils.sha256Hex(content) + "\"}").getBytes(UTF_8);
+    return (STUB_START + org.apache.commons.codec.digest.DigestUtils.sha256Hex(content) + "\"}")
+        .getBytes(UTF_8);
   }
 
   private void bestEffort(Runnable afterCommit) {

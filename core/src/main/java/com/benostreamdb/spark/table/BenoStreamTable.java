@@ -1,43 +1,47 @@
 package com.benostreamdb.spark.table;
 
-import java.util.Arrays;
-import org.apache.spark.sql.util.CaseInsensitiveStringMap;
-import org.apache.spark.sql.connector.expressions.Expressions;
-import java.util.HashMap;
-import com.benostreamdb.spark.index.HnswIndex;
-import com.benostreamdb.spark.iceberg.IcebergTable;
-import com.benostreamdb.spark.index.Index;
-import org.apache.spark.sql.catalyst.analysis.IndexAlreadyExistsException;
-import com.benostreamdb.spark.index.Indexes;
 import com.benostreamdb.spark.config.KnownNames;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.index.HnswIndex;
+import com.benostreamdb.spark.index.Index;
+import com.benostreamdb.spark.index.Indexes;
+import com.benostreamdb.spark.scan.TableScanBuilder;
+import com.benostreamdb.spark.types.SparkTypes;
+import com.benostreamdb.spark.types.TableField;
+import com.benostreamdb.spark.write.TableWriteBuilder;
+import com.benostreamdb.spark.write.WriteTarget;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
-import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import java.util.Map;
-import org.apache.spark.sql.connector.expressions.NamedReference;
-import org.apache.spark.sql.catalyst.analysis.NoSuchIndexException;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import scala.Option;
 import java.util.Optional;
 import java.util.Properties;
-import org.apache.spark.sql.connector.read.ScanBuilder;
 import java.util.Set;
-import com.benostreamdb.spark.types.SparkTypes;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.connector.catalog.index.SupportsIndex;
+import java.util.TreeMap;
+import org.apache.iceberg.TableProperties;
+import org.apache.spark.sql.catalyst.analysis.IndexAlreadyExistsException;
+import org.apache.spark.sql.catalyst.analysis.NoSuchIndexException;
 import org.apache.spark.sql.connector.catalog.SupportsRead;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
-import com.benostreamdb.spark.types.TableField;
+import org.apache.spark.sql.connector.catalog.index.SupportsIndex;
 import org.apache.spark.sql.connector.catalog.index.TableIndex;
-import org.apache.iceberg.TableProperties;
-import com.benostreamdb.spark.scan.TableScanBuilder;
-import com.benostreamdb.spark.write.TableWriteBuilder;
-import java.util.TreeMap;
+import org.apache.spark.sql.connector.expressions.Expressions;
+import org.apache.spark.sql.connector.expressions.NamedReference;
+import org.apache.spark.sql.connector.read.ScanBuilder;
+import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.WriteBuilder;
-import com.benostreamdb.spark.write.WriteTarget;
-/** A table as Spark sees it. Its columns are fixed when it is loaded; each scan reads the latest rows. */
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.jspecify.annotations.Nullable;
+import scala.Option;
+
+/**
+ * A table as Spark sees it. Its columns are fixed when it is loaded; each scan reads the latest
+ * rows.
+ */
 public final class BenoStreamTable implements SupportsRead, SupportsWrite, SupportsIndex {
 
   private final String name;
@@ -68,13 +72,15 @@ public final class BenoStreamTable implements SupportsRead, SupportsWrite, Suppo
     properties.put(TableCatalog.PROP_PROVIDER, TableDefinition.PROVIDER);
     properties.put(TableCatalog.PROP_LOCATION, table.location());
     properties.put(TableCatalog.PROP_IS_MANAGED_LOCATION, "true");
-    properties.put(TableProperties.FORMAT_VERSION, Integer.toString(table.metadata().formatVersion()));
+    properties.put(
+        TableProperties.FORMAT_VERSION, Integer.toString(table.metadata().formatVersion()));
     return properties;
   }
 
   @Override
   public Set<TableCapability> capabilities() {
-    return Set.of(TableCapability.BATCH_READ, TableCapability.BATCH_WRITE, TableCapability.TRUNCATE);
+    return Set.of(
+        TableCapability.BATCH_READ, TableCapability.BATCH_WRITE, TableCapability.TRUNCATE);
   }
 
   @Override
@@ -88,23 +94,41 @@ public final class BenoStreamTable implements SupportsRead, SupportsWrite, Suppo
   }
 
   @Override
-  public void createIndex(String indexName, NamedReference[] columns, Map<NamedReference, Map<String, String>> columnOptions, Map<String, String> options) throws IndexAlreadyExistsException {
+  public void createIndex(
+      String indexName,
+      NamedReference[] columns,
+      Map<NamedReference, Map<String, String>> columnOptions,
+      Map<String, String> options)
+      throws IndexAlreadyExistsException {
     if (indexExists(indexName)) {
       throw new IndexAlreadyExistsException(indexName, name, Option.empty());
     }
     if (columnOptions.values().stream().anyMatch(ofColumn -> !ofColumn.isEmpty())) {
-      throw new IllegalArgumentException("An index column takes no options. Put OPTIONS after the list of columns");
+      throw new IllegalArgumentException(
+          "An index column takes no options. Put OPTIONS after the list of columns");
     }
     Map<String, String> ofIndex = new HashMap<>(options);
-    String algorithm = Optional.ofNullable(ofIndex.remove(PROP_TYPE)).filter(type -> !type.isEmpty()).orElse(HnswIndex.ALGORITHM);
+    String algorithm =
+        Optional.ofNullable(ofIndex.remove(PROP_TYPE))
+            .filter(type -> !type.isEmpty())
+            .orElse(HnswIndex.ALGORITHM);
     Indexes indexes = new Indexes(table);
-    indexes.create(indexes.define(indexName, algorithm, Arrays.stream(columns).map(column -> column(column.fieldNames())).toList(), ofIndex));
+    indexes.create(
+        indexes.define(
+            indexName,
+            algorithm,
+            Arrays.stream(columns).map(column -> column(column.fieldNames())).toList(),
+            ofIndex));
   }
 
   @Override
   public void dropIndex(String indexName) throws NoSuchIndexException {
     Indexes indexes = new Indexes(table);
-    indexes.drop(List.of(indexes.find(indexName).orElseThrow(() -> new NoSuchIndexException(indexName, name, Option.empty()))));
+    indexes.drop(
+        List.of(
+            indexes
+                .find(indexName)
+                .orElseThrow(() -> new NoSuchIndexException(indexName, name, Option.empty()))));
   }
 
   @Override
@@ -119,20 +143,29 @@ public final class BenoStreamTable implements SupportsRead, SupportsWrite, Suppo
 
   /** A column, or a field inside structs, or an error that lists the columns. */
   public TableField column(String... names) {
-    return TableField.named(table.schema(), names).orElseThrow(() -> KnownNames.unknown("column", String.join(".", names), List.of(schema().fieldNames())));
+    return TableField.named(table.schema(), names)
+        .orElseThrow(
+            () ->
+                KnownNames.unknown(
+                    "column", String.join(".", names), List.of(schema().fieldNames())));
   }
 
   private TableIndex describe(Index index) {
     Properties options = new Properties();
     options.putAll(index.options());
-    NamedReference[] columns = index.columns(table.schema()).stream().map(column -> Expressions.column(SqlNames.quote(column.names()))).toArray(NamedReference[]::new);
+    NamedReference[] columns =
+        index.columns(table.schema()).stream()
+            .map(column -> Expressions.column(SqlNames.quote(column.names())))
+            .toArray(NamedReference[]::new);
     return new TableIndex(index.name(), index.algorithm(), columns, Map.of(), options);
   }
 
   /** Spark's cache matches plans by their tables, whatever the snapshot. */
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof BenoStreamTable that && name.equals(that.name) && table.uuid().equals(that.table.uuid());
+    return other instanceof BenoStreamTable that
+        && name.equals(that.name)
+        && table.uuid().equals(that.table.uuid());
   }
 
   @Override

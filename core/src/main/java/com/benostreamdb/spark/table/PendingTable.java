@@ -1,20 +1,20 @@
 package com.benostreamdb.spark.table;
 
-import org.apache.iceberg.exceptions.CleanableFailure;
-import com.benostreamdb.spark.iceberg.IcebergTable;
-import java.util.List;
-import org.apache.spark.sql.connector.write.LogicalWriteInfo;
-import java.util.Set;
-import com.benostreamdb.spark.types.SparkTypes;
-import org.apache.spark.sql.connector.catalog.StagedTable;
 import com.benostreamdb.spark.api.Storage;
-import org.apache.spark.sql.types.StructType;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.types.SparkTypes;
+import com.benostreamdb.spark.write.TableWriteBuilder;
+import com.benostreamdb.spark.write.WriteTarget;
+import java.util.List;
+import java.util.Set;
+import org.apache.iceberg.Transaction;
+import org.apache.iceberg.exceptions.CleanableFailure;
+import org.apache.spark.sql.connector.catalog.StagedTable;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.TableCapability;
-import com.benostreamdb.spark.write.TableWriteBuilder;
+import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.WriteBuilder;
-import com.benostreamdb.spark.write.WriteTarget;
-import org.apache.iceberg.Transaction;
+import org.apache.spark.sql.types.StructType;
 
 /** A table that is being created or replaced. Nothing of it is visible before the commit. */
 public final class PendingTable implements StagedTable, SupportsWrite {
@@ -58,7 +58,8 @@ public final class PendingTable implements StagedTable, SupportsWrite {
 
   @Override
   public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
-    return new TableWriteBuilder(new WriteTarget(soFar(), transaction.table(), List.of(), () -> {}), info.options());
+    return new TableWriteBuilder(
+        new WriteTarget(soFar(), transaction.table(), List.of(), () -> {}), info.options());
   }
 
   @Override

@@ -1,11 +1,12 @@
 package com.benostreamdb.spark.task;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import org.apache.spark.SparkContext;
 import java.util.UUID;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import org.apache.spark.SparkContext;
 import org.apache.spark.storage.BlockManagerId;
 
 /** Sends work on a segment to the same executor each time, so that its cached copy is used. */
@@ -14,7 +15,8 @@ public final class ExecutorAffinity {
 
   public ExecutorAffinity(SparkContext context) {
     if (!context.isLocal()) {
-      scala.collection.Iterator<BlockManagerId> managers = context.env().blockManager().master().getMemoryStatus().keysIterator();
+      scala.collection.Iterator<BlockManagerId> managers =
+          context.env().blockManager().master().getMemoryStatus().keysIterator();
       while (managers.hasNext()) {
         BlockManagerId manager = managers.next();
         if (!manager.isDriver()) {
@@ -26,6 +28,11 @@ public final class ExecutorAffinity {
 
   /** Rendezvous hashing: when an executor comes or goes, only its own segments move. */
   public List<String> preferredFor(String segment) {
-    return executors.stream().max(Comparator.comparing(executor -> UUID.nameUUIDFromBytes((executor + segment).getBytes(UTF_8)))).stream().toList();
+    return executors.stream()
+        .max(
+            Comparator.comparing(
+                executor -> UUID.nameUUIDFromBytes((executor + segment).getBytes(UTF_8))))
+        .stream()
+        .toList();
   }
 }

@@ -1,16 +1,21 @@
 package com.benostreamdb.spark.task;
 
-import java.util.ArrayList;
 import com.benostreamdb.spark.api.FileSlice;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.ToDoubleFunction;
+
 /** Divides rows among tasks or segments. */
 public final class Slices {
   private Slices() {}
 
   /** The fewest groups of about equal weight, none much above {@code most}, in the given order. */
-  public static List<List<FileSlice>> divide(List<FileSlice> slices, ToDoubleFunction<FileSlice> rowWeight, double most) {
-    double total = slices.stream().mapToDouble(slice -> slice.rowCount() * rowWeight.applyAsDouble(slice)).sum();
+  public static List<List<FileSlice>> divide(
+      List<FileSlice> slices, ToDoubleFunction<FileSlice> rowWeight, double most) {
+    double total =
+        slices.stream()
+            .mapToDouble(slice -> slice.rowCount() * rowWeight.applyAsDouble(slice))
+            .sum();
     long count = (long) Math.ceil(total / most);
     List<List<FileSlice>> groups = new ArrayList<>();
     double placed = 0;
@@ -18,10 +23,12 @@ public final class Slices {
       double weight = rowWeight.applyAsDouble(slice);
       long first = slice.firstRow();
       while (first < slice.endRow()) {
-        if (groups.isEmpty() || (groups.size() < count && placed >= total * groups.size() / count)) {
+        if (groups.isEmpty()
+            || (groups.size() < count && placed >= total * groups.size() / count)) {
           groups.add(new ArrayList<>());
         }
-        double room = groups.size() < count ? total * groups.size() / count - placed : Double.MAX_VALUE;
+        double room =
+            groups.size() < count ? total * groups.size() / count - placed : Double.MAX_VALUE;
         long rows = Math.min(slice.endRow() - first, Math.max(1, (long) Math.ceil(room / weight)));
         groups.get(groups.size() - 1).add(slice.withRows(first, rows));
         first += rows;

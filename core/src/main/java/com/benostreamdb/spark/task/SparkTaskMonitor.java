@@ -1,8 +1,9 @@
 package com.benostreamdb.spark.task;
 
+import com.benostreamdb.spark.api.TaskMonitor;
 import java.util.function.LongConsumer;
 import org.apache.spark.TaskContext;
-import com.benostreamdb.spark.api.TaskMonitor;
+
 /** Stops native work when its Spark task is killed. */
 public final class SparkTaskMonitor {
   private SparkTaskMonitor() {}

@@ -1,19 +1,19 @@
 package com.benostreamdb.spark.types;
 
-import org.apache.spark.sql.types.ArrayType;
-import java.util.Arrays;
+import static java.util.Objects.requireNonNull;
+
 import com.benostreamdb.spark.api.Column;
 import com.benostreamdb.spark.api.ColumnType;
-import org.apache.spark.sql.types.DataType;
-import java.util.List;
-import org.apache.spark.sql.types.MapType;
-import java.util.Objects;
 import com.benostreamdb.spark.shim.Shims;
-import org.apache.spark.sql.types.StructType;
-import org.apache.iceberg.types.Types;
-import static java.util.Objects.requireNonNull;
-import org.apache.iceberg.Schema;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.StructType;
 
 /** Describes a table's columns to the engine. */
 public final class EngineTypes {
@@ -21,7 +21,11 @@ public final class EngineTypes {
 
   /** The columns and nested fields that {@code wanted} names, in its order. */
   public static List<Column> project(Types.StructType stored, StructType wanted) {
-    return Arrays.stream(wanted.fields()).map(field -> column(requireNonNull(stored.field(field.name()), field.name()), field.dataType())).toList();
+    return Arrays.stream(wanted.fields())
+        .map(
+            field ->
+                column(requireNonNull(stored.field(field.name()), field.name()), field.dataType()))
+        .toList();
   }
 
   public static Column column(Types.NestedField field) {
@@ -29,7 +33,8 @@ public final class EngineTypes {
   }
 
   private static Column column(Types.NestedField field, DataType wanted) {
-    return new Column(field.fieldId(), field.name(), field.isOptional(), convert(field.type(), wanted));
+    return new Column(
+        field.fieldId(), field.name(), field.isOptional(), convert(field.type(), wanted));
   }
 
   private static ColumnType convert(Type type, DataType wanted) {
@@ -37,23 +42,34 @@ public final class EngineTypes {
       return new ColumnType.Struct(project(struct, (StructType) wanted));
     }
     if (type instanceof Types.ListType list) {
-      return new ColumnType.ListOf(column(list.fields().get(0), ((ArrayType) wanted).elementType()));
+      return new ColumnType.ListOf(
+          column(list.fields().get(0), ((ArrayType) wanted).elementType()));
     }
     if (type instanceof Types.MapType map) {
       MapType wantedMap = (MapType) wanted;
-      return new ColumnType.MapOf(column(map.fields().get(0), wantedMap.keyType()), column(map.fields().get(1), wantedMap.valueType()));
+      return new ColumnType.MapOf(
+          column(map.fields().get(0), wantedMap.keyType()),
+          column(map.fields().get(1), wantedMap.valueType()));
     }
     if (type instanceof Types.DecimalType decimal) {
       return new ColumnType.Decimal(decimal.precision(), decimal.scale());
     }
     if (type instanceof Types.TimestampNanoType nanos) {
-      return nanos.shouldAdjustToUTC() ? ColumnType.Primitive.TIMESTAMP_NANOS : ColumnType.Primitive.TIMESTAMP_NANOS_NTZ;
+      return nanos.shouldAdjustToUTC()
+          ? ColumnType.Primitive.TIMESTAMP_NANOS
+          : ColumnType.Primitive.TIMESTAMP_NANOS_NTZ;
     }
     if (type instanceof Types.GeometryType geometry) {
-      return new ColumnType.Spatial(false, Objects.requireNonNullElse(geometry.crs(), Types.GeometryType.DEFAULT_CRS), Shims.get().srid(type));
+      return new ColumnType.Spatial(
+          false,
+          Objects.requireNonNullElse(geometry.crs(), Types.GeometryType.DEFAULT_CRS),
+          Shims.get().srid(type));
     }
     if (type instanceof Types.GeographyType geography) {
-      return new ColumnType.Spatial(true, Objects.requireNonNullElse(geography.crs(), Types.GeographyType.DEFAULT_CRS), Shims.get().srid(type));
+      return new ColumnType.Spatial(
+          true,
+          Objects.requireNonNullElse(geography.crs(), Types.GeographyType.DEFAULT_CRS),
+          Shims.get().srid(type));
     }
     return switch (type.typeId()) {
       case TIME -> ColumnType.Primitive.TIME;

@@ -1,20 +1,20 @@
 package com.benostreamdb.spark.types;
 
+import com.benostreamdb.spark.shim.Shims;
 import java.util.ArrayList;
+import java.util.List;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.ByteType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DecimalType;
-import java.util.List;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.NullType;
-import com.benostreamdb.spark.shim.Shims;
 import org.apache.spark.sql.types.ShortType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
-import org.apache.iceberg.types.Types;
-import org.apache.iceberg.Schema;
-import org.apache.iceberg.types.Type;
 
 /** Maps Spark's types to Iceberg's, and refuses those that Iceberg cannot hold. */
 public final class IcebergTypes {
@@ -35,9 +35,14 @@ public final class IcebergTypes {
   private List<Types.NestedField> fields(StructType struct, String prefix, int depth) {
     List<Types.NestedField> fields = new ArrayList<>();
     for (StructField field : struct.fields()) {
-      fields.add(Types.NestedField.builder().withId(++lastId).isOptional(field.nullable() || field.dataType() instanceof NullType).withName(field.name())
-          .ofType(convert(field.dataType(), prefix + field.name(), depth))
-          .withDoc(field.getComment().isDefined() ? field.getComment().get() : null).build());
+      fields.add(
+          Types.NestedField.builder()
+              .withId(++lastId)
+              .isOptional(field.nullable() || field.dataType() instanceof NullType)
+              .withName(field.name())
+              .ofType(convert(field.dataType(), prefix + field.name(), depth))
+              .withDoc(field.getComment().isDefined() ? field.getComment().get() : null)
+              .build());
     }
     return fields;
   }
@@ -49,12 +54,18 @@ public final class IcebergTypes {
     }
     if (type instanceof ArrayType array) {
       Type element = convert(array.elementType(), column, depth + 1);
-      return array.containsNull() || array.elementType() instanceof NullType ? Types.ListType.ofOptional(++lastId, element) : Types.ListType.ofRequired(++lastId, element);
+      return array.containsNull() || array.elementType() instanceof NullType
+          ? Types.ListType.ofOptional(++lastId, element)
+          : Types.ListType.ofRequired(++lastId, element);
     }
     if (type instanceof MapType map) {
       Type key = convert(map.keyType(), column, depth + 1);
       Type value = convert(map.valueType(), column, depth + 1);
-      int keyId = ++lastId; int valueId = ++lastId; return map.valueContainsNull() ? Types.MapType.ofOptional(keyId, valueId, key, value) : Types.MapType.ofRequired(keyId, valueId, key, value);
+      int keyId = ++lastId;
+      int valueId = ++lastId;
+      return map.valueContainsNull()
+          ? Types.MapType.ofOptional(keyId, valueId, key, value)
+          : Types.MapType.ofRequired(keyId, valueId, key, value);
     }
     if (type instanceof DecimalType decimal && decimal.scale() >= 0) {
       return Types.DecimalType.of(decimal.precision(), decimal.scale());
@@ -65,13 +76,24 @@ public final class IcebergTypes {
     if (Shims.get().isPlainText(type)) {
       return Types.StringType.get();
     }
-    return SimpleType.of(type).map(SimpleType::iceberg).or(() -> Shims.get().toIceberg(type)).orElseThrow(() -> new UnsupportedOperationException(
-        "Column " + column + " has the type " + type.sql() + ", which an Iceberg table cannot hold. Cast it to another type, such as STRING or BIGINT"));
+    return SimpleType.of(type)
+        .map(SimpleType::iceberg)
+        .or(() -> Shims.get().toIceberg(type))
+        .orElseThrow(
+            () ->
+                new UnsupportedOperationException(
+                    "Column "
+                        + column
+                        + " has the type "
+                        + type.sql()
+                        + ", which an Iceberg table cannot hold. Cast it to another type, such as"
+                        + " STRING or BIGINT"));
   }
 
   static void checkDepth(String column, int depth) {
     if (depth > MAX_DEPTH) {
-      throw new UnsupportedOperationException("Column " + column + " is nested more than " + MAX_DEPTH + " levels deep. Flatten it");
+      throw new UnsupportedOperationException(
+          "Column " + column + " is nested more than " + MAX_DEPTH + " levels deep. Flatten it");
     }
   }
 }

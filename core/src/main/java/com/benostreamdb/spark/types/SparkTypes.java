@@ -1,16 +1,16 @@
 package com.benostreamdb.spark.types;
 
+import com.benostreamdb.spark.shim.Shims;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.Metadata;
-import com.benostreamdb.spark.shim.Shims;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
-import org.apache.iceberg.types.Types;
-import org.apache.iceberg.Schema;
-import org.apache.iceberg.types.Type;
 
 /** Maps Iceberg's types to those of the running Spark. */
 public final class SparkTypes {
@@ -25,14 +25,24 @@ public final class SparkTypes {
   }
 
   private static StructType struct(Types.StructType struct, int depth) {
-    return new StructType(struct.fields().stream().map(field -> field(field, depth)).toArray(StructField[]::new));
+    return new StructType(
+        struct.fields().stream().map(field -> field(field, depth)).toArray(StructField[]::new));
   }
 
   private static StructField field(Types.NestedField field, int depth) {
     if (field.initialDefaultLiteral() != null) {
-      throw new UnsupportedOperationException("Column " + field.name() + " has a default value, which BenoStream cannot read. Use Iceberg's own connector for this table");
+      throw new UnsupportedOperationException(
+          "Column "
+              + field.name()
+              + " has a default value, which BenoStream cannot read. Use Iceberg's own connector"
+              + " for this table");
     }
-    StructField converted = new StructField(field.name(), convert(field.type(), field.name(), depth), field.isOptional(), Metadata.empty());
+    StructField converted =
+        new StructField(
+            field.name(),
+            convert(field.type(), field.name(), depth),
+            field.isOptional(),
+            Metadata.empty());
     return field.doc() == null ? converted : converted.withComment(field.doc());
   }
 
@@ -42,16 +52,30 @@ public final class SparkTypes {
       return struct(struct, depth + 1);
     }
     if (type instanceof Types.ListType list) {
-      return new ArrayType(convert(list.elementType(), column, depth + 1), list.isElementOptional());
+      return new ArrayType(
+          convert(list.elementType(), column, depth + 1), list.isElementOptional());
     }
     if (type instanceof Types.MapType map) {
-      return new MapType(convert(map.keyType(), column, depth + 1), convert(map.valueType(), column, depth + 1), map.isValueOptional());
+      return new MapType(
+          convert(map.keyType(), column, depth + 1),
+          convert(map.valueType(), column, depth + 1),
+          map.isValueOptional());
     }
     if (type instanceof Types.DecimalType decimal) {
       return new DecimalType(decimal.precision(), decimal.scale());
     }
-    return SimpleType.of(type).map(SimpleType::spark).or(() -> Shims.get().toSpark(type)).orElseThrow(() -> new UnsupportedOperationException(
-        "Column " + column + " has the Iceberg type " + type + ", which BenoStream cannot read on this Spark."
-            + " Variants need Spark 4.0, times 4.1, spatial types 4.2 and nanosecond timestamps 4.3; uuid and fixed are not supported"));
+    return SimpleType.of(type)
+        .map(SimpleType::spark)
+        .or(() -> Shims.get().toSpark(type))
+        .orElseThrow(
+            () ->
+                new UnsupportedOperationException(
+                    "Column "
+                        + column
+                        + " has the Iceberg type "
+                        + type
+                        + ", which BenoStream cannot read on this Spark. Variants need Spark 4.0,"
+                        + " times 4.1, spatial types 4.2 and nanosecond timestamps 4.3; uuid and"
+                        + " fixed are not supported"));
   }
 }

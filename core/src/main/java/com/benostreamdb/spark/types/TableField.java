@@ -1,20 +1,20 @@
 package com.benostreamdb.spark.types;
 
-import java.util.ArrayList;
-import org.apache.spark.sql.types.ArrayType;
 import com.benostreamdb.spark.api.Column;
 import com.benostreamdb.spark.api.ColumnType;
-import org.apache.spark.sql.types.DataType;
 import com.benostreamdb.spark.api.FieldRef;
+import com.benostreamdb.spark.config.SessionSettings;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.apache.spark.sql.types.NumericType;
 import java.util.Optional;
-import com.benostreamdb.spark.config.SessionSettings;
-import org.apache.iceberg.types.TypeUtil;
-import org.apache.iceberg.types.Types;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.NumericType;
 
 /** A column of a table, or a field inside its structs, with the fields that lead to it. */
 public record TableField(List<Types.NestedField> path) {
@@ -26,8 +26,13 @@ public record TableField(List<Types.NestedField> path) {
       if (!(parent instanceof Types.StructType struct)) {
         return Optional.empty();
       }
-      Optional<Types.NestedField> field = Optional.ofNullable(struct.field(name))
-          .or(() -> struct.fields().stream().filter(other -> SessionSettings.sameName(other.name(), name)).findFirst());
+      Optional<Types.NestedField> field =
+          Optional.ofNullable(struct.field(name))
+              .or(
+                  () ->
+                      struct.fields().stream()
+                          .filter(other -> SessionSettings.sameName(other.name(), name))
+                          .findFirst());
       if (field.isEmpty()) {
         return Optional.empty();
       }
@@ -40,7 +45,9 @@ public record TableField(List<Types.NestedField> path) {
   public static Optional<TableField> withId(Schema schema, int id) {
     Map<Integer, Integer> parents = TypeUtil.indexParents(schema.asStruct());
     List<Types.NestedField> path = new ArrayList<>();
-    for (Integer step = id; step != null && schema.findField(step) != null; step = parents.get(step)) {
+    for (Integer step = id;
+        step != null && schema.findField(step) != null;
+        step = parents.get(step)) {
       path.add(0, schema.findField(step));
     }
     return path.isEmpty() ? Optional.empty() : Optional.of(new TableField(path));
@@ -74,12 +81,19 @@ public record TableField(List<Types.NestedField> path) {
   public Column root() {
     Column column = EngineTypes.column(field());
     for (int level = path.size() - 2; level >= 0; level--) {
-      column = new Column(path.get(level).fieldId(), path.get(level).name(), true, new ColumnType.Struct(List.of(column)));
+      column =
+          new Column(
+              path.get(level).fieldId(),
+              path.get(level).name(),
+              true,
+              new ColumnType.Struct(List.of(column)));
     }
     return column;
   }
 
   public FieldRef ref() {
-    return new FieldRef(path.subList(0, path.size() - 1).stream().map(Types.NestedField::fieldId).toList(), EngineTypes.column(field()));
+    return new FieldRef(
+        path.subList(0, path.size() - 1).stream().map(Types.NestedField::fieldId).toList(),
+        EngineTypes.column(field()));
   }
 }

@@ -1,22 +1,23 @@
 package com.benostreamdb.spark.write;
 
-import org.apache.iceberg.AppendFiles;
-import org.apache.spark.sql.connector.write.BatchWrite;
-import org.apache.iceberg.exceptions.CleanableFailure;
 import com.benostreamdb.spark.api.Column;
-import org.apache.iceberg.DataFile;
-import com.benostreamdb.spark.iceberg.DataFileBuilder;
-import org.apache.spark.sql.connector.write.DataWriterFactory;
-import com.benostreamdb.spark.types.EngineTypes;
-import com.benostreamdb.spark.iceberg.IcebergTable;
-import java.util.List;
-import org.apache.iceberg.OverwriteFiles;
-import org.apache.spark.sql.connector.write.PhysicalWriteInfo;
-import org.apache.iceberg.SnapshotUpdate;
-import com.benostreamdb.spark.types.SparkTypes;
 import com.benostreamdb.spark.config.TableSettings;
+import com.benostreamdb.spark.iceberg.DataFileBuilder;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.types.EngineTypes;
+import com.benostreamdb.spark.types.SparkTypes;
+import java.util.List;
+import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.OverwriteFiles;
+import org.apache.iceberg.SnapshotUpdate;
+import org.apache.iceberg.exceptions.CleanableFailure;
+import org.apache.spark.sql.connector.write.BatchWrite;
+import org.apache.spark.sql.connector.write.DataWriterFactory;
+import org.apache.spark.sql.connector.write.PhysicalWriteInfo;
 import org.apache.spark.sql.connector.write.Write;
 import org.apache.spark.sql.connector.write.WriterCommitMessage;
+
 /** Commits the files of a write's tasks as one snapshot. */
 final class TableWrite implements Write, BatchWrite {
   private final WriteTarget target;
@@ -42,8 +43,13 @@ final class TableWrite implements Write, BatchWrite {
   public DataWriterFactory createBatchWriterFactory(PhysicalWriteInfo info) {
     IcebergTable table = target.table();
     List<Column> columns = table.schema().columns().stream().map(EngineTypes::column).toList();
-    return new TaskWriter.Factory(table.location() + "/data", SparkTypes.schemaOf(table.schema()), TableSettings.parquet(columns, table.properties()),
-        TableSettings.TARGET_FILE_SIZE.from(table.properties()), DataFileBuilder.of(table), DimensionRule.of(table, target.indexes()));
+    return new TaskWriter.Factory(
+        table.location() + "/data",
+        SparkTypes.schemaOf(table.schema()),
+        TableSettings.parquet(columns, table.properties()),
+        TableSettings.TARGET_FILE_SIZE.from(table.properties()),
+        DataFileBuilder.of(table),
+        DimensionRule.of(table, target.indexes()));
   }
 
   /** Each attempt writes its own files, and only one attempt's message is committed. */
@@ -83,7 +89,11 @@ final class TableWrite implements Write, BatchWrite {
   }
 
   private OverwriteFiles overwriting(List<DataFile> files) {
-    OverwriteFiles replacement = target.changes().newOverwrite().overwriteByRowFilter(org.apache.iceberg.expressions.Expressions.alwaysTrue());
+    OverwriteFiles replacement =
+        target
+            .changes()
+            .newOverwrite()
+            .overwriteByRowFilter(org.apache.iceberg.expressions.Expressions.alwaysTrue());
     files.forEach(replacement::addFile);
     return replacement;
   }

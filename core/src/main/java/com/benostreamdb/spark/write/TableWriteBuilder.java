@@ -1,11 +1,12 @@
 package com.benostreamdb.spark.write;
 
-import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import com.benostreamdb.spark.config.KnownNames;
 import java.util.List;
 import org.apache.spark.sql.connector.write.SupportsTruncate;
 import org.apache.spark.sql.connector.write.Write;
 import org.apache.spark.sql.connector.write.WriteBuilder;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+
 /** Plans an append, or an overwrite of all rows. */
 public final class TableWriteBuilder implements SupportsTruncate {
   private final WriteTarget target;

@@ -1,10 +1,11 @@
 package com.benostreamdb.spark.write;
 
 import java.util.Arrays;
-import org.apache.iceberg.DataFile;
 import java.util.List;
 import java.util.Objects;
+import org.apache.iceberg.DataFile;
 import org.apache.spark.sql.connector.write.WriterCommitMessage;
+
 /** The files of one task. Not a record, since Kryo may have to serialize it. */
 final class TaskFiles implements WriterCommitMessage {
   private static final long serialVersionUID = 1;
@@ -17,6 +18,9 @@ final class TaskFiles implements WriterCommitMessage {
 
   /** A task that failed has no message. */
   static List<DataFile> in(WriterCommitMessage[] messages) {
-    return Arrays.stream(messages).filter(Objects::nonNull).flatMap(message -> Arrays.stream(((TaskFiles) message).files)).toList();
+    return Arrays.stream(messages)
+        .filter(Objects::nonNull)
+        .flatMap(message -> Arrays.stream(((TaskFiles) message).files))
+        .toList();
   }
 }

@@ -1,33 +1,41 @@
 package com.benostreamdb.spark.write;
 
-import java.util.ArrayList;
-import org.apache.spark.sql.execution.arrow.ArrowWriter;
-import org.apache.iceberg.DataFile;
+import com.benostreamdb.spark.api.FileWriter;
+import com.benostreamdb.spark.api.WriteRequest;
 import com.benostreamdb.spark.iceberg.DataFileBuilder;
-import org.apache.spark.sql.connector.write.DataWriterFactory;
-import org.apache.spark.sql.catalyst.InternalRow;
+import com.benostreamdb.spark.jni.NativeEngine;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import com.benostreamdb.spark.jni.NativeEngine;
-import org.jspecify.annotations.Nullable;
-import org.apache.spark.sql.types.StructType;
 import java.util.UUID;
+import org.apache.iceberg.DataFile;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
-import com.benostreamdb.spark.api.WriteRequest;
-import org.apache.spark.sql.connector.write.WriterCommitMessage;
-import com.benostreamdb.spark.api.FileWriter;
 import org.apache.spark.sql.connector.write.DataWriter;
+import org.apache.spark.sql.connector.write.DataWriterFactory;
+import org.apache.spark.sql.connector.write.WriterCommitMessage;
+import org.apache.spark.sql.execution.arrow.ArrowWriter;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /** Writes one task's rows, in Arrow batches, to Parquet files of about the target size. */
 final class TaskWriter implements DataWriter<InternalRow> {
   private static final int BATCH_ROWS = 8192;
   private static final long BATCH_BYTES = 4 << 20;
 
-  record Factory(String folder, StructType schema, WriteRequest parquet, long targetFileBytes, DataFileBuilder entries, List<DimensionRule> rules) implements DataWriterFactory {
+  record Factory(
+      String folder,
+      StructType schema,
+      WriteRequest parquet,
+      long targetFileBytes,
+      DataFileBuilder entries,
+      List<DimensionRule> rules)
+      implements DataWriterFactory {
     @Override
     public DataWriter<InternalRow> createWriter(int partition, long taskAttempt) {
-      return new TaskWriter(this, String.format(Locale.ROOT, "%s/%05d-%s", folder, partition, UUID.randomUUID()));
+      return new TaskWriter(
+          this, String.format(Locale.ROOT, "%s/%05d-%s", folder, partition, UUID.randomUUID()));
     }
   }
 
@@ -57,7 +65,8 @@ final class TaskWriter implements DataWriter<InternalRow> {
     OpenFile file = open == null ? openFile() : open;
     file.rows().write(sized);
     batchBytes += sized.getSizeInBytes();
-    if ((++batchRows == BATCH_ROWS || batchBytes >= BATCH_BYTES) && flush(file) >= settings.targetFileBytes()) {
+    if ((++batchRows == BATCH_ROWS || batchBytes >= BATCH_BYTES)
+        && flush(file) >= settings.targetFileBytes()) {
       finish(file);
     }
   }

@@ -1,11 +1,34 @@
 package com.benostreamdb.spark.iceberg;
 
-import org.apache.iceberg.Schema;
-import org.apache.iceberg.Table;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-/** The rules that keep a commit safe. The engine's tests show that a put is durable when it returns. */
+import com.benostreamdb.spark.api.Storage;
+import com.benostreamdb.spark.storage.EngineFileIO;
+import com.benostreamdb.spark.storage.FaultyStorage;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.apache.iceberg.types.Types;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * The rules that keep a commit safe. The engine's tests show that a put is durable when it returns.
+ */
 class CommitRulesTest {
-  private static final Schema SCHEMA = new Schema(Types.NestedField.optional(1, "id", Types.IntegerType.get()));
+  private static final Schema SCHEMA =
+      new Schema(Types.NestedField.optional(1, "id", Types.IntegerType.get()));
 
   private final FaultyStorage storage = new FaultyStorage();
 
@@ -21,7 +44,15 @@ class CommitRulesTest {
   }
 
   private static void append(Table table, String file) {
-    table.newAppend().appendFile(DataFiles.builder(table.spec()).withPath(file + ".parquet").withRecordCount(1).withFileSizeInBytes(1).build()).commit();
+    table
+        .newAppend()
+        .appendFile(
+            DataFiles.builder(table.spec())
+                .withPath(file + ".parquet")
+                .withRecordCount(1)
+                .withFileSizeInBytes(1)
+                .build())
+        .commit();
   }
 
   private List<String> files() {
@@ -29,50 +60,66 @@ class CommitRulesTest {
   }
 
   private void onVersion(int version, Consumer<Runnable> fault) {
-    storage.onPut = (path, put) -> {
-      if (path.endsWith("/v" + version + ".metadata.json")) {
-        fault.accept(put);
-      } else {
-        put.run();
-      }
-    };
+    storage.onPut =
+        (path, put) -> {
+          if (path.endsWith("/v" + version + ".metadata.json")) {
+            fault.accept(put);
+          } else {
+            put.run();
+          }
+        };
   }
 
   @Test
   void settingsThatWouldFreeOrDoubleAVersionsNameAreRefused() {
-    Map.of(TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED, "true", TableProperties.METADATA_COMPRESSION, "gzip").forEach((key, value) ->
-        assertThatThrownBy(() -> load(storage).forUpdate().updateProperties().set(key, value).commit()).hasMessageContaining(key));
+    Map.of(
+            TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED,
+            "true",
+            TableProperties.METADATA_COMPRESSION,
+            "gzip")
+        .forEach(
+            (key, value) ->
+                assertThatThrownBy(
+                        () -> load(storage).forUpdate().updateProperties().set(key, value).commit())
+                    .hasMessageContaining(key));
     assertThat(folder.resolve("metadata/v2.metadata.json")).doesNotExist();
   }
 
   @Test
   void putThatCollidesWithItsOwnRetryIsOneCommit() {
-    onVersion(2, put -> {
-      put.run();
-      put.run();
-    });
+    onVersion(
+        2,
+        put -> {
+          put.run();
+          put.run();
+        });
     append(load(storage).forUpdate(), "a");
     assertThat(files()).containsExactly("a.parquet");
   }
 
   @Test
   void otherBytesAreAConflictThatIsRetried() {
-    onVersion(2, put -> {
-      append(load(new FaultyStorage()).forUpdate(), "rival");
-      throw FaultyStorage.timeout();
-    });
+    onVersion(
+        2,
+        put -> {
+          append(load(new FaultyStorage()).forUpdate(), "rival");
+          throw FaultyStorage.timeout();
+        });
     append(load(storage).forUpdate(), "a");
     assertThat(files()).containsExactly("rival.parquet", "a.parquet");
   }
 
   @Test
   void unknownOutcomeDeletesNothing() {
-    onVersion(2, put -> {
-      put.run();
-      storage.readsFail = true;
-      throw FaultyStorage.timeout();
-    });
-    assertThatThrownBy(() -> append(load(storage).forUpdate(), "a")).isInstanceOf(CommitStateUnknownException.class);
+    onVersion(
+        2,
+        put -> {
+          put.run();
+          storage.readsFail = true;
+          throw FaultyStorage.timeout();
+        });
+    assertThatThrownBy(() -> append(load(storage).forUpdate(), "a"))
+        .isInstanceOf(CommitStateUnknownException.class);
     assertThat(files()).containsExactly("a.parquet");
   }
 
@@ -88,21 +135,32 @@ class CommitRulesTest {
   @Test
   void writerOfAReplacedTableCannotAddFilesOfTheOldColumns() {
     Table stale = load(storage).forUpdate();
-    load(storage).startReplace(new Schema(Types.NestedField.optional(1, "id", Types.StringType.get())), Map.of()).commitTransaction();
-    assertThatThrownBy(() -> append(stale, "a")).hasMessageContaining("changed after it was loaded");
+    load(storage)
+        .startReplace(
+            new Schema(Types.NestedField.optional(1, "id", Types.StringType.get())), Map.of())
+        .commitTransaction();
+    assertThatThrownBy(() -> append(stale, "a"))
+        .hasMessageContaining("changed after it was loaded");
     assertThat(files()).isEmpty();
   }
 
   @Test
   void everyFileIsStoredBeforeTheVersionThatNamesIt() {
     List<String> puts = new CopyOnWriteArrayList<>();
-    onVersion(2, put -> {
-      storage.list(folder + "/metadata").stream().filter(name -> name.endsWith(".avro")).forEach(puts::add);
-      put.run();
-    });
+    onVersion(
+        2,
+        put -> {
+          storage.list(folder + "/metadata").stream()
+              .filter(name -> name.endsWith(".avro"))
+              .forEach(puts::add);
+          put.run();
+        });
     append(load(storage).forUpdate(), "a");
     Snapshot snapshot = load(storage).metadata().currentSnapshot();
-    assertThat(puts).map(name -> folder + "/metadata/" + name)
-        .containsExactlyInAnyOrder(snapshot.manifestListLocation(), snapshot.allManifests(new EngineFileIO(storage)).get(0).path());
+    assertThat(puts)
+        .map(name -> folder + "/metadata/" + name)
+        .containsExactlyInAnyOrder(
+            snapshot.manifestListLocation(),
+            snapshot.allManifests(new EngineFileIO(storage)).get(0).path());
   }
 }

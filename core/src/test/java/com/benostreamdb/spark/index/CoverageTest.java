@@ -1,37 +1,79 @@
 package com.benostreamdb.spark.index;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.benostreamdb.spark.api.FileSlice;
+import com.benostreamdb.spark.api.SearchRequest;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.task.Slices;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.junit.jupiter.api.Test;
+
 class CoverageTest {
   private static List<String> rows(Stream<FileSlice> slices) {
-    return slices.flatMap(slice -> LongStream.range(slice.firstRow(), slice.endRow()).mapToObj(row -> slice.path() + "/" + slice.fileSize() + "#" + row)).toList();
+    return slices
+        .flatMap(
+            slice ->
+                LongStream.range(slice.firstRow(), slice.endRow())
+                    .mapToObj(row -> slice.path() + "/" + slice.fileSize() + "#" + row))
+        .toList();
   }
 
   private static DataFile file(int number, long size, long rows) {
-    return DataFiles.builder(org.apache.iceberg.PartitionSpec.unpartitioned()).withPath(number + ".parquet").withFileSizeInBytes(size).withRecordCount(rows).build();
+    return DataFiles.builder(org.apache.iceberg.PartitionSpec.unpartitioned())
+        .withPath(number + ".parquet")
+        .withFileSizeInBytes(size)
+        .withRecordCount(rows)
+        .build();
   }
 
   @Test
   void everyLiveRowIsServedOnceWhateverTheSegments() {
     Random random = new Random(1);
     for (int round = 0; round < 300; round++) {
-      List<DataFile> all = IntStream.range(0, 6).mapToObj(number -> file(number, 100, 1 + random.nextInt(30))).toList();
+      List<DataFile> all =
+          IntStream.range(0, 6)
+              .mapToObj(number -> file(number, 100, 1 + random.nextInt(30)))
+              .toList();
       List<Index.Segment> segments = new ArrayList<>();
       for (int build = 0; build < 3; build++) {
-        List<FileSlice> built = all.stream().filter(file -> random.nextBoolean()).map(IcebergTable::rowsOf).toList();
+        List<FileSlice> built =
+            all.stream().filter(file -> random.nextBoolean()).map(IcebergTable::rowsOf).toList();
         int most = 1 + random.nextInt(40);
         List<List<FileSlice>> groups = Slices.divide(built, slice -> 1, most);
         assertThat(rows(groups.stream().flatMap(List::stream))).isEqualTo(rows(built.stream()));
         assertThat(groups).allMatch(group -> FileSlice.totalRows(group) <= most);
-        groups.stream().filter(group -> random.nextInt(4) > 0).forEach(group -> segments.add(new Index.Segment("" + segments.size(), 1, group)));
+        groups.stream()
+            .filter(group -> random.nextInt(4) > 0)
+            .forEach(group -> segments.add(new Index.Segment("" + segments.size(), 1, group)));
       }
       // One file is gone, and one has been replaced under its name.
-      List<DataFile> live = Stream.concat(all.stream().skip(2), Stream.of(file(0, 101, 10))).toList();
+      List<DataFile> live =
+          Stream.concat(all.stream().skip(2), Stream.of(file(0, 101, 10))).toList();
 
       Coverage coverage = Coverage.of(segments, live);
-      Stream<FileSlice> searched = coverage.segments().stream().flatMap(segment -> segment.parts().stream()).map(SearchRequest.SegmentPart::slice);
-      assertThat(rows(Stream.concat(searched, coverage.uncovered().stream()))).containsExactlyInAnyOrderElementsOf(rows(live.stream().map(IcebergTable::rowsOf)));
+      Stream<FileSlice> searched =
+          coverage.segments().stream()
+              .flatMap(segment -> segment.parts().stream())
+              .map(SearchRequest.SegmentPart::slice);
+      assertThat(rows(Stream.concat(searched, coverage.uncovered().stream())))
+          .containsExactlyInAnyOrderElementsOf(rows(live.stream().map(IcebergTable::rowsOf)));
       for (SearchRequest.SegmentSearch search : coverage.segments()) {
-        List<String> numbered = rows(segments.get(Integer.parseInt(search.path())).slices().stream());
-        assertThat(search.parts()).allMatch(part -> numbered.get((int) part.firstOrdinal()).equals(rows(Stream.of(part.slice())).get(0)));
+        List<String> numbered =
+            rows(segments.get(Integer.parseInt(search.path())).slices().stream());
+        assertThat(search.parts())
+            .allMatch(
+                part ->
+                    numbered
+                        .get((int) part.firstOrdinal())
+                        .equals(rows(Stream.of(part.slice())).get(0)));
       }
     }
   }

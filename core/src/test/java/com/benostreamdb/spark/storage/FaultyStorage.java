@@ -1,5 +1,12 @@
 package com.benostreamdb.spark.storage;
 
+import com.benostreamdb.spark.api.EngineException;
+import com.benostreamdb.spark.api.Storage;
+import com.benostreamdb.spark.jni.NativeEngine;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+
 /** Real local storage whose puts and reads a test can disturb. */
 public final class FaultyStorage implements Storage {
   private final Storage real = NativeEngine.get().storage();

@@ -1,16 +1,18 @@
 package com.benostreamdb.spark.jni;
 
+import com.benostreamdb.spark.api.EngineException;
 import java.util.ArrayList;
+import java.util.List;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
-import com.benostreamdb.spark.api.EngineException;
 import org.apache.arrow.vector.FieldVector;
-import java.util.List;
 import org.apache.arrow.vector.VectorSchemaRoot;
+
 /** Lends a batch out as a C Data Interface struct array, for the length of one native call. */
 final class ArrowExport implements AutoCloseable {
   /** The memory starts with zeros that stand in for empty buffers, then the loan's word. */
   private static final int LOAN = 64;
+
   private static final int FIRST_ARRAY = LOAN + Long.BYTES;
 
   private final ArrowBuf memory;
@@ -33,7 +35,9 @@ final class ArrowExport implements AutoCloseable {
 
   /** An array has at most three buffers, and one slot in its parent's list of children. */
   private static long bytesFor(List<FieldVector> children) {
-    return ArrowArrayStruct.BYTES + 4 * Long.BYTES + children.stream().mapToLong(child -> bytesFor(child.getChildrenFromFields())).sum();
+    return ArrowArrayStruct.BYTES
+        + 4 * Long.BYTES
+        + children.stream().mapToLong(child -> bytesFor(child.getChildrenFromFields())).sum();
   }
 
   private long describe(int length, int nulls, List<ArrowBuf> buffers, List<FieldVector> children) {
@@ -54,22 +58,33 @@ final class ArrowExport implements AutoCloseable {
     // The first buffer is the validity bitmap, which may be left out where no value is null.
     for (int i = nulls == 0 ? 1 : 0; i < buffers.size(); i++) {
       ArrowBuf buffer = buffers.get(i);
-      memory.setLong(bufferList + (long) i * Long.BYTES, buffer.capacity() == 0 ? base : buffer.memoryAddress());
+      memory.setLong(
+          bufferList + (long) i * Long.BYTES,
+          buffer.capacity() == 0 ? base : buffer.memoryAddress());
       lent.add(buffer);
     }
     for (int i = 0; i < children.size(); i++) {
       FieldVector child = children.get(i);
-      memory.setLong(childList + (long) i * Long.BYTES, describe(child.getValueCount(), child.getNullCount(), child.getFieldBuffers(), child.getChildrenFromFields()));
+      memory.setLong(
+          childList + (long) i * Long.BYTES,
+          describe(
+              child.getValueCount(),
+              child.getNullCount(),
+              child.getFieldBuffers(),
+              child.getChildrenFromFields()));
     }
     return base + array;
   }
 
-  /** If the borrower has not released the array, its memory is leaked rather than freed under it. */
+  /**
+   * If the borrower has not released the array, its memory is leaked rather than freed under it.
+   */
   @Override
   public void close() {
     if (memory.getLong(LOAN) != 0) {
       lent.forEach(buffer -> buffer.getReferenceManager().retain());
-      throw new EngineException(EngineException.Kind.INTERNAL, "The engine kept a batch that it had borrowed");
+      throw new EngineException(
+          EngineException.Kind.INTERNAL, "The engine kept a batch that it had borrowed");
     }
     memory.close();
   }

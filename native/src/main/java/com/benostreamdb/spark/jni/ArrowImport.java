@@ -1,17 +1,18 @@
 package com.benostreamdb.spark.jni;
 
-import java.util.ArrayList;
-import org.apache.arrow.memory.ArrowBuf;
-import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.apache.arrow.memory.BufferAllocator;
-import org.apache.arrow.vector.BufferLayout;
 import com.benostreamdb.spark.api.EngineException;
-import org.apache.arrow.vector.FieldVector;
-import org.apache.arrow.memory.ForeignAllocation;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.arrow.memory.ArrowBuf;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.ForeignAllocation;
 import org.apache.arrow.memory.ReferenceManager;
+import org.apache.arrow.vector.BufferLayout;
+import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.TypeLayout;
+import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
+
 /** Loads vectors from a C Data Interface struct array, without copying its buffers. */
 final class ArrowImport {
   private final BufferAllocator allocator;
@@ -28,7 +29,8 @@ final class ArrowImport {
    *
    * @param releaseArray runs once, when no vector holds a buffer of the array any more
    */
-  static int load(long address, List<FieldVector> vectors, BufferAllocator allocator, Runnable releaseArray) {
+  static int load(
+      long address, List<FieldVector> vectors, BufferAllocator allocator, Runnable releaseArray) {
     ArrowImport batch = new ArrowImport(allocator, releaseArray);
     try {
       batch.loadChildren(address, vectors);
@@ -41,9 +43,17 @@ final class ArrowImport {
   private void loadChildren(long array, List<FieldVector> vectors) {
     // Arrow Java has no offsets, and would return other rows.
     long offset = word(array + ArrowArrayStruct.OFFSET);
-long childCount = word(array + ArrowArrayStruct.CHILD_COUNT);
-if (offset != 0 || childCount != vectors.size()) {
-      throw new EngineException(EngineException.Kind.INTERNAL, "Cannot import an Arrow array with offset " + offset + " and " + childCount + " children, where " + vectors.size() + " are expected");
+    long childCount = word(array + ArrowArrayStruct.CHILD_COUNT);
+    if (offset != 0 || childCount != vectors.size()) {
+      throw new EngineException(
+          EngineException.Kind.INTERNAL,
+          "Cannot import an Arrow array with offset "
+              + offset
+              + " and "
+              + childCount
+              + " children, where "
+              + vectors.size()
+              + " are expected");
     }
     long children = word(array + ArrowArrayStruct.CHILDREN);
     for (int i = 0; i < vectors.size(); i++) {
@@ -55,16 +65,21 @@ if (offset != 0 || childCount != vectors.size()) {
     loadChildren(array, vector.getChildrenFromFields());
     long length = word(array + ArrowArrayStruct.LENGTH);
     long addresses = word(array + ArrowArrayStruct.BUFFERS);
-    List<BufferLayout> layouts = TypeLayout.getTypeLayout(vector.getField().getType()).getBufferLayouts();
+    List<BufferLayout> layouts =
+        TypeLayout.getTypeLayout(vector.getField().getType()).getBufferLayouts();
     List<ArrowBuf> buffers = new ArrayList<>();
     try {
       for (BufferLayout layout : layouts) {
         boolean followsOffsets = buffers.size() == 2;
         long values = layout.getType() == BufferLayout.BufferType.OFFSET ? length + 1 : length;
-        long bytes = followsOffsets ? buffers.get(1).getInt(length * Integer.BYTES) : (values * layout.getTypeBitWidth() + 7) / 8;
+        long bytes =
+            followsOffsets
+                ? buffers.get(1).getInt(length * Integer.BYTES)
+                : (values * layout.getTypeBitWidth() + 7) / 8;
         buffers.add(wrap(word(addresses + (long) buffers.size() * Long.BYTES), bytes));
       }
-      vector.loadFieldBuffers(new ArrowFieldNode(length, word(array + ArrowArrayStruct.NULL_COUNT)), buffers);
+      vector.loadFieldBuffers(
+          new ArrowFieldNode(length, word(array + ArrowArrayStruct.NULL_COUNT)), buffers);
     } finally {
       buffers.forEach(ArrowBuf::close);
     }

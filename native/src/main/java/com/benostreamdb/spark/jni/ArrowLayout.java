@@ -1,16 +1,16 @@
 package com.benostreamdb.spark.jni;
 
-import org.apache.arrow.vector.types.pojo.ArrowType;
 import com.benostreamdb.spark.api.Column;
 import com.benostreamdb.spark.api.ColumnType;
-import org.apache.arrow.vector.types.DateUnit;
-import org.apache.arrow.vector.types.pojo.FieldType;
-import org.apache.arrow.vector.types.FloatingPointPrecision;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.arrow.vector.types.DateUnit;
+import org.apache.arrow.vector.types.FloatingPointPrecision;
 import org.apache.arrow.vector.types.TimeUnit;
+import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.FieldType;
 import org.apache.arrow.vector.types.pojo.Schema;
 
 /** The Arrow layout of columns. {@code schema.rs} derives the same one, so no schema crosses. */
@@ -23,31 +23,57 @@ final class ArrowLayout {
 
   /** Arrow Java looks children up by name, so they are named by position. */
   private static List<Field> fields(List<Column> columns) {
-    return IntStream.range(0, columns.size()).mapToObj(i -> field("c" + i, columns.get(i).type(), true)).toList();
+    return IntStream.range(0, columns.size())
+        .mapToObj(i -> field("c" + i, columns.get(i).type(), true))
+        .toList();
   }
 
   private static Field field(String name, ColumnType type, boolean nullable) {
     if (type instanceof ColumnType.Decimal decimal) {
-      return node(name, nullable, new ArrowType.Decimal(decimal.precision(), decimal.scale(), 128), List.of());
+      return node(
+          name,
+          nullable,
+          new ArrowType.Decimal(decimal.precision(), decimal.scale(), 128),
+          List.of());
     }
     if (type instanceof ColumnType.Struct struct) {
       return node(name, nullable, ArrowType.Struct.INSTANCE, fields(struct.fields()));
     }
     if (type instanceof ColumnType.ListOf list) {
-      return node(name, nullable, ArrowType.List.INSTANCE, List.of(field("element", list.element().type(), true)));
+      return node(
+          name,
+          nullable,
+          ArrowType.List.INSTANCE,
+          List.of(field("element", list.element().type(), true)));
     }
     if (type instanceof ColumnType.MapOf map) {
-      List<Field> entry = List.of(field("key", map.key().type(), false), field("value", map.value().type(), true));
-      return node(name, nullable, new ArrowType.Map(false), List.of(node("entries", false, ArrowType.Struct.INSTANCE, entry)));
+      List<Field> entry =
+          List.of(field("key", map.key().type(), false), field("value", map.value().type(), true));
+      return node(
+          name,
+          nullable,
+          new ArrowType.Map(false),
+          List.of(node("entries", false, ArrowType.Struct.INSTANCE, entry)));
     }
     // Spark tells spatial values and variants from structs by these names and tags.
     if (type instanceof ColumnType.Spatial spatial) {
-      Map<String, String> tags = Map.of(spatial.geography() ? "geography" : "geometry", "true", "srid", String.valueOf(spatial.srid()));
-      return node(name, nullable, ArrowType.Struct.INSTANCE, List.of(field("srid", ColumnType.Primitive.INT, false), binary("wkb", tags)));
+      Map<String, String> tags =
+          Map.of(
+              spatial.geography() ? "geography" : "geometry",
+              "true",
+              "srid",
+              String.valueOf(spatial.srid()));
+      return node(
+          name,
+          nullable,
+          ArrowType.Struct.INSTANCE,
+          List.of(field("srid", ColumnType.Primitive.INT, false), binary("wkb", tags)));
     }
     ColumnType.Primitive primitive = (ColumnType.Primitive) type;
-    List<Field> children = primitive == ColumnType.Primitive.VARIANT
-        ? List.of(binary("value", Map.of()), binary("metadata", Map.of("variant", "true"))) : List.of();
+    List<Field> children =
+        primitive == ColumnType.Primitive.VARIANT
+            ? List.of(binary("value", Map.of()), binary("metadata", Map.of("variant", "true")))
+            : List.of();
     return node(name, nullable, arrowType(primitive), children);
   }
 

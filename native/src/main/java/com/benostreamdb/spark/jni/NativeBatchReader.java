@@ -1,14 +1,15 @@
 package com.benostreamdb.spark.jni;
 
-import org.apache.arrow.memory.ArrowBuf;
 import com.benostreamdb.spark.api.BatchReader;
 import com.benostreamdb.spark.api.Column;
-import org.apache.arrow.vector.FieldVector;
-import java.util.List;
-import java.util.function.LongSupplier;
 import com.benostreamdb.spark.api.ScanMetrics;
 import com.benostreamdb.spark.api.TaskMonitor;
+import java.util.List;
+import java.util.function.LongSupplier;
+import org.apache.arrow.memory.ArrowBuf;
+import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
+
 /** An open native scan. */
 final class NativeBatchReader implements BatchReader {
   private final VectorSchemaRoot batch;
@@ -36,7 +37,11 @@ final class NativeBatchReader implements BatchReader {
         array.close();
       }
     }
-    rowCount = filled ? ArrowImport.load(array.memoryAddress(), vectors(), ArrowMemory.ROOT, () -> release(array)) : 0;
+    rowCount =
+        filled
+            ? ArrowImport.load(
+                array.memoryAddress(), vectors(), ArrowMemory.ROOT, () -> release(array))
+            : 0;
     return filled;
   }
 

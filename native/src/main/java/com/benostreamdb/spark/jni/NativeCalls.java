@@ -1,8 +1,9 @@
 package com.benostreamdb.spark.jni;
 
 import com.benostreamdb.spark.api.EngineException;
-import org.jspecify.annotations.Nullable;
 import com.benostreamdb.spark.api.TaskMonitor;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The entry points of {@code crates/jni}. Paths, requests and replies are JSON; see {@link Wire}.
  * Handles are checked by the library, and addresses are not.

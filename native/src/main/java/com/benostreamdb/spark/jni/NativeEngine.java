@@ -9,6 +9,7 @@ import com.benostreamdb.spark.api.SearchRequest;
 import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.api.TaskMonitor;
 import com.benostreamdb.spark.api.WriteRequest;
+
 /** The Rust engine, over JNI. */
 public final class NativeEngine implements Engine {
   /** The library's version, the SIMD kernels that it chose, and its open scans and writers. */
@@ -39,12 +40,16 @@ public final class NativeEngine implements Engine {
 
   @Override
   public BatchReader scan(ScanRequest request, TaskMonitor monitor) {
-    return new NativeBatchReader(request.columns(), monitor, () -> NativeCalls.openScan(Wire.encode(request)));
+    return new NativeBatchReader(
+        request.columns(), monitor, () -> NativeCalls.openScan(Wire.encode(request)));
   }
 
   @Override
   public BatchReader search(SearchRequest request, TaskMonitor monitor) {
-    return new NativeBatchReader(request.scan().columns(), monitor, () -> NativeCalls.openSearch(Wire.encode(request), monitor));
+    return new NativeBatchReader(
+        request.scan().columns(),
+        monitor,
+        () -> NativeCalls.openSearch(Wire.encode(request), monitor));
   }
 
   @Override
@@ -54,6 +59,7 @@ public final class NativeEngine implements Engine {
 
   @Override
   public long buildSegment(BuildRequest request, TaskMonitor monitor) {
-    return Wire.decode(NativeCalls.buildSegment(Wire.encode(request), monitor), Built.class).sizeBytes();
+    return Wire.decode(NativeCalls.buildSegment(Wire.encode(request), monitor), Built.class)
+        .sizeBytes();
   }
 }

@@ -1,9 +1,10 @@
 package com.benostreamdb.spark.jni;
 
 import com.benostreamdb.spark.api.FileWriter;
-import org.apache.arrow.vector.VectorSchemaRoot;
 import com.benostreamdb.spark.api.WriteRequest;
 import com.benostreamdb.spark.api.WrittenFile;
+import org.apache.arrow.vector.VectorSchemaRoot;
+
 /** An open native Parquet writer. */
 final class NativeFileWriter implements FileWriter {
   private final VectorSchemaRoot batch;
@@ -23,7 +24,8 @@ final class NativeFileWriter implements FileWriter {
 
   @Override
   public long write() {
-    try (ArrowExport loan = new ArrowExport(batch, ArrowMemory.ROOT, NativeCalls.loanReleaseCallback())) {
+    try (ArrowExport loan =
+        new ArrowExport(batch, ArrowMemory.ROOT, NativeCalls.loanReleaseCallback())) {
       return NativeCalls.writeBatch(handle, loan.address());
     }
   }

@@ -1,13 +1,15 @@
 package com.benostreamdb.spark.jni;
 
+import com.benostreamdb.spark.api.Storage;
 import java.util.List;
 import java.util.Optional;
-import com.benostreamdb.spark.api.Storage;
+
 /** The engine's storage layer. */
 final class NativeStorage implements Storage {
   @Override
   public Optional<Storage.FileStatus> status(String path) {
-    return Optional.ofNullable(NativeCalls.status(Wire.encode(path))).map(json -> Wire.decode(json, Storage.FileStatus.class));
+    return Optional.ofNullable(NativeCalls.status(Wire.encode(path)))
+        .map(json -> Wire.decode(json, Storage.FileStatus.class));
   }
 
   @Override

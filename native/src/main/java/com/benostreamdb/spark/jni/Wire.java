@@ -1,16 +1,17 @@
 package com.benostreamdb.spark.jni;
 
 import com.benostreamdb.spark.api.ColumnType;
-import java.io.IOException;
-import com.fasterxml.jackson.databind.json.JsonMapper;
-import com.fasterxml.jackson.annotation.JsonTypeInfo;
-import com.fasterxml.jackson.annotation.JsonValue;
 import com.benostreamdb.spark.api.Literal;
 import com.benostreamdb.spark.api.Predicate;
 import com.benostreamdb.spark.api.QueryVector;
 import com.benostreamdb.spark.api.SegmentSpec;
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import com.fasterxml.jackson.annotation.JsonValue;
 import com.fasterxml.jackson.core.StreamWriteFeature;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import java.io.IOException;
 import java.io.UncheckedIOException;
+
 /** The JSON in which requests and replies cross. A sealed type is wrapped in its simple name. */
 final class Wire {
   @JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME, include = JsonTypeInfo.As.WRAPPER_OBJECT)

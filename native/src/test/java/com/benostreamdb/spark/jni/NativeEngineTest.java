@@ -1,10 +1,33 @@
 package com.benostreamdb.spark.jni;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.benostreamdb.spark.api.BatchReader;
+import com.benostreamdb.spark.api.Column;
+import com.benostreamdb.spark.api.ColumnType;
+import com.benostreamdb.spark.api.EngineException;
+import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.api.FileWriter;
+import com.benostreamdb.spark.api.ScanRequest;
+import com.benostreamdb.spark.api.TaskMonitor;
+import com.benostreamdb.spark.api.WriteRequest;
+import java.io.File;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.arrow.vector.IntVector;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class NativeEngineTest {
-  private static final List<Column> COLUMNS = List.of(new Column(1, "id", false, ColumnType.Primitive.INT));
-  private static final WriteRequest WRITE = new WriteRequest(COLUMNS, WriteRequest.Codec.ZSTD, null, 1 << 20, 1 << 16, 1000, 1 << 16);
+  private static final List<Column> COLUMNS =
+      List.of(new Column(1, "id", false, ColumnType.Primitive.INT));
+  private static final WriteRequest WRITE =
+      new WriteRequest(COLUMNS, WriteRequest.Codec.ZSTD, null, 1 << 20, 1 << 16, 1000, 1 << 16);
 
   private final NativeEngine engine = NativeEngine.get();
 
@@ -27,13 +50,18 @@ class NativeEngineTest {
   private ScanRequest writtenFile() {
     try (FileWriter writer = engine.createFile(folder + "/a.parquet", WRITE)) {
       writeRows(writer);
-      return new ScanRequest(List.of(new FileSlice(folder + "/a.parquet", writer.finish().fileSize(), 5, 19_000)), COLUMNS, null);
+      return new ScanRequest(
+          List.of(new FileSlice(folder + "/a.parquet", writer.finish().fileSize(), 5, 19_000)),
+          COLUMNS,
+          null);
     }
   }
 
   @Test
   void panicBecomesAnException() {
-    assertThatThrownBy(NativeCalls::panic).isInstanceOf(EngineException.class).hasMessageContaining("this panic was requested");
+    assertThatThrownBy(NativeCalls::panic)
+        .isInstanceOf(EngineException.class)
+        .hasMessageContaining("this panic was requested");
   }
 
   @Test
@@ -50,7 +78,12 @@ class NativeEngineTest {
   @Test
   void monitorCancelsWithItsOwnException() {
     RuntimeException stop = new IllegalStateException("stop");
-    try (BatchReader reader = engine.scan(writtenFile(), rows -> { throw stop; })) {
+    try (BatchReader reader =
+        engine.scan(
+            writtenFile(),
+            rows -> {
+              throw stop;
+            })) {
       assertThatThrownBy(reader::next).isSameAs(stop);
     }
   }
@@ -69,16 +102,20 @@ class NativeEngineTest {
     for (String entry : System.getProperty("java.class.path").split(File.pathSeparator)) {
       classPath.add(Path.of(entry).toUri().toURL());
     }
-    try (URLClassLoader loader = new URLClassLoader(classPath.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+    try (URLClassLoader loader =
+        new URLClassLoader(classPath.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
       Class<?> second = loader.loadClass(NativeEngine.class.getName());
       assertThat(second).isNotSameAs(NativeEngine.class);
-      assertThat(second.getMethod("describe").invoke(second.getMethod("get").invoke(null))).hasToString(engine.describe().toString());
+      assertThat(second.getMethod("describe").invoke(second.getMethod("get").invoke(null)))
+          .hasToString(engine.describe().toString());
     }
   }
 
   @Test
   void unsupportedPlatformIsNamed() {
     assertThat(NativeLibrary.platform("Mac OS X", "aarch64")).isEqualTo("macos-aarch64");
-    assertThatThrownBy(() -> NativeLibrary.open(NativeLibrary.platform("Windows 11", "amd64")).close()).hasMessageContainingAll("windows11-x86_64", "java.library.path");
+    assertThatThrownBy(
+            () -> NativeLibrary.open(NativeLibrary.platform("Windows 11", "amd64")).close())
+        .hasMessageContainingAll("windows11-x86_64", "java.library.path");
   }
 }

@@ -1,5 +1,8 @@
 package com.benostreamdb.spark;
 
 import com.benostreamdb.spark.catalog.WarehouseCatalog;
-/** The catalog of tables, functions and procedures. On Spark 3.5 the extension runs its procedures. */
+
+/**
+ * The catalog of tables, functions and procedures. On Spark 3.5 the extension runs its procedures.
+ */
 public class BenoStreamProcedureCatalog extends WarehouseCatalog {}

@@ -1,11 +1,12 @@
 package com.benostreamdb.spark;
 
-import org.apache.spark.sql.connector.catalog.Identifier;
-import com.benostreamdb.spark.spark40.ProcedureAdapter;
-import org.apache.spark.sql.connector.catalog.ProcedureCatalog;
-import com.benostreamdb.spark.procedures.Procedures;
-import org.apache.spark.sql.connector.catalog.procedures.UnboundProcedure;
 import com.benostreamdb.spark.catalog.WarehouseCatalog;
+import com.benostreamdb.spark.procedures.Procedures;
+import com.benostreamdb.spark.spark40.ProcedureAdapter;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.connector.catalog.ProcedureCatalog;
+import org.apache.spark.sql.connector.catalog.procedures.UnboundProcedure;
+
 /** The catalog of tables, functions and procedures. */
 public class BenoStreamProcedureCatalog extends WarehouseCatalog implements ProcedureCatalog {
   @Override
@@ -15,6 +16,8 @@ public class BenoStreamProcedureCatalog extends WarehouseCatalog implements Proc
 
   /** Overrides a method of Spark 4.1. It is here because one class of this name serves all 4.x. */
   public Identifier[] listProcedures(String[] namespace) {
-    return Procedures.in(namespace).stream().map(procedure -> Identifier.of(new String[] {"system"}, procedure.name())).toArray(Identifier[]::new);
+    return Procedures.in(namespace).stream()
+        .map(procedure -> Identifier.of(new String[] {"system"}, procedure.name()))
+        .toArray(Identifier[]::new);
   }
 }

@@ -1,22 +1,22 @@
 package com.benostreamdb.spark.spark35;
 
-import org.apache.spark.sql.connector.catalog.CatalogManager;
-import org.apache.spark.sql.connector.catalog.CatalogPlugin;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.catalyst.FunctionIdentifier;
-import org.apache.spark.sql.connector.catalog.Identifier;
-import java.util.List;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.parser.ParserInterface;
+import com.benostreamdb.spark.catalog.WarehouseCatalog;
 import com.benostreamdb.spark.procedures.Procedure;
 import com.benostreamdb.spark.procedures.Procedures;
+import java.util.List;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.catalyst.FunctionIdentifier;
 import org.apache.spark.sql.catalyst.TableIdentifier;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedFunction;
-import com.benostreamdb.spark.catalog.WarehouseCatalog;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.parser.ParseException;
+import org.apache.spark.sql.catalyst.parser.ParserInterface;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.connector.catalog.CatalogManager;
+import org.apache.spark.sql.connector.catalog.CatalogPlugin;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructType;
 import scala.collection.JavaConverters;
 import scala.collection.Seq;
 
@@ -39,15 +39,21 @@ final class CallParser implements ParserInterface {
     }
     // Names are resolved as Spark 4 resolves them.
     CatalogManager catalogs = session.sessionState().catalogManager();
-    List<String> parts = JavaConverters.seqAsJavaList(delegate.parseMultipartIdentifier(statement.name()));
+    List<String> parts =
+        JavaConverters.seqAsJavaList(delegate.parseMultipartIdentifier(statement.name()));
     boolean namesCatalog = parts.size() > 1 && catalogs.isCatalogRegistered(parts.get(0));
     CatalogPlugin owner = namesCatalog ? catalogs.catalog(parts.get(0)) : catalogs.currentCatalog();
     if (!(owner instanceof WarehouseCatalog catalog)) {
       return delegate.parsePlan(sql);
     }
-    String[] namespace = parts.size() == 1 ? catalogs.currentNamespace() : parts.subList(namesCatalog ? 1 : 0, parts.size() - 1).toArray(String[]::new);
+    String[] namespace =
+        parts.size() == 1
+            ? catalogs.currentNamespace()
+            : parts.subList(namesCatalog ? 1 : 0, parts.size() - 1).toArray(String[]::new);
     Procedure procedure = Procedures.load(Identifier.of(namespace, parts.get(parts.size() - 1)));
-    if (!(delegate.parseExpression(statement.call()) instanceof UnresolvedFunction call) || call.isDistinct() || call.filter().isDefined()) {
+    if (!(delegate.parseExpression(statement.call()) instanceof UnresolvedFunction call)
+        || call.isDistinct()
+        || call.filter().isDefined()) {
       throw procedure.misuse("CALL takes only a name and arguments");
     }
     return RunCall.plan(catalog, procedure, JavaConverters.seqAsJavaList(call.arguments()));

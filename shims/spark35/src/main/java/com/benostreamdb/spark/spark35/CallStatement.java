@@ -2,18 +2,22 @@ package com.benostreamdb.spark.spark35;
 
 import java.util.Iterator;
 import java.util.Optional;
-import org.apache.spark.sql.catalyst.parser.SqlBaseLexer;
 import java.util.stream.Stream;
-import org.apache.spark.sql.catalyst.parser.UpperCaseCharStream;
 import org.antlr.v4.runtime.CharStreams;
 import org.antlr.v4.runtime.Token;
+import org.apache.spark.sql.catalyst.parser.SqlBaseLexer;
+import org.apache.spark.sql.catalyst.parser.UpperCaseCharStream;
 
 /** A CALL statement, cut by Spark's own lexer into the procedure's name and the whole call. */
 record CallStatement(String name, String call) {
   static Optional<CallStatement> of(String sql) {
     SqlBaseLexer lexer = new SqlBaseLexer(new UpperCaseCharStream(CharStreams.fromString(sql)));
     lexer.removeErrorListeners();
-    Iterator<Token> tokens = Stream.generate(lexer::nextToken).takeWhile(token -> token.getType() != Token.EOF).filter(token -> token.getChannel() == Token.DEFAULT_CHANNEL).iterator();
+    Iterator<Token> tokens =
+        Stream.generate(lexer::nextToken)
+            .takeWhile(token -> token.getType() != Token.EOF)
+            .filter(token -> token.getChannel() == Token.DEFAULT_CHANNEL)
+            .iterator();
     Token keyword = tokens.hasNext() ? tokens.next() : null;
     if (keyword == null || !keyword.getText().equalsIgnoreCase("CALL")) {
       return Optional.empty();
@@ -30,7 +34,10 @@ record CallStatement(String name, String call) {
         end = token.getStopIndex() + 1;
       }
     }
-    return nameEnd < 0 ? Optional.empty() : Optional.of(new CallStatement(codePoints(sql, start, nameEnd), codePoints(sql, start, end)));
+    return nameEnd < 0
+        ? Optional.empty()
+        : Optional.of(
+            new CallStatement(codePoints(sql, start, nameEnd), codePoints(sql, start, end)));
   }
 
   private static String codePoints(String text, int start, int end) {

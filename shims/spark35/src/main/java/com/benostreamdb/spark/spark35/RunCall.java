@@ -1,30 +1,30 @@
 package com.benostreamdb.spark.spark35;
 
+import com.benostreamdb.spark.procedures.Parameter;
+import com.benostreamdb.spark.procedures.Procedure;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedAlias;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
-import org.apache.spark.sql.catalyst.InternalRow;
-import java.util.List;
-import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.expressions.NamedArgumentExpression;
-import org.apache.spark.sql.catalyst.expressions.NamedExpression;
-import org.apache.spark.sql.types.ObjectType;
-import org.apache.spark.sql.catalyst.plans.logical.OneRowRelation;
-import scala.Option;
-import java.util.Optional;
-import com.benostreamdb.spark.procedures.Procedure;
-import org.apache.spark.sql.catalyst.plans.logical.Project;
-import org.apache.spark.sql.catalyst.rules.Rule;
-import java.util.stream.Stream;
-import org.apache.spark.sql.connector.catalog.TableCatalog;
-import org.apache.spark.sql.catalyst.analysis.UnresolvedAlias;
-import com.benostreamdb.spark.procedures.Parameter;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.NamedArgumentExpression;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.optimizer.ReplaceExpressions;
+import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.OneRowRelation;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.catalyst.types.DataTypeUtils;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+import org.apache.spark.sql.types.ObjectType;
+import scala.Option;
 import scala.collection.JavaConverters;
 
 /**
@@ -35,17 +35,38 @@ final class RunCall extends Rule<LogicalPlan> {
   private record Call(TableCatalog catalog, Procedure procedure, List<Parameter> supplied) {}
 
   static LogicalPlan plan(TableCatalog catalog, Procedure procedure, List<Expression> arguments) {
-    List<Parameter> supplied = procedure.match(arguments.stream().map(argument -> argument instanceof NamedArgumentExpression named ? Optional.of(named.key()) : Optional.<String>empty()).toList());
-    Stream<Expression> marker = Stream.of(new Literal(new Call(catalog, procedure, supplied), new ObjectType(Call.class)));
-    Stream<Expression> values = arguments.stream().map(argument -> argument instanceof NamedArgumentExpression named ? named.value() : argument);
-    List<NamedExpression> select = Stream.concat(marker, values).<NamedExpression>map(value -> new UnresolvedAlias(value, Option.apply(unnamed -> "argument"))).toList();
+    List<Parameter> supplied =
+        procedure.match(
+            arguments.stream()
+                .map(
+                    argument ->
+                        argument instanceof NamedArgumentExpression named
+                            ? Optional.of(named.key())
+                            : Optional.<String>empty())
+                .toList());
+    Stream<Expression> marker =
+        Stream.of(new Literal(new Call(catalog, procedure, supplied), new ObjectType(Call.class)));
+    Stream<Expression> values =
+        arguments.stream()
+            .map(
+                argument ->
+                    argument instanceof NamedArgumentExpression named ? named.value() : argument);
+    List<NamedExpression> select =
+        Stream.concat(marker, values)
+            .<NamedExpression>map(
+                value -> new UnresolvedAlias(value, Option.apply(unnamed -> "argument")))
+            .toList();
     return new Project(JavaConverters.asScalaBuffer(select).toList(), new OneRowRelation());
   }
 
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
-    if (!(plan instanceof Project project && project.resolved() && project.projectList().nonEmpty() && project.projectList().head() instanceof Alias alias
-        && alias.child() instanceof Literal marker && marker.value() instanceof Call call)) {
+    if (!(plan instanceof Project project
+        && project.resolved()
+        && project.projectList().nonEmpty()
+        && project.projectList().head() instanceof Alias alias
+        && alias.child() instanceof Literal marker
+        && marker.value() instanceof Call call)) {
       return plan;
     }
     Project evaluable = (Project) ReplaceExpressions.apply(project);
@@ -54,12 +75,26 @@ final class RunCall extends Rule<LogicalPlan> {
       Parameter parameter = call.supplied().get(i);
       Expression argument = ((Alias) evaluable.projectList().apply(i + 1)).child();
       if (!argument.foldable() || !Cast.canANSIStoreAssign(argument.dataType(), parameter.type())) {
-        throw call.procedure().misuse("The argument " + parameter.name() + " has to be a constant " + parameter.type().sql());
+        throw call.procedure()
+            .misuse(
+                "The argument "
+                    + parameter.name()
+                    + " has to be a constant "
+                    + parameter.type().sql());
       }
-      values[i] = new Cast(argument, parameter.type(), Option.apply(conf().sessionLocalTimeZone())).eval(InternalRow.empty());
+      values[i] =
+          new Cast(argument, parameter.type(), Option.apply(conf().sessionLocalTimeZone()))
+              .eval(InternalRow.empty());
     }
-    List<InternalRow> rows = call.procedure().call(call.catalog(), call.supplied(), new GenericInternalRow(values));
-    List<Attribute> output = List.copyOf(JavaConverters.seqAsJavaList(DataTypeUtils.toAttributes(call.procedure().resultSchema())));
-    return new LocalRelation(JavaConverters.asScalaBuffer(output).toList(), JavaConverters.asScalaBuffer(rows).toList(), false);
+    List<InternalRow> rows =
+        call.procedure().call(call.catalog(), call.supplied(), new GenericInternalRow(values));
+    List<Attribute> output =
+        List.copyOf(
+            JavaConverters.seqAsJavaList(
+                DataTypeUtils.toAttributes(call.procedure().resultSchema())));
+    return new LocalRelation(
+        JavaConverters.asScalaBuffer(output).toList(),
+        JavaConverters.asScalaBuffer(rows).toList(),
+        false);
   }
 }

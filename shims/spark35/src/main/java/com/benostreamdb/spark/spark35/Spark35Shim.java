@@ -1,15 +1,15 @@
 package com.benostreamdb.spark.spark35;
 
-import org.apache.spark.sql.catalyst.expressions.ApplyFunctionExpression;
-import org.apache.spark.sql.connector.catalog.CatalogManager;
-import org.apache.spark.sql.connector.catalog.CatalogPlugin;
+import com.benostreamdb.spark.shim.SparkShim;
 import java.util.List;
 import java.util.Optional;
-import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
-import com.benostreamdb.spark.shim.SparkShim;
+import org.apache.spark.sql.catalyst.expressions.ApplyFunctionExpression;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.connector.catalog.CatalogManager;
+import org.apache.spark.sql.connector.catalog.CatalogPlugin;
+import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
 import scala.collection.JavaConverters;
 
 /** Spark 3.5, which has no CALL of its own. */
@@ -22,7 +22,9 @@ public class Spark35Shim implements SparkShim {
   @Override
   public Optional<CatalogPlugin> catalog(SparkSession session, String name) {
     CatalogManager catalogs = session.sessionState().catalogManager();
-    return catalogs.isCatalogRegistered(name) ? Optional.of(catalogs.catalog(name)) : Optional.empty();
+    return catalogs.isCatalogRegistered(name)
+        ? Optional.of(catalogs.catalog(name))
+        : Optional.empty();
   }
 
   @Override

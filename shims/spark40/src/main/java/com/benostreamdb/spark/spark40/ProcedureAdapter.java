@@ -1,26 +1,27 @@
 package com.benostreamdb.spark.spark40;
 
+import com.benostreamdb.spark.procedures.Parameter;
+import com.benostreamdb.spark.procedures.Procedure;
 import java.util.Arrays;
-import org.apache.spark.sql.connector.catalog.procedures.BoundProcedure;
-import java.util.stream.IntStream;
-import org.apache.spark.sql.catalyst.InternalRow;
 import java.util.Iterator;
 import java.util.List;
-import org.apache.spark.sql.connector.read.LocalScan;
 import java.util.Optional;
-import com.benostreamdb.spark.procedures.Procedure;
-import org.apache.spark.sql.connector.catalog.procedures.ProcedureParameter;
-import org.apache.spark.sql.types.StructType;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
+import org.apache.spark.sql.connector.catalog.procedures.BoundProcedure;
+import org.apache.spark.sql.connector.catalog.procedures.ProcedureParameter;
 import org.apache.spark.sql.connector.catalog.procedures.UnboundProcedure;
-import com.benostreamdb.spark.procedures.Parameter;
+import org.apache.spark.sql.connector.read.LocalScan;
 import org.apache.spark.sql.connector.read.Scan;
+import org.apache.spark.sql.types.StructType;
 
 /**
  * One of our procedures as Spark's. It binds to just the parameters that a call supplies, because
  * Spark 4.0 cannot fill in defaults beside parameter markers.
  */
-public record ProcedureAdapter(TableCatalog catalog, Procedure procedure) implements UnboundProcedure {
+public record ProcedureAdapter(TableCatalog catalog, Procedure procedure)
+    implements UnboundProcedure {
   @Override
   public String name() {
     return procedure.name();
@@ -33,16 +34,30 @@ public record ProcedureAdapter(TableCatalog catalog, Procedure procedure) implem
 
   @Override
   public BoundProcedure bind(StructType arguments) {
-    
-    List<Optional<String>> names = Arrays.stream(arguments.fields())
-        .map(argument -> Optional.of(argument.name()).filter(name -> argument.metadata().contains(ProcedureParameter.BY_NAME_METADATA_KEY))).toList();
+
+    List<Optional<String>> names =
+        Arrays.stream(arguments.fields())
+            .map(
+                argument ->
+                    Optional.of(argument.name())
+                        .filter(
+                            name ->
+                                argument
+                                    .metadata()
+                                    .contains(ProcedureParameter.BY_NAME_METADATA_KEY)))
+            .toList();
     List<Parameter> supplied = procedure.match(names);
     // Spark matches names with case, so each parameter takes the call's spelling.
-    return new Bound(supplied, IntStream.range(0, supplied.size())
-        .mapToObj(i -> ProcedureParameter.in(names.get(i).orElse(supplied.get(i).name()), supplied.get(i).type()).build()).toList());
+    return new Bound(
+        supplied,
+        IntStream.range(0, supplied.size())
+            .mapToObj(
+                i ->
+                    ProcedureParameter.in(
+                            names.get(i).orElse(supplied.get(i).name()), supplied.get(i).type())
+                        .build())
+            .toList());
   }
-
-  
 
   private final class Bound implements BoundProcedure {
     private final List<Parameter> supplied;
@@ -75,7 +90,9 @@ public record ProcedureAdapter(TableCatalog catalog, Procedure procedure) implem
 
     @Override
     public Iterator<Scan> call(InternalRow values) {
-      return List.<Scan>of(new Result(procedure.resultSchema(), procedure.call(catalog, supplied, values))).iterator();
+      return List.<Scan>of(
+              new Result(procedure.resultSchema(), procedure.call(catalog, supplied, values)))
+          .iterator();
     }
   }
 

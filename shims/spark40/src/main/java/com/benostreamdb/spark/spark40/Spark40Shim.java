@@ -1,21 +1,21 @@
 package com.benostreamdb.spark.spark40;
 
-import org.apache.spark.sql.catalyst.expressions.ApplyFunctionExpression;
-import org.apache.spark.sql.connector.catalog.CatalogManager;
-import org.apache.spark.sql.connector.catalog.CatalogPlugin;
-import org.apache.spark.sql.catalyst.util.CollationFactory;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
+import com.benostreamdb.spark.shim.SparkShim;
 import java.util.List;
 import java.util.Optional;
-import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
-import org.apache.spark.sql.SparkSession;
-import com.benostreamdb.spark.shim.SparkShim;
-import org.apache.spark.sql.types.StringType;
-import org.apache.iceberg.types.Types;
-import org.apache.spark.sql.types.VariantType;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.ApplyFunctionExpression;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.util.CollationFactory;
+import org.apache.spark.sql.connector.catalog.CatalogManager;
+import org.apache.spark.sql.connector.catalog.CatalogPlugin;
+import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StringType;
+import org.apache.spark.sql.types.VariantType;
 import scala.jdk.javaapi.CollectionConverters;
 
 /** Spark 4.0, which adds variants and collations. */
@@ -28,7 +28,9 @@ public class Spark40Shim implements SparkShim {
   @Override
   public Optional<CatalogPlugin> catalog(SparkSession session, String name) {
     CatalogManager catalogs = session.sessionState().catalogManager();
-    return catalogs.isCatalogRegistered(name) ? Optional.of(catalogs.catalog(name)) : Optional.empty();
+    return catalogs.isCatalogRegistered(name)
+        ? Optional.of(catalogs.catalog(name))
+        : Optional.empty();
   }
 
   @Override
@@ -43,6 +45,7 @@ public class Spark40Shim implements SparkShim {
 
   @Override
   public boolean isPlainText(DataType type) {
-    return type instanceof StringType text && text.collationId() == CollationFactory.UTF8_BINARY_COLLATION_ID;
+    return type instanceof StringType text
+        && text.collationId() == CollationFactory.UTF8_BINARY_COLLATION_ID;
   }
 }

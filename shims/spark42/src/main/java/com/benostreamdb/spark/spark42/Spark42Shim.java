@@ -1,19 +1,19 @@
 package com.benostreamdb.spark.spark42;
 
+import com.benostreamdb.spark.spark41.Spark41Shim;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.iceberg.types.EdgeAlgorithm;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.CatalogManager;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import org.apache.spark.sql.types.DataType;
-import org.apache.iceberg.types.EdgeAlgorithm;
 import org.apache.spark.sql.types.GeographyType;
 import org.apache.spark.sql.types.GeometryType;
-import java.util.regex.Matcher;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.regex.Pattern;
-import com.benostreamdb.spark.spark41.Spark41Shim;
-import org.apache.spark.sql.SparkSession;
-import org.apache.iceberg.types.Types;
-import org.apache.iceberg.types.Type;
 
 /** Spark 4.2, which adds spatial types, and 4.3, whose nanosecond timestamps go by name. */
 public class Spark42Shim extends Spark41Shim {
@@ -23,7 +23,9 @@ public class Spark42Shim extends Spark41Shim {
   @Override
   public Optional<CatalogPlugin> catalog(SparkSession session, String name) {
     CatalogManager catalogs = session.sessionState().catalogManager();
-    return catalogs.isCatalogRegistered(name) ? Optional.of(catalogs.catalog(name)) : Optional.empty();
+    return catalogs.isCatalogRegistered(name)
+        ? Optional.of(catalogs.catalog(name))
+        : Optional.empty();
   }
 
   @Override
@@ -36,7 +38,10 @@ public class Spark42Shim extends Spark41Shim {
     }
     Matcher nanoseconds = NANOSECONDS.matcher(type.typeName());
     if (nanoseconds.matches()) {
-      return Optional.of(nanoseconds.group(1).equals("ltz") ? Types.TimestampNanoType.withZone() : Types.TimestampNanoType.withoutZone());
+      return Optional.of(
+          nanoseconds.group(1).equals("ltz")
+              ? Types.TimestampNanoType.withZone()
+              : Types.TimestampNanoType.withoutZone());
     }
     return super.toIceberg(type);
   }
@@ -44,13 +49,21 @@ public class Spark42Shim extends Spark41Shim {
   @Override
   public Optional<DataType> toSpark(Type type) {
     if (type instanceof Types.GeometryType geometry) {
-      return Optional.of(GeometryType.apply(Objects.requireNonNullElse(geometry.crs(), Types.GeometryType.DEFAULT_CRS)));
+      return Optional.of(
+          GeometryType.apply(
+              Objects.requireNonNullElse(geometry.crs(), Types.GeometryType.DEFAULT_CRS)));
     }
-    if (type instanceof Types.GeographyType geography && (geography.algorithm() == null || geography.algorithm() == EdgeAlgorithm.SPHERICAL)) {
-      return Optional.of(GeographyType.apply(Objects.requireNonNullElse(geography.crs(), Types.GeographyType.DEFAULT_CRS)));
+    if (type instanceof Types.GeographyType geography
+        && (geography.algorithm() == null || geography.algorithm() == EdgeAlgorithm.SPHERICAL)) {
+      return Optional.of(
+          GeographyType.apply(
+              Objects.requireNonNullElse(geography.crs(), Types.GeographyType.DEFAULT_CRS)));
     }
-    if (type instanceof Types.TimestampNanoType nanos && !org.apache.spark.package$.MODULE$.SPARK_VERSION().startsWith("4.2.")) {
-      return Optional.of(DataType.fromJson(nanos.shouldAdjustToUTC() ? "\"timestamp_ltz(9)\"" : "\"timestamp_ntz(9)\""));
+    if (type instanceof Types.TimestampNanoType nanos
+        && !org.apache.spark.package$.MODULE$.SPARK_VERSION().startsWith("4.2.")) {
+      return Optional.of(
+          DataType.fromJson(
+              nanos.shouldAdjustToUTC() ? "\"timestamp_ltz(9)\"" : "\"timestamp_ntz(9)\""));
     }
     return super.toSpark(type);
   }
@@ -58,6 +71,8 @@ public class Spark42Shim extends Spark41Shim {
   @Override
   public int srid(Type type) {
     DataType spatial = toSpark(type).orElseThrow();
-    return spatial instanceof GeometryType geometry ? geometry.srid() : ((GeographyType) spatial).srid();
+    return spatial instanceof GeometryType geometry
+        ? geometry.srid()
+        : ((GeographyType) spatial).srid();
   }
 }
