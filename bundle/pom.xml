@@ -86,12 +86,16 @@
                       <exclude>META-INF/versions/**</exclude>
                       <exclude>META-INF/proguard/**</exclude>
                       <exclude>META-INF/native-image/**</exclude>
-                      <!-- Iceberg's own runtime reads its version from this file. -->
-                      <exclude>iceberg-build.properties</exclude>
                     </excludes>
                   </filter>
                 </filters>
                 <relocations>
+                  <!-- Otherwise Iceberg's own runtime could read our copy's version. -->
+                  <relocation>
+                    <pattern>^(/?)iceberg-build\.properties$</pattern>
+                    <shadedPattern>$1com/benostreamdb/spark/shaded/iceberg/build.properties</shadedPattern>
+                    <rawString>true</rawString>
+                  </relocation>
                   <relocation>
                     <pattern>org.apache.iceberg.</pattern>
                     <shadedPattern>com.benostreamdb.spark.shaded.iceberg.</shadedPattern>

@@ -3,12 +3,16 @@
 use std::collections::VecDeque;
 
 use arrow_array::RecordBatch;
+use arrow_select::interleave::interleave_record_batch;
 use serde::{Deserialize, Serialize};
 
 use crate::parquet::{Batches, FileSlice, GroupRows, GroupSlice};
 use crate::predicate::Predicate;
 use crate::schema::Column;
 use crate::{Monitor, Result};
+
+/// Few, so that a batch of very wide rows stays within 32-bit offsets.
+const REORDERED_BATCH_ROWS: usize = 64;
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct ScanRequest {
@@ -42,6 +46,7 @@ enum Step {
     Filter(GroupSlice),
     Read(GroupRows),
     Decode(Box<Batches>),
+    Return(RecordBatch),
 }
 
 impl Scan {
@@ -61,6 +66,24 @@ impl Scan {
         metrics: ScanMetrics,
     ) -> Self {
         Self { columns, filter: None, pending: rows.into_iter().map(Step::Read).collect(), metrics }
+    }
+
+    /// Reads all rows now, and will return those at `places`, in that order.
+    pub(crate) fn reordered(mut self, places: &[usize], monitor: &mut dyn Monitor) -> Result<Self> {
+        if self.columns.is_empty() {
+            return Ok(self);
+        }
+        let (mut batches, mut rows) = (Vec::new(), Vec::new());
+        while let Some(batch) = self.next(monitor)? {
+            rows.extend((0..batch.num_rows()).map(|row| (batches.len(), row)));
+            batches.push(batch);
+        }
+        let sources: Vec<_> = batches.iter().collect();
+        for chunk in places.chunks(REORDERED_BATCH_ROWS) {
+            let picks: Vec<_> = chunk.iter().map(|&place| rows[place]).collect();
+            self.pending.push_back(Step::Return(interleave_record_batch(&sources, &picks)?));
+        }
+        Ok(self)
     }
 
     pub fn metrics(&self) -> &ScanMetrics {
@@ -89,6 +112,7 @@ impl Scan {
                         rows.read(&self.columns, &mut self.metrics)?,
                     )));
                 }
+                Step::Return(batch) => return Ok(Some(batch)),
                 Step::Decode(mut batches) => {
                     if let Some(batch) = batches.next() {
                         self.pending.push_front(Step::Decode(batches));

@@ -24,6 +24,8 @@ pub struct VectorQuery {
     pub ef: usize,
     /// Also return the rows that tie with the k-th, for a sort that has further keys.
     pub keep_ties: bool,
+    /// Return the nearest row first, which takes memory for all `k` rows.
+    pub sorted: bool,
 }
 
 /// A segment, and those of its slices that are to be searched.
@@ -51,7 +53,7 @@ pub struct SearchRequest {
     pub cache: CacheSettings,
 }
 
-/// The nearest rows that match the filter, in no particular order.
+/// The nearest rows that match the filter.
 pub fn search(request: SearchRequest, monitor: &mut dyn Monitor) -> Result<Scan> {
     let query = Query::new(request.query.metric, &request.query.vector);
     let mut nearest = Nearest::new(&request.query, &query, request.scan.filter.as_ref(), monitor);
@@ -61,6 +63,7 @@ pub fn search(request: SearchRequest, monitor: &mut dyn Monitor) -> Result<Scan>
     for slice in &request.scan.slices {
         nearest.scan(slice)?;
     }
-    let (rows, metrics) = nearest.finish();
-    Ok(Scan::of_rows(rows, request.scan.columns, metrics))
+    let (rows, nearest_first, metrics) = nearest.finish();
+    let scan = Scan::of_rows(rows, request.scan.columns, metrics);
+    if request.query.sorted { scan.reordered(&nearest_first, monitor) } else { Ok(scan) }
 }

@@ -99,10 +99,13 @@ impl<'a> Nearest<'a> {
         }
     }
 
-    pub fn finish(self) -> (Vec<GroupRows>, ScanMetrics) {
-        let mut winners: Vec<_> =
+    /// The rows in the order of their files, and their places in that order, nearest first.
+    pub fn finish(self) -> (Vec<GroupRows>, Vec<usize>, ScanMetrics) {
+        let ranked: Vec<_> =
             self.top.into_sorted().into_iter().map(|neighbor| neighbor.id).collect();
+        let mut winners = ranked.clone();
         winners.sort_unstable();
+        let places = ranked.iter().map(|row| winners.partition_point(|other| other < row));
         let by_group = winners.chunk_by(|a, b| a.0 == b.0).map(|rows| {
             let (file, group) = self.groups[rows[0].0].clone();
             let mut mask = BooleanBufferBuilder::new(0);
@@ -110,6 +113,6 @@ impl<'a> Nearest<'a> {
             rows.iter().for_each(|&(_, row)| mask.set_bit(row, true));
             GroupRows { file, group, mask: mask.finish() }
         });
-        (by_group.collect(), self.metrics)
+        (by_group.collect(), places.collect(), self.metrics)
     }
 }

@@ -33,7 +33,7 @@ pub fn numbered(vectors: impl IntoIterator<Item = Value>) -> Vec<Row> {
 /// A query for the ten nearest rows.
 pub fn query(column: &Column, metric: Metric, vector: &[f64]) -> VectorQuery {
     let (field, vector) = (top_level(column), vector.to_vec());
-    VectorQuery { field, metric, vector, k: 10, ef: 100, keep_ties: false }
+    VectorQuery { field, metric, vector, k: 10, ef: 100, keep_ties: false, sorted: false }
 }
 
 /// Asks for the segment that serves queries like this one.

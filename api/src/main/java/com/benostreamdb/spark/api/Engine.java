@@ -7,7 +7,7 @@ public interface Engine {
   /** The rows of the slices that pass the filter. */
   BatchReader scan(ScanRequest request, TaskMonitor monitor);
 
-  /** The nearest rows, in no particular order. */
+  /** The nearest rows that pass the filter. */
   BatchReader search(SearchRequest request, TaskMonitor monitor);
 
   FileWriter createFile(String path, WriteRequest request);

@@ -133,6 +133,19 @@ class VectorSearchTest extends SparkSuite {
   }
 
   @Test
+  void oneTaskSortsItsOwnAnswerAndSeveralLeaveThatToSpark() {
+    sql("CREATE TEMP VIEW source AS SELECT *, named_struct('m', map(id, array(string(id), NULL)), 'b', id % 3 = 0) AS extra FROM (" + randomRows(0, 500, "FLOAT") + ")");
+    sql("CREATE TABLE t AS SELECT * FROM source");
+    String query = "SELECT id, to_json(extra) FROM (SELECT * FROM %s ORDER BY cosine_distance(v, " + randomVector() + ") LIMIT 150) WHERE grp < 90";
+    List<String> expected = sql(query.formatted("source"));
+    assertThat(explain(query.formatted("t"))).doesNotContain("TakeOrdered", "v#");
+    assertThat(sql(query.formatted("t"))).isEqualTo(expected);
+    spark.conf().set("spark.sql.files.maxPartitionBytes", "10k");
+    assertThat(explain(query.formatted("t"))).contains("TakeOrdered", "nearest=");
+    assertThat(sql(query.formatted("t"))).isEqualTo(expected);
+  }
+
+  @Test
   void ordersThatAreNotNearestFirstStayWithSpark() {
     sql("CREATE TABLE t AS " + pointsOnLine(0, 1000, 1) + " UNION ALL SELECT -1, NULL");
     sql("CREATE INDEX i ON t USING hnsw (v) OPTIONS (metric = 'dot')");
@@ -208,7 +221,7 @@ class VectorSearchTest extends SparkSuite {
   @Test
   void missingOrDamagedIndexFilesCostOnlyTime() throws IOException {
     sql("CREATE TABLE t AS " + pointsOnLine(0, 2000, 1));
-    spark.conf().set("spark.benostream.index.build-memory", "200k");
+    spark.conf().set("spark.benostream.index.build-memory", "300k");
     sql("CREATE INDEX i ON t (v) OPTIONS (metric = 'l2')");
     List<Path> segments = filesUnder(folderOf("t"), ".segment");
     assertThat(segments).hasSize(3);

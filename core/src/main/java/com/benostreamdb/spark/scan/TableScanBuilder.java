@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.scan;
 
+import org.jspecify.annotations.Nullable;
 import static java.util.stream.Collectors.joining;
 
 import com.benostreamdb.spark.config.KnownNames;
@@ -31,7 +32,7 @@ public final class TableScanBuilder
   private final List<com.benostreamdb.spark.api.Predicate> filters = new ArrayList<>();
   private StructType columns;
 
-  private Optional<VectorSearch> search = Optional.empty();
+  private Optional<VectorSearch> search = Optional.empty(); private @Nullable ScanPlan plan;
 
   public TableScanBuilder(IcebergTable table, CaseInsensitiveStringMap options) {
     List<Setting<?>> readOptions = List.of(SessionSettings.SEARCH_EF, SessionSettings.SEARCH_EXACT);
@@ -62,6 +63,7 @@ public final class TableScanBuilder
               () -> left.add(predicate));
     }
 
+    plan = null;
     return left.toArray(Predicate[]::new);
   }
 
@@ -76,35 +78,26 @@ public final class TableScanBuilder
         NearestOrder.of(keys, table.schema())
             .filter(order -> limit > 0)
             .map(order -> VectorSearch.plan(order, limit, new Indexes(table).usable(), options));
-    return search.isPresent();
+    plan = null; return search.isPresent();
   }
 
-  /** Each task returns its own nearest rows, unordered, and Spark merges them. */
   @Override
   public boolean isPartiallyPushed() {
-    return true;
+    return !plan().isFinalAnswer();
   }
 
   @Override
   public Scan build() {
-    String how =
-        search
-            .map(VectorSearch::describe)
-            .orElse("index=none (no nearest-first ORDER BY with LIMIT reached the scan)");
-    String description =
-        how
-            + (pushed.isEmpty()
-                ? ""
-                : pushed.stream()
-                    .map(Predicate::describe)
-                    .collect(joining(", ", ", filters=[", "]")));
-    return new TableScan(
-        table,
-        columns,
-        filters.isEmpty()
-            ? null
-            : new com.benostreamdb.spark.api.Predicate.And(List.copyOf(filters)),
-        search,
-        description);
+    String how = search.map(VectorSearch::describe).orElse("index=none (no nearest-first ORDER BY with LIMIT reached the scan)");
+    String where = pushed.isEmpty() ? "" : pushed.stream().map(Predicate::describe).collect(joining(", ", ", filters=[", "]"));
+    return new TableScan(plan(), columns, how + where);
+  }
+
+  /** Planned once, so that the scan keeps what {@link #isPartiallyPushed} promised. */
+  private ScanPlan plan() {
+    if (plan == null) {
+      plan = ScanPlan.of(table, filters.isEmpty() ? null : new com.benostreamdb.spark.api.Predicate.And(List.copyOf(filters)), search);
+    }
+    return plan;
   }
 }
