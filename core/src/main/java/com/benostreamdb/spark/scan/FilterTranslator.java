@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.scan;
 
+import org.apache.spark.sql.types.BinaryType;
 import com.benostreamdb.spark.api.Literal;
 import com.benostreamdb.spark.api.Predicate;
 import com.benostreamdb.spark.types.TableField;
@@ -129,7 +130,9 @@ final class FilterTranslator {
             .toList();
     List<Literal> literals =
         values.stream().flatMap(value -> literal(type, value).stream()).toList();
-    if (literals.isEmpty() || literals.size() < values.size()) {
+    // Spark 4.1 fails when it prints a pushed filter that holds a binary NULL.
+boolean unprintable = type instanceof BinaryType && values.size() < list.size();
+if (literals.isEmpty() || literals.size() < values.size() || unprintable) {
       return Optional.empty();
     }
     Predicate in = new Predicate.In(field.ref(), literals);

@@ -1,0 +1,44 @@
+package com.benostreamdb.spark.compat;
+
+/**
+ * Logs and segments as each format version wrote them, which every later build has to open. They
+ * are laid beside a fresh copy of their table, since Iceberg's paths are absolute.
+ */
+class StoredFormatsTest extends SparkSuite {
+  private static byte[] stored(String name) throws IOException {
+    try (InputStream file = StoredFormatsTest.class.getResourceAsStream("/" + name)) {
+      return file.readAllBytes();
+    }
+  }
+
+  private static void lay(String name, Path folder, Map<String, String> places) throws IOException {
+    String text = Pattern.compile("\\$\\{(\\w+)}").matcher(new String(stored(name), UTF_8)).replaceAll(place -> places.get(place.group(1)));
+    Files.writeString(Files.createDirectories(folder).resolve("v1.json"), text);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = "format-1")
+  void catalogAndIndexesOpenAndTakeChanges(String format, @TempDir Path warehouse) throws IOException {
+    Path table = warehouse.resolve("elsewhere");
+    spark.sql(pointsOnLine(0, 40, 1)).write().format("benostream").save(table.toString());
+    Path file = filesUnder(table, ".parquet").get(0);
+    String uuid = new JsonMapper().readTree(table.resolve("metadata/v1.metadata.json").toFile()).get("table-uuid").asText();
+    Map<String, String> places = Map.of("table", "file:" + table, "uuid", uuid, "file", "file:" + file, "fileSize", "" + Files.size(file));
+    lay(format + "/catalog.json", warehouse.resolve("_benostream/catalog"), places);
+    lay(format + "/indexes.json", table.resolve("_indexes/" + uuid + "/log"), places);
+    Files.write(table.resolve("kept.segment"), stored(format + "/kept.segment"));
+
+    spark.conf().set("spark.sql.catalog.old", Cell.CATALOG_CLASS);
+    spark.conf().set("spark.sql.catalog.old.warehouse", warehouse.toString());
+    sql("USE old.stored");
+    assertThat(String.join("", sql("DESCRIBE NAMESPACE EXTENDED stored"))).contains("(team,search)");
+    assertThat(rows(spark.sql("CALL system.show_indexes('t')").select("name", "state", "covered_files"))).containsExactly("dropped|DELETED|1", "kept|ACTIVE|1");
+    assertThat(sql(nearestOnLine("t", 7.2, 3))).containsExactly("7", "8", "6");
+    assertThat(scanMetric(nearestOnLine("t", 7.2, 3), "segmentsSearched")).isOne();
+
+    sql("INSERT INTO t " + pointsOnLine(40, 50, 1));
+    sql("CALL system.build_index('t')");
+    sql("ALTER TABLE t RENAME TO u");
+    assertThat(scanMetric(nearestOnLine("u", 7.2, 3), "segmentsSearched")).isEqualTo(2);
+  }
+}
