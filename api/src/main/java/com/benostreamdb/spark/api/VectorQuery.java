@@ -10,5 +10,15 @@ import java.io.Serializable;
  * @param sorted return the nearest row first, which takes memory for all k rows
  */
 public record VectorQuery(
-    FieldRef field, Metric metric, QueryVector vector, int k, int ef, boolean keepTies, boolean sorted) implements Serializable {
-  public VectorQuery nearestFirst() { return new VectorQuery(field, metric, vector, k, ef, keepTies, true); } }
+    FieldRef field,
+    Metric metric,
+    QueryVector vector,
+    int k,
+    int ef,
+    boolean keepTies,
+    boolean sorted)
+    implements Serializable {
+  public VectorQuery nearestFirst() {
+    return new VectorQuery(field, metric, vector, k, ef, keepTies, true);
+  }
+}

@@ -1,5 +1,19 @@
 package com.benostreamdb.spark.compat;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 /**
  * Logs and segments as each format version wrote them, which every later build has to open. They
  * are laid beside a fresh copy of their table, since Iceberg's paths are absolute.
@@ -12,18 +26,35 @@ class StoredFormatsTest extends SparkSuite {
   }
 
   private static void lay(String name, Path folder, Map<String, String> places) throws IOException {
-    String text = Pattern.compile("\\$\\{(\\w+)}").matcher(new String(stored(name), UTF_8)).replaceAll(place -> places.get(place.group(1)));
+    String text =
+        Pattern.compile("\\$\\{(\\w+)}")
+            .matcher(new String(stored(name), UTF_8))
+            .replaceAll(place -> places.get(place.group(1)));
     Files.writeString(Files.createDirectories(folder).resolve("v1.json"), text);
   }
 
   @ParameterizedTest
   @ValueSource(strings = "format-1")
-  void catalogAndIndexesOpenAndTakeChanges(String format, @TempDir Path warehouse) throws IOException {
+  void catalogAndIndexesOpenAndTakeChanges(String format, @TempDir Path warehouse)
+      throws IOException {
     Path table = warehouse.resolve("elsewhere");
     spark.sql(pointsOnLine(0, 40, 1)).write().format("benostream").save(table.toString());
     Path file = filesUnder(table, ".parquet").get(0);
-    String uuid = new JsonMapper().readTree(table.resolve("metadata/v1.metadata.json").toFile()).get("table-uuid").asText();
-    Map<String, String> places = Map.of("table", "file:" + table, "uuid", uuid, "file", "file:" + file, "fileSize", "" + Files.size(file));
+    String uuid =
+        new JsonMapper()
+            .readTree(table.resolve("metadata/v1.metadata.json").toFile())
+            .get("table-uuid")
+            .asText();
+    Map<String, String> places =
+        Map.of(
+            "table",
+            "file:" + table,
+            "uuid",
+            uuid,
+            "file",
+            "file:" + file,
+            "fileSize",
+            "" + Files.size(file));
     lay(format + "/catalog.json", warehouse.resolve("_benostream/catalog"), places);
     lay(format + "/indexes.json", table.resolve("_indexes/" + uuid + "/log"), places);
     Files.write(table.resolve("kept.segment"), stored(format + "/kept.segment"));
@@ -31,8 +62,14 @@ class StoredFormatsTest extends SparkSuite {
     spark.conf().set("spark.sql.catalog.old", Cell.CATALOG_CLASS);
     spark.conf().set("spark.sql.catalog.old.warehouse", warehouse.toString());
     sql("USE old.stored");
-    assertThat(String.join("", sql("DESCRIBE NAMESPACE EXTENDED stored"))).contains("(team,search)");
-    assertThat(rows(spark.sql("CALL system.show_indexes('t')").select("name", "state", "covered_files"))).containsExactly("dropped|DELETED|1", "kept|ACTIVE|1");
+    assertThat(String.join("", sql("DESCRIBE NAMESPACE EXTENDED stored")))
+        .contains("(team,search)");
+    assertThat(
+            rows(
+                spark
+                    .sql("CALL system.show_indexes('t')")
+                    .select("name", "state", "covered_files")))
+        .containsExactly("dropped|DELETED|1", "kept|ACTIVE|1");
     assertThat(sql(nearestOnLine("t", 7.2, 3))).containsExactly("7", "8", "6");
     assertThat(scanMetric(nearestOnLine("t", 7.2, 3), "segmentsSearched")).isOne();
 

@@ -134,9 +134,16 @@ class VectorSearchTest extends SparkSuite {
 
   @Test
   void oneTaskSortsItsOwnAnswerAndSeveralLeaveThatToSpark() {
-    sql("CREATE TEMP VIEW source AS SELECT *, named_struct('m', map(id, array(string(id), NULL)), 'b', id % 3 = 0) AS extra FROM (" + randomRows(0, 500, "FLOAT") + ")");
+    sql(
+        "CREATE TEMP VIEW source AS SELECT *, named_struct('m', map(id, array(string(id), NULL)),"
+            + " 'b', id % 3 = 0) AS extra FROM ("
+            + randomRows(0, 500, "FLOAT")
+            + ")");
     sql("CREATE TABLE t AS SELECT * FROM source");
-    String query = "SELECT id, to_json(extra) FROM (SELECT * FROM %s ORDER BY cosine_distance(v, " + randomVector() + ") LIMIT 150) WHERE grp < 90";
+    String query =
+        "SELECT id, to_json(extra) FROM (SELECT * FROM %s ORDER BY cosine_distance(v, "
+            + randomVector()
+            + ") LIMIT 150) WHERE grp < 90";
     List<String> expected = sql(query.formatted("source"));
     assertThat(explain(query.formatted("t"))).doesNotContain("TakeOrdered", "v#");
     assertThat(sql(query.formatted("t"))).isEqualTo(expected);

@@ -1,6 +1,5 @@
 package com.benostreamdb.spark.scan;
 
-import org.apache.spark.sql.types.BinaryType;
 import com.benostreamdb.spark.api.Literal;
 import com.benostreamdb.spark.api.Predicate;
 import com.benostreamdb.spark.types.TableField;
@@ -16,6 +15,7 @@ import org.apache.iceberg.Schema;
 import org.apache.spark.sql.connector.expressions.Expression;
 import org.apache.spark.sql.connector.expressions.GeneralScalarExpression;
 import org.apache.spark.sql.connector.expressions.NamedReference;
+import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.DecimalType;
@@ -131,8 +131,8 @@ final class FilterTranslator {
     List<Literal> literals =
         values.stream().flatMap(value -> literal(type, value).stream()).toList();
     // Spark 4.1 fails when it prints a pushed filter that holds a binary NULL.
-boolean unprintable = type instanceof BinaryType && values.size() < list.size();
-if (literals.isEmpty() || literals.size() < values.size() || unprintable) {
+    boolean unprintable = type instanceof BinaryType && values.size() < list.size();
+    if (literals.isEmpty() || literals.size() < values.size() || unprintable) {
       return Optional.empty();
     }
     Predicate in = new Predicate.In(field.ref(), literals);

@@ -1,6 +1,5 @@
 package com.benostreamdb.spark.scan;
 
-import org.jspecify.annotations.Nullable;
 import static java.util.stream.Collectors.joining;
 
 import com.benostreamdb.spark.config.KnownNames;
@@ -22,6 +21,7 @@ import org.apache.spark.sql.connector.read.SupportsPushDownTopN;
 import org.apache.spark.sql.connector.read.SupportsPushDownV2Filters;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.jspecify.annotations.Nullable;
 
 /** Takes the columns, filters and nearest-neighbour order that Spark offers. */
 public final class TableScanBuilder
@@ -32,7 +32,8 @@ public final class TableScanBuilder
   private final List<com.benostreamdb.spark.api.Predicate> filters = new ArrayList<>();
   private StructType columns;
 
-  private Optional<VectorSearch> search = Optional.empty(); private @Nullable ScanPlan plan;
+  private Optional<VectorSearch> search = Optional.empty();
+  private @Nullable ScanPlan plan;
 
   public TableScanBuilder(IcebergTable table, CaseInsensitiveStringMap options) {
     List<Setting<?>> readOptions = List.of(SessionSettings.SEARCH_EF, SessionSettings.SEARCH_EXACT);
@@ -78,7 +79,8 @@ public final class TableScanBuilder
         NearestOrder.of(keys, table.schema())
             .filter(order -> limit > 0)
             .map(order -> VectorSearch.plan(order, limit, new Indexes(table).usable(), options));
-    plan = null; return search.isPresent();
+    plan = null;
+    return search.isPresent();
   }
 
   @Override
@@ -88,15 +90,27 @@ public final class TableScanBuilder
 
   @Override
   public Scan build() {
-    String how = search.map(VectorSearch::describe).orElse("index=none (no nearest-first ORDER BY with LIMIT reached the scan)");
-    String where = pushed.isEmpty() ? "" : pushed.stream().map(Predicate::describe).collect(joining(", ", ", filters=[", "]"));
+    String how =
+        search
+            .map(VectorSearch::describe)
+            .orElse("index=none (no nearest-first ORDER BY with LIMIT reached the scan)");
+    String where =
+        pushed.isEmpty()
+            ? ""
+            : pushed.stream().map(Predicate::describe).collect(joining(", ", ", filters=[", "]"));
     return new TableScan(plan(), columns, how + where);
   }
 
   /** Planned once, so that the scan keeps what {@link #isPartiallyPushed} promised. */
   private ScanPlan plan() {
     if (plan == null) {
-      plan = ScanPlan.of(table, filters.isEmpty() ? null : new com.benostreamdb.spark.api.Predicate.And(List.copyOf(filters)), search);
+      plan =
+          ScanPlan.of(
+              table,
+              filters.isEmpty()
+                  ? null
+                  : new com.benostreamdb.spark.api.Predicate.And(List.copyOf(filters)),
+              search);
     }
     return plan;
   }

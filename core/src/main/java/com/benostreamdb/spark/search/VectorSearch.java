@@ -21,7 +21,8 @@ public record VectorSearch(
             order.vector(),
             k,
             SessionSettings.SEARCH_EF.fromOptionsOrSession(options),
-            order.hasFurtherKeys(), /* sorted= */ false);
+            order.hasFurtherKeys(),
+            /* sorted= */ false);
     String column = order.column().name();
     List<HnswIndex> onColumn =
         HnswIndex.among(indexes).stream()
