@@ -18,6 +18,7 @@
     <compat.versions>3.5 4.2</compat.versions>
     <!-- "smoke", "suite", or "certify", which adds the packaging checks. -->
     <compat.scope>suite</compat.scope>
+    <compat.ignoreFailures>false</compat.ignoreFailures>
   </properties>
 
   <dependencies>
@@ -58,6 +59,7 @@
         <configuration>
           <skipInvocation>${skipTests}</skipInvocation>
           <projectsDirectory>${project.build.directory}/consumers</projectsDirectory>
+          <ignoreFailures>${compat.ignoreFailures}</ignoreFailures>
           <parallelThreads>2</parallelThreads>
           <streamLogsOnFailures>true</streamLogsOnFailures>
           <mavenOpts>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</mavenOpts>

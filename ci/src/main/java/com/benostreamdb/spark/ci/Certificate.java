@@ -41,6 +41,7 @@ record Certificate(
   static Certificate judge(
       Map<String, String> build,
       List<String> versions,
+      Map<String, List<String>> featuresByMode,
       List<TestResult> tests,
       Map<String, List<String>> gaps,
       List<TestResult> earlier) {
@@ -58,6 +59,17 @@ record Certificate(
                         && test.outcome() != Outcome.SKIPPED)) {
           problems.add("No test ran: " + version + " " + mode);
         }
+        // A JVM that crashes leaves the results of the features that it had finished.
+        featuresByMode.getOrDefault(mode, List.of()).stream()
+            .filter(
+                feature ->
+                    tests.stream()
+                        .noneMatch(
+                            test ->
+                                test.spark().equals(version)
+                                    && test.mode().equals(mode)
+                                    && test.feature().equals(feature)))
+            .forEach(feature -> problems.add("No result: " + version + " " + mode + " " + feature));
       }
     }
     Set<String> ran =

@@ -40,6 +40,7 @@ public final class Certify {
         Certificate.judge(
             build(root),
             versions,
+            TestResults.expectedFeatures(root.resolve("compat-tests/src")),
             tests,
             gaps,
             earlier.isEmpty()

@@ -4,8 +4,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.stream.Stream;
 import javax.xml.parsers.DocumentBuilderFactory;
 import javax.xml.parsers.ParserConfigurationException;
@@ -38,13 +40,33 @@ record TestResults(Path consumers) {
     return gaps;
   }
 
+  /** The features that each mode has to report, from the suite's sources. */
+  static Map<String, List<String>> expectedFeatures(Path suite) throws IOException {
+    Map<String, List<String>> byMode = new HashMap<>();
+    try (Stream<Path> files = Files.walk(suite)) {
+      for (Path test :
+          files.filter(file -> file.toString().endsWith("Test.java")).sorted().toList()) {
+        for (String mode :
+            Files.readString(test).contains("@Tag(\"packaging\")")
+                ? List.of(Certificate.PACKAGING)
+                : Certificate.CODEGEN_MODES) {
+          byMode
+              .computeIfAbsent(mode, key -> new ArrayList<>())
+              .add(featureOf(test.getFileName().toString().replace(".java", "")));
+        }
+      }
+    }
+    return byMode;
+  }
+
+  /** VectorSearchTest is the feature "Vector search". */
+  private static String featureOf(String className) {
+    String words = className.replaceAll(".*\\.|Test$", "").replaceAll("(?<=.)(?=[A-Z])", " ");
+    return words.charAt(0) + words.substring(1).toLowerCase(Locale.ROOT);
+  }
+
   private static Certificate.TestResult result(String version, String mode, Element test) {
-    // CatalogTest is the feature "Catalog", and VectorSearchTest is "Vector search".
-    String words =
-        test.getAttribute("classname")
-            .replaceAll(".*\\.|Test$", "")
-            .replaceAll("(?<=.)(?=[A-Z])", " ");
-    String feature = words.charAt(0) + words.substring(1).toLowerCase(Locale.ROOT);
+    String feature = featureOf(test.getAttribute("classname"));
     Element skipped = (Element) test.getElementsByTagName("skipped").item(0);
     boolean failed =
         test.getElementsByTagName("failure").getLength()

@@ -18,6 +18,7 @@ class CertificateTest {
       "<skipped type='Aborted'>Aborted: Assumption failed: no JDK\nat somewhere</skipped>";
 
   @TempDir Path consumers;
+  @TempDir Path suite;
 
   private void write(String mode, String... bodies) throws IOException {
     Path folder = Files.createDirectories(consumers.resolve("4.1.4/results/" + mode));
@@ -37,7 +38,12 @@ class CertificateTest {
   private Certificate judge(List<Certificate.TestResult> earlier, String... versions)
       throws IOException {
     return Certificate.judge(
-        Map.of(), List.of(versions), new TestResults(consumers).of("4.1.4"), Map.of(), earlier);
+        Map.of(),
+        List.of(versions),
+        TestResults.expectedFeatures(suite),
+        new TestResults(consumers).of("4.1.4"),
+        Map.of(),
+        earlier);
   }
 
   @BeforeEach
@@ -57,6 +63,14 @@ class CertificateTest {
             "| Vector search | 2/0/0 | 1/2/1 |",
             "Failed: 4.1.4 codegen-off Vector search t2",
             "- 4.1.4: no JDK\n");
+  }
+
+  @Test
+  void featureWithoutResultsFails() throws IOException {
+    Files.writeString(suite.resolve("VectorSearchTest.java"), "");
+    Files.writeString(suite.resolve("ClusterTest.java"), "@Tag(\"packaging\")");
+    assertThat(judge(List.of(), "4.1.4").problems())
+        .containsExactly("No result: 4.1.4 packaging Cluster");
   }
 
   @Test

@@ -3,7 +3,9 @@ package com.benostreamdb.spark.compat;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Locale;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -143,6 +145,51 @@ class CatalogTest extends SparkSuite {
   }
 
   @Test
+  void copiedWarehouseNeverTouchesTheOriginal(@TempDir Path folder) throws IOException {
+    for (String catalog : List.of("original", "copy", "link")) {
+      spark.conf().set("spark.sql.catalog." + catalog, Cell.CATALOG_CLASS);
+      spark
+          .conf()
+          .set("spark.sql.catalog." + catalog + ".warehouse", folder.resolve(catalog).toString());
+    }
+    sql("CREATE TABLE original.default.a AS SELECT 1 AS id");
+    sql("ALTER TABLE original.default.a RENAME TO kept");
+    org.apache.commons.io.FileUtils.copyDirectory(
+        folder.resolve("original").toFile(), folder.resolve("copy").toFile());
+    Files.createSymbolicLink(folder.resolve("link"), folder.resolve("original"));
+    sql("INSERT INTO copy.default.kept VALUES (2)");
+    sql("DROP TABLE copy.default.kept");
+    sql("DROP TABLE IF EXISTS link.default.a");
+    assertThat(sql("SELECT * FROM link.default.kept")).containsExactly("1");
+  }
+
+  @Test
+  void othersFilesAreNeitherListedNorDeleted() throws IOException {
+    spark.range(3).write().format("benostream").save(folderOf("outer").toString());
+    spark.range(3).write().format("benostream").save(folderOf("outer/inner").toString());
+    Files.writeString(Files.createDirectory(folderOf("junk")).resolve("metadata"), "");
+    Files.writeString(folderOf("_SUCCESS"), "");
+    assertThat(sql("SHOW TABLES")).containsExactly(namespace + "|outer|false");
+    sql("DROP TABLE outer");
+    assertThat(spark.read().format("benostream").load(folderOf("outer/inner").toString()).count())
+        .isEqualTo(3);
+    assertThat(sql("SHOW NAMESPACES IN benostream." + namespace)).isEmpty();
+  }
+
+  @Test
+  void whatCannotBeReadIsRefused() throws IOException {
+    sql("CREATE TABLE t AS SELECT 1 AS id");
+    assertFails("SELECT * FROM t VERSION AS OF 1", "current snapshot");
+    Files.writeString(folderOf("t/metadata/v2.gz.metadata.json"), "");
+    assertFails("SELECT * FROM t", "v2.gz.metadata.json");
+    Files.writeString(
+        Files.createDirectories(folderOf("hive/metadata")).resolve("00000-a.metadata.json"), "");
+    assertFails(
+        () -> spark.range(1).write().format("benostream").save(folderOf("hive").toString()),
+        "another kind of catalog");
+  }
+
+  @Test
   void filesCanBeQueriedWhileOursIsTheCurrentCatalog(@TempDir Path folder) {
     spark.range(3).write().parquet(folder + "/p");
     assertThat(sql("SELECT count(*) FROM parquet.`" + folder + "/p`")).containsExactly("3");
@@ -181,15 +228,18 @@ class CatalogTest extends SparkSuite {
       quoteCharacter = '"',
       textBlock =
           """
-          t (id INT) PARTITIONED BY (id)                                       | cannot be partitioned
-          t (id INT) LOCATION '/elsewhere'                                     | no LOCATION
-          t (id INT) USING csv                                                 | benostream, iceberg, parquet
-          t (id INT) USING benostream OPTIONS (secret = 'x')                   | no OPTIONS
-          t (id INTERVAL DAY)                                                  | INTERVAL DAY
-          t (id INT) TBLPROPERTIES ('format-version' = '9')                    | from 2 to 3
-          t (id INT) TBLPROPERTIES ('write.metadata.compression-codec'='gzip') | not supported
-          t (id INT) TBLPROPERTIES ('write.parquet.compression-codec' = 'zip') | zstd
-          t (id INT) TBLPROPERTIES ('index.auto-refresh' = 'maybe')            | false, true
+              t (id INT) PARTITIONED BY (id)                                       | cannot be partitioned
+              t (id INT) LOCATION '/elsewhere'                                     | no LOCATION
+              t (id INT) USING csv                                                 | benostream, iceberg, parquet
+              t (id INT) USING benostream OPTIONS (secret = 'x')                   | no OPTIONS
+              t (id INTERVAL DAY)                                                  | INTERVAL DAY
+              t (id INT) TBLPROPERTIES ('format-version' = '9')                    | from 2 to 3
+              t (id INT) TBLPROPERTIES ('write.metadata.compression-codec'='gzip') | not supported
+              t (id INT) TBLPROPERTIES ('write.parquet.compression-codec' = 'zip') | zstd
+              t (id INT) TBLPROPERTIES ('index.auto-refresh' = 'maybe')            | false, true
+              t (id INT) TBLPROPERTIES ('commit.retry.num-retries' = 'x')          | whole number
+          t AS SELECT NULL AS nothing                                          | not VOID
+          t AS SELECT 1 AS id, named_struct('a', NULL) AS s                    | Column s
           `../t` (id INT)                                                      | cannot name a table
           """)
   void badDefinitionsAreRefusedAndLeaveNothing(String definition, String error) throws IOException {

@@ -3,6 +3,7 @@ package com.benostreamdb.spark.compat;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
@@ -58,6 +59,36 @@ class ConcurrencyTest extends SparkSuite {
           .allSatisfy(failure -> assertThat(failure).hasMessageContaining("was dropped"));
     }
     assertThat(call("show_indexes('t')")).singleElement().asString().contains("DELETED");
+  }
+
+  @Test
+  void oneQueryReadsOneSnapshotAndTheNextQueryTheLatest() throws Exception {
+    sql("CREATE TABLE t AS SELECT 1 AS id");
+    AtomicBoolean writing = new AtomicBoolean(true);
+    assertThat(
+            race(
+                List.of(
+                    () -> {
+                      try {
+                        IntStream.range(0, 8).forEach(i -> sql("INSERT INTO t VALUES (1)"));
+                      } finally {
+                        writing.set(false);
+                      }
+                    },
+                    () -> {
+                      while (writing.get()) {
+                        assertThat(sql("SELECT (SELECT count(*) FROM t) = (SELECT sum(id) FROM t)"))
+                            .containsExactly("true");
+                      }
+                    })))
+        .isEmpty();
+
+    sql("CREATE TABLE counts (n BIGINT)");
+    Dataset<Row> count = spark.sql("SELECT count(*) AS n FROM t");
+    count.writeTo("counts").append();
+    sql("INSERT INTO t VALUES (1)");
+    count.writeTo("counts").append();
+    assertThat(sql("SELECT * FROM counts")).containsExactlyInAnyOrder("9", "10");
   }
 
   @Test

@@ -114,17 +114,38 @@ class IndexLifecycleTest extends SparkSuite {
         "CREATE TABLE t (id BIGINT, v ARRAY<FLOAT>) TBLPROPERTIES ('index.auto-refresh.min-rows' ="
             + " '1')");
     sql("CREATE INDEX i ON t (v)");
-    sql("INSERT INTO t VALUES (1, array(1F)), (2, array(1F, 2F))");
+    spark.conf().set("spark.benostream.index.build-memory", "plenty");
+    sql("INSERT INTO t VALUES (1, array(1F)), (2, array(2F))");
     assertThat(sql("SELECT count(*) FROM t")).containsExactly("2");
-    assertFails("CALL system.build_index('t')", "dimension 1", "dimension 2");
+    assertFails("CALL system.build_index('t')", "'plenty' is not valid");
   }
 
   @Test
-  void wrongDimensionIsRefusedOnceTheIndexHasOne() {
+  void badGracePeriodCommitsNothing() {
+    sql("CREATE TABLE t AS " + pointsOnLine(0, 10, 1));
+    spark.conf().set("spark.benostream.index.grace-period", "1.5h");
+    assertFails("CREATE INDEX i ON t (v)", "grace-period");
+    assertThat(shown()).isEmpty();
+  }
+
+  @Test
+  void nullParentsDoNotFixTheDimension() {
+    sql(
+        "CREATE TABLE t AS SELECT named_struct('b', IF(id = 0, NULL, named_struct('v', array(1F,"
+            + " 2F)))) AS a FROM range(0, 3, 1, 1)");
+    assertThat(changes("add_index('t', 'a.b.v')")).containsExactly("a_b_v_hnsw|created|3");
+  }
+
+  @Test
+  void firstVectorFixesTheDimension() {
     sql("CREATE TABLE t AS SELECT 0L AS id, CAST(NULL AS ARRAY<FLOAT>) AS v");
     sql("CREATE INDEX i ON t (v) OPTIONS (metric = 'l2')");
+    assertFails(
+        "INSERT INTO t SELECT id, array_repeat(1F, int(id)) FROM range(1, 3, 1, 2)",
+        "dimension 1",
+        "dimension 2");
+    assertFails("INSERT INTO t VALUES (9, array())", "dimension 0");
     sql("INSERT INTO t " + pointsOnLine(1, 5, 1));
-    call("build_index('t')");
     assertFails(
         "INSERT INTO t VALUES (9, array(1F, 2F, 3F))", "dimension 3", "index i has dimension 2");
     assertThat(sql(nearestOnLine("t", 0, 9))).containsExactly("1", "2", "3", "4", "0");

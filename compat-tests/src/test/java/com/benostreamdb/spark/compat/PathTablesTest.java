@@ -3,6 +3,7 @@ package com.benostreamdb.spark.compat;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
+import java.util.List;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.BeforeEach;
@@ -52,6 +53,28 @@ class PathTablesTest extends SparkSuite {
     assertThat(explain(nearestOnLine("narrow", 4, 1))).contains("index=v_hnsw", "ef=33");
     assertThat(explain(nearestOnLine("exact", 4, 1))).contains("index=none (exact");
     assertThat(sql(nearestOnLine("narrow", 4, 1))).containsExactly("4");
+  }
+
+  @Test
+  void loadAfterASaveIsNotAnsweredFromTheCache() {
+    save(0, 1, "error");
+    Dataset<Row> cached = load().cache();
+    assertThat(cached.count()).isOne();
+    save(5, 6, "overwrite");
+    assertThat(rows(load().select("id"))).containsExactly("5");
+    cached.unpersist();
+  }
+
+  @Test
+  void racingFirstAppendsAllLand() throws InterruptedException {
+    assertThat(
+            race(
+                List.of(
+                    () -> save(0, 1, "append"),
+                    () -> save(1, 2, "append"),
+                    () -> save(2, 3, "append"))))
+        .isEmpty();
+    assertThat(rows(load().select("id"))).containsExactlyInAnyOrder("0", "1", "2");
   }
 
   @Test

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.spark.sql.vectorized.ArrowColumnVector;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -121,6 +122,23 @@ class TypesTest extends SparkSuite {
     spark.read().parquet(folder.toString()).createOrReplaceTempView("source");
     assertSameRows("*");
     assertThat(sql("SELECT id FROM source WHERE c3 > 32.9F AND c4 > 14")).containsExactly("99");
+  }
+
+  @Test
+  void batchesAreNotOfferedAsArrowVectorsWhichSparkWouldKeepForPython() {
+    sql("CREATE TABLE t AS SELECT 1 AS id");
+    List<Boolean> isArrow =
+        spark
+            .table("t")
+            .queryExecution()
+            .executedPlan()
+            .collectLeaves()
+            .head()
+            .executeColumnar()
+            .toJavaRDD()
+            .map(batch -> batch.column(0) instanceof ArrowColumnVector)
+            .collect();
+    assertThat(isArrow).containsExactly(false);
   }
 
   @Test

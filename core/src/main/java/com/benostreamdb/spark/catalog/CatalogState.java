@@ -11,7 +11,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * One version of the catalog's log.
+ * One version of the catalog's log. Locations are relative to the warehouse, so that a copy of it
+ * never touches the original.
  *
  * @param usedLocations every place that a table has had or is being created at; none is used twice
  */

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import com.benostreamdb.spark.api.EngineException;
 import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.storage.JsonLog;
@@ -15,9 +16,12 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The folder of a catalog: its log, the places of new tables, and tables that others put there. */
 final class Warehouse {
+  private static final Logger LOG = LoggerFactory.getLogger(Warehouse.class);
   private static final String OWN_FOLDER = "_benostream";
 
   /** Leaves room for a suffix within the 255 bytes of a file name. */
@@ -71,7 +75,7 @@ final class Warehouse {
    */
   String reserveLocation(List<String> namespace, String name) {
     String suffix = "-" + UUID.randomUUID().toString().substring(0, 8);
-    String usual = folderOf(CatalogState.child(namespace, name));
+    String usual = String.join("/", CatalogState.child(namespace, name));
     AtomicReference<String> chosen = new AtomicReference<>(usual);
     log.update(
         state -> {
@@ -80,10 +84,10 @@ final class Warehouse {
                   .filter(
                       place ->
                           state.isUnused(place)
-                              && storage.list(place).isEmpty()
+                              && storage.list(resolve(place)).isEmpty()
                               && !isInsideTable(namespace))
                   .findFirst()
-                  .orElse(root + "/" + name + suffix));
+                  .orElse(name + suffix));
           return state.using(requireNonNull(chosen.get()));
         });
     return requireNonNull(chosen.get());
@@ -96,7 +100,7 @@ final class Warehouse {
     List<String> fullName = CatalogState.child(spelt, name);
     if (state.table(spelt, name).isPresent()
         || !fullName.stream().allMatch(Warehouse::isUsableName)
-        || !state.isUnused(folderOf(fullName))
+        || !state.isUnused(String.join("/", fullName))
         || !holdsTable(fullName)) {
       return state;
     }
@@ -106,7 +110,8 @@ final class Warehouse {
         .map(
             table ->
                 named.withTable(
-                    new CatalogState.TableEntry(spelt, name, table.uuid(), table.location())))
+                    new CatalogState.TableEntry(
+                        spelt, name, table.uuid(), String.join("/", fullName))))
         .orElse(state);
   }
 
@@ -116,18 +121,33 @@ final class Warehouse {
     for (String name :
         namesIn(
             state.namespace(namespace).map(CatalogState.NamespaceEntry::name).orElse(namespace))) {
-      adopted = adopting(adopted, namespace, name);
+      try {
+        adopted = adopting(adopted, namespace, name);
+      } catch (EngineException | UnsupportedOperationException e) {
+        LOG.warn("{} in {} is not listed as a table: {}", name, namespace, e.getMessage());
+      }
     }
     return adopted;
   }
 
-  /** Deletes a dropped table's folder, unless another table has been put in its place. */
+  /**
+   * Deletes a dropped table's files, but no table that was put in its place or inside its folder.
+   */
   void deleteFiles(CatalogState.TableEntry dropped) {
-    if (IcebergTable.load(storage, dropped.location())
+    String folder = resolve(dropped.location());
+    if (IcebergTable.load(storage, folder)
         .map(found -> found.uuid().equals(dropped.uuid()))
         .orElse(true)) {
-      storage.deleteFolder(dropped.location());
+      List.of("metadata", "data", "_indexes")
+          .forEach(part -> storage.deleteFolder(folder + "/" + part));
+      if (storage.list(folder).isEmpty()) {
+        storage.deleteFolder(folder);
+      }
     }
+  }
+
+  String resolve(String location) {
+    return root + "/" + location;
   }
 
   List<String> namesIn(List<String> namespace) {

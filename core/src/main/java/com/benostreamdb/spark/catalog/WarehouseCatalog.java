@@ -46,7 +46,7 @@ public class WarehouseCatalog extends NamespaceCatalog implements StagingTableCa
         entryOf(stateFor(warehouse().read(), identifier), identifier)
             .orElseThrow(() -> new NoSuchTableException(identifier));
     IcebergTable table =
-        IcebergTable.load(warehouse().storage(), entry.location())
+        IcebergTable.load(warehouse().storage(), warehouse().resolve(entry.location()))
             .filter(found -> found.uuid().equals(entry.uuid()))
             .orElse(null);
     if (table == null) {
@@ -58,10 +58,20 @@ public class WarehouseCatalog extends NamespaceCatalog implements StagingTableCa
           "The files of table "
               + displayName(entry.fullName())
               + " at "
-              + entry.location()
+              + warehouse().resolve(entry.location())
               + " are gone or belong to another table. Restore them, or drop the table");
     }
     return new BenoStreamTable(displayName(entry.fullName()), table);
+  }
+
+  @Override
+  public Table loadTable(Identifier identifier, String version) {
+    throw noTimeTravel();
+  }
+
+  @Override
+  public Table loadTable(Identifier identifier, long timestamp) {
+    throw noTimeTravel();
   }
 
   @Override
@@ -93,18 +103,19 @@ public class WarehouseCatalog extends NamespaceCatalog implements StagingTableCa
       Map<String, String> properties) {
     TableDefinition definition = TableDefinition.of(schema, partitions, properties);
     List<String> namespace = namespaceForNew(warehouse().read(), identifier);
-    String location = warehouse().reserveLocation(namespace, identifier.name());
+    String place = warehouse().reserveLocation(namespace, identifier.name());
+    String location = warehouse().resolve(place);
     PendingTable.Outcome outcome =
         new PendingTable.Outcome() {
           @Override
           public void committed(IcebergTable table) {
-            register(identifier, table, this::abandoned);
+            register(identifier, table.uuid(), place, this::abandoned);
           }
 
           @Override
           public void abandoned() {
             warehouse().storage().deleteFolder(location);
-            warehouse().update(state -> state.releasing(location));
+            warehouse().update(state -> state.releasing(place));
           }
         };
     try {
@@ -226,7 +237,7 @@ public class WarehouseCatalog extends NamespaceCatalog implements StagingTableCa
   }
 
   /** Naming the table is what creates it. If that is known to have failed, its files go. */
-  private void register(Identifier identifier, IcebergTable table, Runnable abandon) {
+  private void register(Identifier identifier, String uuid, String place, Runnable abandon) {
     boolean mayBeNamed = false;
     try {
       warehouse()
@@ -235,10 +246,7 @@ public class WarehouseCatalog extends NamespaceCatalog implements StagingTableCa
                 CatalogState state = stateOf(latest, orDefault(identifier.namespace()));
                 return state.withTable(
                     new CatalogState.TableEntry(
-                        namespaceForNew(state, identifier),
-                        identifier.name(),
-                        table.uuid(),
-                        table.location()));
+                        namespaceForNew(state, identifier), identifier.name(), uuid, place));
               });
       mayBeNamed = true;
     } catch (CommitStateUnknownException e) {
@@ -259,6 +267,12 @@ public class WarehouseCatalog extends NamespaceCatalog implements StagingTableCa
     }
     List<String> namespace = orDefault(identifier.namespace());
     return existing(stateOf(state, namespace), namespace).name();
+  }
+
+  private static UnsupportedOperationException noTimeTravel() {
+    return new UnsupportedOperationException(
+        "BenoStream reads only a table's current snapshot. Read earlier ones with Iceberg's own"
+            + " connector");
   }
 
   private Table loaded(Identifier identifier) {

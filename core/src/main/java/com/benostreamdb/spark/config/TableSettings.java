@@ -88,6 +88,9 @@ public final class TableSettings {
     }
     List.of(AUTO_REFRESH, AUTO_REFRESH_ROWS, TARGET_FILE_SIZE, FORMAT_VERSION)
         .forEach(setting -> setting.from(properties));
+    properties.keySet().stream()
+        .filter(key -> key.startsWith("commit.retry."))
+        .forEach(key -> Setting.count(key, 0, 0, Integer.MAX_VALUE).from(properties));
     parquet(List.of(), properties);
   }
 

@@ -14,6 +14,7 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
@@ -24,8 +25,7 @@ import org.apache.iceberg.exceptions.ValidationException;
 /** A table as of one version of its metadata. */
 public record IcebergTable(Storage storage, String location, TableMetadata metadata) {
   public static Optional<IcebergTable> load(Storage storage, String location) {
-    return LogTableOperations.logAt(storage, location)
-        .latest()
+    return LogTableOperations.latestAt(storage, location)
         .map(latest -> new IcebergTable(storage, location, latest.value()));
   }
 
@@ -74,6 +74,10 @@ public record IcebergTable(Storage storage, String location, TableMetadata metad
               + " has no UUID. Commit to it once with a current Iceberg writer");
     }
     return metadata.uuid();
+  }
+
+  public Optional<Long> snapshotId() {
+    return Optional.ofNullable(metadata.currentSnapshot()).map(Snapshot::snapshotId);
   }
 
   public Schema schema() {

@@ -6,7 +6,9 @@ import com.benostreamdb.spark.storage.EngineFileIO;
 import com.benostreamdb.spark.storage.VersionedLog;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.iceberg.LocationProviders;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
@@ -21,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** Commits a table's metadata to its versioned log, in the layout of Iceberg's Hadoop catalog. */
 final class LogTableOperations implements TableOperations {
   private final VersionedLog<TableMetadata> log;
+  private final Storage storage;
   private final FileIO io;
   private final String location;
   private final Consumer<TableMetadata> baseCheck;
@@ -33,13 +36,49 @@ final class LogTableOperations implements TableOperations {
       @Nullable TableMetadata loaded,
       Consumer<TableMetadata> baseCheck) {
     this.log = logAt(storage, location);
+    this.storage = storage;
     this.io = new EngineFileIO(storage);
     this.location = location;
     this.current = loaded;
     this.baseCheck = baseCheck;
   }
 
-  static VersionedLog<TableMetadata> logAt(Storage storage, String location) {
+  /**
+   * Refuses metadata that goes on under other names, since a commit beside it would fork the table.
+   */
+  static Optional<VersionedLog.Version<TableMetadata>> latestAt(Storage storage, String location) {
+    Optional<VersionedLog.Version<TableMetadata>> latest = logAt(storage, location).latest();
+    String folder = location + "/metadata";
+    Stream<String> others =
+        latest
+            .map(
+                version ->
+                    Stream.of(".gz.metadata.json", ".metadata.json.gz")
+                        .map(suffix -> "v" + (version.number() + 1) + suffix)
+                        .filter(name -> storage.status(folder + "/" + name).isPresent()))
+            .orElseGet(
+                () ->
+                    storage.list(folder).stream()
+                        .filter(
+                            name ->
+                                name.contains(".metadata.json")
+                                    && !name.matches("v\\d+\\.metadata\\.json")));
+    others
+        .findFirst()
+        .ifPresent(
+            name -> {
+              throw new UnsupportedOperationException(
+                  "The table at "
+                      + location
+                      + " has the metadata file "
+                      + name
+                      + ", which is compressed or belongs to another kind of catalog. Use Iceberg's"
+                      + " own connector for it, or copy its rows into a new table");
+            });
+    return latest;
+  }
+
+  private static VersionedLog<TableMetadata> logAt(Storage storage, String location) {
     return new VersionedLog<>(
         storage, location + "/metadata", ".metadata.json", TableMetadataParser::fromJson);
   }
@@ -61,7 +100,8 @@ final class LogTableOperations implements TableOperations {
   public void commit(@Nullable TableMetadata base, TableMetadata metadata) {
     TableSettings.validate(metadata.properties());
     if (base == null) {
-      if (log.latest().isPresent() || !log.append(1, TableMetadataParser.toJson(metadata))) {
+      if (latestAt(storage, location).isPresent()
+          || !log.append(1, TableMetadataParser.toJson(metadata))) {
         throw new AlreadyExistsException("A table already exists at %s", location);
       }
     } else {
@@ -78,7 +118,7 @@ final class LogTableOperations implements TableOperations {
   }
 
   private VersionedLog.Version<TableMetadata> latestOf(TableMetadata known) {
-    return log.latest()
+    return latestAt(storage, location)
         .filter(latest -> Objects.equals(latest.value().uuid(), known.uuid()))
         .orElseThrow(
             () ->

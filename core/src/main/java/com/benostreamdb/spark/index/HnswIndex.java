@@ -27,7 +27,7 @@ public record HnswIndex(Index index) {
     return MetricNames.parse(index.options().get(METRIC));
   }
 
-  /** Empty until a build has seen a vector. */
+  /** Empty until a build or a write has seen a vector. */
   public Optional<Integer> dimension() {
     return Optional.ofNullable(index.learnt().get(DIMENSION)).map(Integer::valueOf);
   }

@@ -15,7 +15,10 @@ import com.benostreamdb.spark.types.TableField;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.sql.vectorized.ArrowColumnVector;
 import org.apache.spark.sql.vectorized.ColumnVector;
 
@@ -109,15 +112,18 @@ final class HnswKind implements IndexKind {
       try (BatchReader reader =
           NativeEngine.get()
               .scan(new ScanRequest(rows, List.of(root), null), SparkTaskMonitor.silent())) {
-        ColumnVector vectors = new ArrowColumnVector(reader.vectors().get(0));
-        for (int level = 1; level < depth; level++) {
-          vectors = vectors.getChild(0);
-        }
+        List<ColumnVector> levels =
+            Stream.<ColumnVector>iterate(
+                    new ArrowColumnVector(reader.vectors().get(0)), struct -> struct.getChild(0))
+                .limit(depth)
+                .toList();
         while (reader.next()) {
-          for (int row = 0; row < reader.rowCount(); row++) {
-            if (!vectors.isNullAt(row) && !reader.vectors().get(0).isNull(row)) {
-              return (long) vectors.getArray(row).numElements();
-            }
+          OptionalInt present =
+              IntStream.range(0, reader.rowCount())
+                  .filter(row -> levels.stream().noneMatch(level -> level.isNullAt(row)))
+                  .findFirst();
+          if (present.isPresent()) {
+            return (long) levels.get(depth - 1).getArray(present.getAsInt()).numElements();
           }
         }
         return NO_VECTOR;

@@ -34,8 +34,10 @@ final class IndexStore {
 
   /** Commits a change, and frees the segments whose grace period has ended. */
   IndexState update(UnaryOperator<IndexState> change) {
+    // Nothing after the commit may throw, or the caller would discard what it has committed.
+    long graceMillis = SessionSettings.GRACE_PERIOD.current();
     IndexState state = log.update(change);
-    long cutoff = System.currentTimeMillis() - SessionSettings.GRACE_PERIOD.current();
+    long cutoff = System.currentTimeMillis() - graceMillis;
     Set<IndexState.Superseded> due =
         state.superseded().stream()
             .filter(segment -> segment.sinceMillis() <= cutoff)

@@ -96,9 +96,14 @@ public final class Indexes {
   }
 
   /** Indexes new rows if they are worth a segment. The write is committed, so this never fails. */
-  public void refreshAfterWrite() {
-    for (Index index : usable()) {
+  public void refreshAfterWrite(Map<String, Integer> writtenDimensions) {
+    for (Index found : usable()) {
       try {
+        Integer dimension = writtenDimensions.get(found.name());
+        Index index =
+            dimension != null && found.learnt().isEmpty()
+                ? learnDimension(found, dimension)
+                : found;
         if (TableSettings.AUTO_REFRESH.from(table.properties())) {
           builds.extend(index, TableSettings.AUTO_REFRESH_ROWS.from(table.properties()));
         }
@@ -106,7 +111,7 @@ public final class Indexes {
         // Spark's checked exceptions arrive here undeclared.
         LOG.warn(
             "Index {} of {} was not refreshed; its new rows are scanned until build_index succeeds",
-            index.name(),
+            found.name(),
             table.location(),
             e);
       }
@@ -164,6 +169,24 @@ public final class Indexes {
     return removed.stream()
         .map(index -> new IndexChange(index, IndexChange.Action.VACUUMED, 0))
         .toList();
+  }
+
+  private Index learnDimension(Index index, int dimension) {
+    return store
+        .update(
+            state ->
+                state
+                    .activeWithId(index.id())
+                    .filter(current -> current.learnt().isEmpty())
+                    .map(
+                        current ->
+                            state.with(
+                                current.withContent(
+                                    Map.of(HnswIndex.DIMENSION, Integer.toString(dimension)),
+                                    current.segments())))
+                    .orElse(state))
+        .activeWithId(index.id())
+        .orElse(index);
   }
 
   private static List<Index> dropped(IndexState state, String name) {

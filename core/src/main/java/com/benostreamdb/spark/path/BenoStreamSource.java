@@ -6,6 +6,7 @@ import com.benostreamdb.spark.table.SqlNames;
 import com.benostreamdb.spark.table.TableDefinition;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.sql.DataFrameWriterV2;
 import org.apache.spark.sql.Dataset;
@@ -51,7 +52,9 @@ public final class BenoStreamSource
 
   @Override
   public Table getTable(StructType schema, Transform[] partitions, Map<String, String> options) {
-    return new PathReader(pathOf(new CaseInsensitiveStringMap(options)), schema);
+    String path = pathOf(new CaseInsensitiveStringMap(options));
+    return new PathReader(
+        path, schema, PathTables.find(path).flatMap(table -> table.iceberg().snapshotId()));
   }
 
   /** Overrides a method of Spark 4. The table checks the types when it is created. */
@@ -80,9 +83,9 @@ public final class BenoStreamSource
         .set("spark.sql.catalog." + PathCatalog.NAME, PathCatalog.class.getName());
     try {
       save(rows.writeTo(SqlNames.quote(List.of(PathCatalog.NAME, path))), mode, path);
-    } catch (NoSuchTableException | TableAlreadyExistsException e) {
+    } catch (NoSuchTableException e) {
       throw new IllegalStateException(
-          "Another writer created or deleted the table at " + path + ". Save again", e);
+          "Another writer deleted the table at " + path + ". Save again", e);
     }
     return new BaseRelation() {
       @Override
@@ -98,10 +101,11 @@ public final class BenoStreamSource
   }
 
   private static void save(DataFrameWriterV2<Row> writer, SaveMode mode, String path)
-      throws NoSuchTableException, TableAlreadyExistsException {
-    if (PathTables.find(path).isEmpty()) {
-      writer.create();
-    } else if (mode == SaveMode.Append) {
+      throws NoSuchTableException {
+    if (PathTables.find(path).isEmpty() && creates(writer)) {
+      return;
+    }
+    if (mode == SaveMode.Append) {
       writer.append();
     } else if (mode == SaveMode.Overwrite) {
       writer.overwrite(org.apache.spark.sql.functions.lit(true));
@@ -109,6 +113,16 @@ public final class BenoStreamSource
       throw new IllegalArgumentException(
           "A table already exists at " + path + ". Use mode(\"append\") or mode(\"overwrite\")");
     }
+  }
+
+  /** False if another writer got there first. */
+  private static boolean creates(DataFrameWriterV2<Row> writer) {
+    try {
+      writer.create();
+      return true;
+    } catch (Exception e) {
+// Spark throws its checked exception undeclared.
+if (e instanceof TableAlreadyExistsException || e instanceof org.apache.iceberg.exceptions.AlreadyExistsException) { return false; } throw e; }
   }
 
   private static String pathOf(CaseInsensitiveStringMap options) {
@@ -121,7 +135,11 @@ public final class BenoStreamSource
     return path;
   }
 
-  private record PathReader(String name, StructType schema) implements SupportsRead {
+  /**
+   * The snapshot is part of equality, so that Spark's cache does not answer a load after a write.
+   */
+  private record PathReader(String name, StructType schema, Optional<Long> loadedAt)
+      implements SupportsRead {
     @Override
     public Set<TableCapability> capabilities() {
       return Set.of(TableCapability.BATCH_READ);

@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.scan;
 
+import com.benostreamdb.spark.api.BatchReader;
 import com.benostreamdb.spark.api.Column;
 import com.benostreamdb.spark.api.Predicate;
 import com.benostreamdb.spark.api.ScanRequest;
@@ -13,6 +14,7 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReader;
 import org.apache.spark.sql.connector.read.PartitionReaderFactory;
+import org.apache.spark.sql.vectorized.ArrowColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 
@@ -22,26 +24,28 @@ record BatchReaderFactory(
     implements PartitionReaderFactory {
   @Override
   public boolean supportColumnarReads(InputPartition partition) {
-    return true;
+    return columns.stream().allMatch(BorrowedVector::canHold);
   }
 
   @Override
   public PartitionReader<InternalRow> createReader(InputPartition partition) {
-    throw new UnsupportedOperationException("BenoStream reads only columnar batches");
+    return new RowReader(
+        new ColumnarReader(open((ScanPartition) partition), ArrowColumnVector::new));
   }
 
   @Override
   public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition partition) {
-    ScanPartition task = (ScanPartition) partition;
+    return new ColumnarReader(open((ScanPartition) partition), BorrowedVector::of);
+  }
+
+  private BatchReader open(ScanPartition task) {
     ScanRequest scan = new ScanRequest(task.slices(), columns, filter);
     if (query == null) {
-      return new ColumnarReader(NativeEngine.get().scan(scan, SparkTaskMonitor.silent()));
+      return NativeEngine.get().scan(scan, SparkTaskMonitor.silent());
     }
     String localDisk = SparkEnv.get().blockManager().diskBlockManager().localDirs()[0].getPath();
     SearchRequest.SegmentCache cache = new SearchRequest.SegmentCache(localDisk, cacheBytes);
-    return new ColumnarReader(
-        NativeEngine.get()
-            .search(
-                new SearchRequest(scan, query, task.segments(), cache), SparkTaskMonitor.silent()));
+    return NativeEngine.get()
+        .search(new SearchRequest(scan, query, task.segments(), cache), SparkTaskMonitor.silent());
   }
 }

@@ -3,10 +3,10 @@ package com.benostreamdb.spark.scan;
 import com.benostreamdb.spark.api.BatchReader;
 import com.benostreamdb.spark.api.ScanMetrics;
 import java.util.List;
+import java.util.function.Function;
 import org.apache.arrow.vector.ValueVector;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 import org.apache.spark.sql.connector.read.PartitionReader;
-import org.apache.spark.sql.vectorized.ArrowColumnVector;
 import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
@@ -18,11 +18,13 @@ final class ColumnarReader implements PartitionReader<ColumnarBatch> {
   private static final Logger LOG = LoggerFactory.getLogger(ColumnarReader.class);
 
   private final BatchReader reader;
+  private final Function<ValueVector, ColumnVector> wrap;
   private @Nullable ColumnarBatch batch;
   private ScanMetrics metrics = new ScanMetrics(0, 0, 0, 0, 0, List.of());
 
-  ColumnarReader(BatchReader reader) {
+  ColumnarReader(BatchReader reader, Function<ValueVector, ColumnVector> wrap) {
     this.reader = reader;
+    this.wrap = wrap;
   }
 
   @Override
@@ -39,9 +41,7 @@ final class ColumnarReader implements PartitionReader<ColumnarBatch> {
   @Override
   public ColumnarBatch get() {
     if (batch == null) {
-      batch =
-          new ColumnarBatch(
-              reader.vectors().stream().map(ReusedVector::new).toArray(ColumnVector[]::new));
+      batch = new ColumnarBatch(reader.vectors().stream().map(wrap).toArray(ColumnVector[]::new));
     }
     batch.setNumRows(reader.rowCount());
     return batch;
@@ -55,18 +55,5 @@ final class ColumnarReader implements PartitionReader<ColumnarBatch> {
   @Override
   public void close() {
     reader.close();
-  }
-
-  /**
-   * Spark closes each batch's vectors, which would strip a struct of its children. The reader frees
-   * them.
-   */
-  private static final class ReusedVector extends ArrowColumnVector {
-    ReusedVector(ValueVector vector) {
-      super(vector);
-    }
-
-    @Override
-    public void close() {}
   }
 }

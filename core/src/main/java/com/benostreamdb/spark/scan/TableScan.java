@@ -9,7 +9,6 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import org.apache.iceberg.DataFile;
-import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.spark.sql.connector.metric.CustomMetric;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
@@ -45,8 +44,7 @@ final class TableScan implements Scan, Batch, SupportsReportStatistics {
     this.identity =
         new Identity(
             plan.table().uuid(),
-            Optional.ofNullable(plan.table().metadata().currentSnapshot())
-                .map(Snapshot::snapshotId),
+            plan.table().snapshotId(),
             columns,
             plan.filter(),
             plan.query(),

@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
 import scala.Option;
 
 /**
- * A table as Spark sees it. Its columns are fixed when it is loaded; each scan reads the latest
+ * A table as Spark sees it. Its columns are fixed when it is loaded; each query reads the latest
  * rows.
  */
 public final class BenoStreamTable implements SupportsRead, SupportsWrite, SupportsIndex {
@@ -85,7 +85,7 @@ public final class BenoStreamTable implements SupportsRead, SupportsWrite, Suppo
 
   @Override
   public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
-    return new TableScanBuilder(table.refresh(), options);
+    return new TableScanBuilder(QuerySnapshots.latestOf(table), options);
   }
 
   @Override

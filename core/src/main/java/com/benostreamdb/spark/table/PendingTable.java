@@ -59,7 +59,7 @@ public final class PendingTable implements StagedTable, SupportsWrite {
   @Override
   public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
     return new TableWriteBuilder(
-        new WriteTarget(soFar(), transaction.table(), List.of(), () -> {}), info.options());
+        new WriteTarget(soFar(), transaction.table(), List.of(), dimensions -> {}), info.options());
   }
 
   @Override

@@ -2,6 +2,7 @@ package com.benostreamdb.spark.types;
 
 import com.benostreamdb.spark.shim.Shims;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
@@ -26,8 +27,9 @@ public final class IcebergTypes {
   private IcebergTypes() {}
 
   public static Schema schemaOf(StructType schema) {
-    if (schema.isEmpty()) {
-      throw new IllegalArgumentException("A table needs at least one column");
+    if (isVoid(schema)) {
+      throw new IllegalArgumentException(
+          "A table needs at least one column that is not VOID. Cast NULL to a type");
     }
     return new Schema(new IcebergTypes().fields(schema, "", 0));
   }
@@ -49,7 +51,7 @@ public final class IcebergTypes {
 
   private Type convert(DataType type, String column, int depth) {
     checkDepth(column, depth);
-    if (type instanceof StructType struct && !struct.isEmpty()) {
+    if (type instanceof StructType struct && !isVoid(struct)) {
       return Types.StructType.of(fields(struct, column + ".", depth + 1));
     }
     if (type instanceof ArrayType array) {
@@ -58,12 +60,12 @@ public final class IcebergTypes {
           ? Types.ListType.ofOptional(++lastId, element)
           : Types.ListType.ofRequired(++lastId, element);
     }
-    if (type instanceof MapType map) {
+    if (type instanceof MapType map && !(map.keyType() instanceof NullType)) {
       Type key = convert(map.keyType(), column, depth + 1);
       Type value = convert(map.valueType(), column, depth + 1);
       int keyId = ++lastId;
       int valueId = ++lastId;
-      return map.valueContainsNull()
+      return map.valueContainsNull() || map.valueType() instanceof NullType
           ? Types.MapType.ofOptional(keyId, valueId, key, value)
           : Types.MapType.ofRequired(keyId, valueId, key, value);
     }
@@ -88,6 +90,11 @@ public final class IcebergTypes {
                         + type.sql()
                         + ", which an Iceberg table cannot hold. Cast it to another type, such as"
                         + " STRING or BIGINT"));
+  }
+
+  /** Parquet stores no VOID field, and has no group without fields. */
+  private static boolean isVoid(StructType struct) {
+    return Arrays.stream(struct.fields()).allMatch(field -> field.dataType() instanceof NullType);
   }
 
   static void checkDepth(String column, int depth) {

@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.write;
 
+import com.benostreamdb.spark.api.SegmentSpec;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.index.HnswIndex;
 import com.benostreamdb.spark.index.Index;
@@ -10,23 +11,31 @@ import java.util.List;
 import org.apache.iceberg.types.Types;
 import org.apache.spark.sql.catalyst.InternalRow;
 
-/** Refuses a vector that the column's index could not hold. {@code ordinals} lead to the column. */
+/**
+ * Refuses a vector that the column's index could not hold. {@code ordinals} lead to the column.
+ *
+ * @param dimension {@link #UNKNOWN} until the index has seen a vector
+ */
 record DimensionRule(
     String column, String index, int dimension, List<Integer> ordinals, List<Integer> structSizes)
     implements Serializable {
+  static final int UNKNOWN = -1;
+
   static List<DimensionRule> of(IcebergTable table, List<Index> indexes) {
-    List<DimensionRule> rules = new ArrayList<>();
-    for (HnswIndex index : HnswIndex.among(indexes)) {
-      index
-          .dimension()
-          .ifPresent(
-              dimension ->
-                  TableField.withId(table.schema(), index.fieldId())
-                      .filter(TableField::holdsVectors)
-                      .ifPresent(
-                          column -> rules.add(of(table, column, index.index().name(), dimension))));
-    }
-    return rules;
+    return HnswIndex.among(indexes).stream()
+        .flatMap(
+            index ->
+                TableField.withId(table.schema(), index.fieldId())
+                    .filter(TableField::holdsVectors)
+                    .map(
+                        column ->
+                            of(
+                                table,
+                                column,
+                                index.index().name(),
+                                index.dimension().orElse(UNKNOWN)))
+                    .stream())
+        .toList();
   }
 
   private static DimensionRule of(
@@ -42,31 +51,36 @@ record DimensionRule(
     return new DimensionRule(column.name(), index, dimension, ordinals, structSizes);
   }
 
-  void check(InternalRow row) {
+  /** The length of the row's vector, or {@link #UNKNOWN} if it is null. */
+  int lengthIn(InternalRow row) {
     InternalRow holder = row;
-    int level = 0;
-    while (!holder.isNullAt(ordinals.get(level))) {
+    for (int level = 0; !holder.isNullAt(ordinals.get(level)); level++) {
       if (level == ordinals.size() - 1) {
-        checkLength(holder.getArray(ordinals.get(level)).numElements());
-        return;
+        return holder.getArray(ordinals.get(level)).numElements();
       }
       holder = holder.getStruct(ordinals.get(level), structSizes.get(level + 1));
-      level++;
     }
+    return UNKNOWN;
   }
 
-  private void checkLength(int length) {
-    if (length != dimension) {
-      throw new IllegalArgumentException(
-          "Cannot write a vector of dimension "
-              + length
-              + " to "
-              + column
-              + ", whose index "
-              + index
-              + " has dimension "
-              + dimension
-              + ". Correct the vector, write NULL for a missing one, or drop the index");
+  /** The dimension once a vector of this length has joined those seen so far. */
+  int admit(int soFar, int length) {
+    if (length == soFar || length == UNKNOWN) {
+      return soFar;
     }
+    if (soFar == UNKNOWN && length > 0 && length <= SegmentSpec.Hnsw.MAX_DIMENSION) {
+      return length;
+    }
+    throw new IllegalArgumentException(
+        "Cannot write a vector of dimension "
+            + length
+            + " to "
+            + column
+            + ", whose index "
+            + index
+            + (soFar == UNKNOWN
+                ? " takes dimensions from 1 to " + SegmentSpec.Hnsw.MAX_DIMENSION
+                : " has dimension " + soFar)
+            + ". Correct the vector, write NULL for a missing one, or drop the index");
   }
 }

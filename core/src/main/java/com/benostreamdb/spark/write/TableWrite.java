@@ -6,7 +6,9 @@ import com.benostreamdb.spark.iceberg.DataFileBuilder;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.types.EngineTypes;
 import com.benostreamdb.spark.types.SparkTypes;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.OverwriteFiles;
@@ -22,11 +24,13 @@ import org.apache.spark.sql.connector.write.WriterCommitMessage;
 final class TableWrite implements Write, BatchWrite {
   private final WriteTarget target;
   private final boolean overwrite;
+  private final List<DimensionRule> rules;
   private boolean mayBeCommitted;
 
   TableWrite(WriteTarget target, boolean overwrite) {
     this.target = target;
     this.overwrite = overwrite;
+    this.rules = DimensionRule.of(target.table(), target.indexes());
   }
 
   @Override
@@ -49,7 +53,7 @@ final class TableWrite implements Write, BatchWrite {
         TableSettings.parquet(columns, table.properties()),
         TableSettings.TARGET_FILE_SIZE.from(table.properties()),
         DataFileBuilder.of(table),
-        DimensionRule.of(table, target.indexes()));
+        rules);
   }
 
   /** Each attempt writes its own files, and only one attempt's message is committed. */
@@ -64,6 +68,7 @@ final class TableWrite implements Write, BatchWrite {
     if (files.isEmpty() && !overwrite) {
       return;
     }
+    Map<String, Integer> dimensions = agreedDimensions(messages);
     SnapshotUpdate<?> update = overwrite ? overwriting(files) : appending(files);
     mayBeCommitted = true;
     try {
@@ -72,7 +77,7 @@ final class TableWrite implements Write, BatchWrite {
       mayBeCommitted = !(e instanceof CleanableFailure);
       throw e;
     }
-    target.afterCommit().run();
+    target.afterCommit().accept(dimensions);
   }
 
   @Override
@@ -80,6 +85,18 @@ final class TableWrite implements Write, BatchWrite {
     if (!mayBeCommitted) {
       TaskFiles.in(messages).forEach(file -> target.table().storage().delete(file.location()));
     }
+  }
+
+  private Map<String, Integer> agreedDimensions(WriterCommitMessage[] messages) {
+    Map<String, Integer> byIndex = new HashMap<>();
+    for (int i = 0; i < rules.size(); i++) {
+      DimensionRule rule = rules.get(i);
+      int dimension = TaskFiles.dimensions(messages, i).reduce(rule.dimension(), rule::admit);
+      if (dimension != DimensionRule.UNKNOWN) {
+        byIndex.put(rule.index(), dimension);
+      }
+    }
+    return byIndex;
   }
 
   private AppendFiles appending(List<DataFile> files) {

@@ -44,6 +44,7 @@ final class TaskWriter implements DataWriter<InternalRow> {
   private final Factory settings;
   private final String pathStart;
   private final UnsafeProjection toUnsafe;
+  private final int[] dimensions;
   private final List<DataFile> finished = new ArrayList<>();
   private @Nullable OpenFile open;
   private int batchRows;
@@ -52,6 +53,7 @@ final class TaskWriter implements DataWriter<InternalRow> {
   private TaskWriter(Factory settings, String pathStart) {
     this.settings = settings;
     this.pathStart = pathStart;
+    this.dimensions = settings.rules().stream().mapToInt(DimensionRule::dimension).toArray();
     this.toUnsafe = UnsafeProjection.create(settings.schema());
   }
 
@@ -59,8 +61,9 @@ final class TaskWriter implements DataWriter<InternalRow> {
   public void write(InternalRow row) {
     // The unsafe form tells a row's size, which bounds the batch.
     UnsafeRow sized = row instanceof UnsafeRow unsafe ? unsafe : toUnsafe.apply(row);
-    for (DimensionRule rule : settings.rules()) {
-      rule.check(sized);
+    for (int i = 0; i < dimensions.length; i++) {
+      DimensionRule rule = settings.rules().get(i);
+      dimensions[i] = rule.admit(dimensions[i], rule.lengthIn(sized));
     }
     OpenFile file = open == null ? openFile() : open;
     file.rows().write(sized);
@@ -80,7 +83,7 @@ final class TaskWriter implements DataWriter<InternalRow> {
       }
       finish(file);
     }
-    return new TaskFiles(finished);
+    return new TaskFiles(finished, dimensions);
   }
 
   @Override

@@ -10,7 +10,7 @@ import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 
-/** An open native scan. */
+/** An open native scan. Under a Python UDF, one thread reads it and another closes it. */
 final class NativeBatchReader implements BatchReader {
   private final VectorSchemaRoot batch;
   private final TaskMonitor monitor;
@@ -26,7 +26,7 @@ final class NativeBatchReader implements BatchReader {
   }
 
   @Override
-  public boolean next() {
+  public synchronized boolean next() {
     batch.clear();
     ArrowBuf array = ArrowMemory.ROOT.buffer(ArrowArrayStruct.BYTES);
     boolean filled = false;
@@ -67,7 +67,7 @@ final class NativeBatchReader implements BatchReader {
   }
 
   @Override
-  public void close() {
+  public synchronized void close() {
     if (!closed) {
       closed = true;
       try (batch) {
