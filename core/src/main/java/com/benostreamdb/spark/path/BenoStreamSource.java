@@ -121,8 +121,13 @@ public final class BenoStreamSource
       writer.create();
       return true;
     } catch (Exception e) {
-// Spark throws its checked exception undeclared.
-if (e instanceof TableAlreadyExistsException || e instanceof org.apache.iceberg.exceptions.AlreadyExistsException) { return false; } throw e; }
+      // Spark throws its checked exception undeclared.
+      if (e instanceof TableAlreadyExistsException
+          || e instanceof org.apache.iceberg.exceptions.AlreadyExistsException) {
+        return false;
+      }
+      throw e;
+    }
   }
 
   private static String pathOf(CaseInsensitiveStringMap options) {
