@@ -1,6 +1,8 @@
 //! The data plane: storage, Parquet, filters, index segments and search. It knows nothing of the
 //! JVM. Each request type mirrors the Java record of the same name in `api/`.
 
+pub mod context;
+pub mod deletes;
 mod error;
 pub mod index;
 mod monitor;

@@ -6,6 +6,7 @@ use arrow_array::RecordBatch;
 use arrow_select::interleave::interleave_record_batch;
 use serde::{Deserialize, Serialize};
 
+use crate::context::TableContext;
 use crate::parquet::{Batches, FileSlice, GroupRows, GroupSlice};
 use crate::predicate::Predicate;
 use crate::schema::Column;
@@ -19,12 +20,15 @@ pub struct ScanRequest {
     pub slices: Vec<FileSlice>,
     pub columns: Vec<Column>,
     pub filter: Option<Predicate>,
+    pub context: TableContext,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ScanMetrics {
     pub bytes_read: u64,
+    /// Rows that statistics did not rule out, and that are not deleted by position.
+    pub rows_read: u64,
     pub row_groups_skipped: u64,
     pub rows_skipped_by_pages: u64,
     pub segments_searched: u64,
@@ -36,6 +40,7 @@ pub struct ScanMetrics {
 pub struct Scan {
     columns: Vec<Column>,
     filter: Option<Predicate>,
+    context: TableContext,
     pending: VecDeque<Step>,
     metrics: ScanMetrics,
 }
@@ -55,9 +60,16 @@ impl Scan {
         Self {
             columns: request.columns,
             filter: request.filter,
+            context: request.context,
             pending,
             metrics: ScanMetrics::default(),
         }
+    }
+
+    /// Reads a file as it is.
+    pub fn of_file(slice: &FileSlice, columns: Vec<Column>, filter: Option<Predicate>) -> Self {
+        let (slices, context) = (vec![slice.clone()], TableContext::default());
+        Self::new(ScanRequest { slices, columns, filter, context })
     }
 
     pub(crate) fn of_rows(
@@ -65,7 +77,13 @@ impl Scan {
         columns: Vec<Column>,
         metrics: ScanMetrics,
     ) -> Self {
-        Self { columns, filter: None, pending: rows.into_iter().map(Step::Read).collect(), metrics }
+        let pending = rows.into_iter().map(Step::Read).collect();
+        Self { columns, filter: None, context: TableContext::default(), pending, metrics }
+    }
+
+    /// Adds rows after those that are pending.
+    pub(crate) fn append(&mut self, slice: FileSlice) {
+        self.pending.push_back(Step::Open(slice));
     }
 
     /// Reads all rows now, and will return those at `places`, in that order.
@@ -96,7 +114,7 @@ impl Scan {
             match step {
                 Step::Open(slice) => {
                     slice
-                        .groups()?
+                        .groups(&self.context)?
                         .into_iter()
                         .rev()
                         .for_each(|group| self.pending.push_front(Step::Filter(group)));

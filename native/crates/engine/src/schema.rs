@@ -8,7 +8,7 @@ use arrow_buffer::NullBuffer;
 use arrow_schema::{DataType, Field, FieldRef as ArrowField, Fields, TimeUnit};
 use serde::Deserialize;
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub struct Column {
     pub id: i32,
     pub name: String,
@@ -17,7 +17,7 @@ pub struct Column {
     pub kind: ColumnType,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum ColumnType {
     Primitive(Primitive),
     Decimal { precision: u8, scale: i8 },
@@ -27,7 +27,7 @@ pub enum ColumnType {
     MapOf { key: Box<Column>, value: Box<Column> },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Primitive {
     Boolean,
@@ -87,6 +87,10 @@ impl ColumnType {
 }
 
 impl Column {
+    pub(crate) fn required(id: i32, name: &str, kind: Primitive) -> Self {
+        Self { id, name: name.into(), nullable: false, kind: ColumnType::Primitive(kind) }
+    }
+
     fn layout(&self) -> ArrowField {
         Arc::new(Field::new(&self.name, self.kind.layout(), true))
     }
@@ -102,7 +106,7 @@ pub(crate) fn map_entries(key: ArrowField, value: ArrowField) -> ArrowField {
 }
 
 /// A column at the top level or inside structs.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub struct FieldRef {
     /// The ids of the enclosing structs, outermost first.
     pub parents: Vec<i32>,

@@ -6,6 +6,7 @@
 use std::io::{self, Write};
 use std::ops::Range;
 use std::sync::LazyLock;
+use std::time::UNIX_EPOCH;
 
 use bytes::Bytes;
 use futures::executor::block_on;
@@ -13,6 +14,7 @@ use object_store::local::LocalFileSystem;
 use object_store::path::Path;
 use object_store::{MultipartUpload, ObjectStore, ObjectStoreExt, PutMode};
 use serde::Serialize;
+use walkdir::WalkDir;
 
 use crate::{Error, Result};
 
@@ -25,6 +27,13 @@ pub struct FileStatus {
     pub size: u64,
     /// Changes when the file is replaced.
     pub version: String,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct StoredFile {
+    pub path: String,
+    pub modified_millis: u64,
 }
 
 /// A file or folder in a store.
@@ -101,19 +110,43 @@ impl Location {
         Ok(paths.filter_map(|path| path.filename().map(str::to_owned)).collect())
     }
 
-    /// Deletes the file if it is there.
-    pub fn delete(&self) -> Result<()> {
-        match self.wait(self.store.delete(&self.path)) {
-            Err(Error::NotFound(_)) => Ok(()),
-            result => result,
+    /// The files at any depth under this folder, with unfinished uploads and no symbolic link.
+    pub fn walk(&self) -> Result<Vec<StoredFile>> {
+        let (root, mut files) = (self.local_path(), Vec::new());
+        for entry in WalkDir::new(&root).follow_root_links(false).min_depth(1) {
+            match entry.and_then(|entry| Ok((entry.metadata()?, entry))) {
+                Ok((status, entry)) if status.is_file() => {
+                    let age = status.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
+                    files.extend(entry.path().to_str().map(|path| StoredFile {
+                        path: format!("{}{}", self.text, &path[root.len()..]),
+                        modified_millis: age.as_millis() as u64,
+                    }));
+                }
+                Ok(_) => {}
+                Err(cause) => self.unless_absent("list", Err(cause.into()))?,
+            }
         }
+        Ok(files)
+    }
+
+    /// Deletes the file if it is there, even an unfinished upload, which the store would refuse.
+    pub fn delete(&self) -> Result<()> {
+        self.unless_absent("delete", std::fs::remove_file(self.local_path()))
     }
 
     /// Deletes the folder if it is there. Unlike a listing, this never follows a symbolic link.
     pub fn delete_folder(&self) -> Result<()> {
-        match std::fs::remove_dir_all(format!("/{}", self.path)) {
+        self.unless_absent("delete", std::fs::remove_dir_all(self.local_path()))
+    }
+
+    fn local_path(&self) -> String {
+        format!("/{}", self.path)
+    }
+
+    fn unless_absent(&self, action: &str, outcome: io::Result<()>) -> Result<()> {
+        match outcome {
             Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
-                Err(Error::Storage(format!("Cannot delete {}: {cause}", self.text)))
+                Err(Error::Storage(format!("Cannot {action} {}: {cause}", self.text)))
             }
             _ => Ok(()),
         }

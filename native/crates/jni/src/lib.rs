@@ -13,7 +13,7 @@ use std::sync::LazyLock;
 use benostream_engine::parquet::FileWriter;
 use benostream_engine::scan::Scan;
 use benostream_engine::storage::Location;
-use benostream_engine::{Kernels, index, search};
+use benostream_engine::{Kernels, deletes, index, search};
 use jni::objects::{JByteArray, JClass, JObject};
 use jni::sys::{jboolean, jlong};
 use jni::{Env, EnvUnowned};
@@ -77,6 +77,19 @@ entry! {
     fn list(env, path: JByteArray<'call>) -> JByteArray<'call> {
         let names = location(env, &path)?.list()?;
         reply(env, &names)
+    }
+
+    fn walk(env, path: JByteArray<'call>) -> JByteArray<'call> {
+        let files = location(env, &path)?.walk()?;
+        reply(env, &files)
+    }
+
+    fn deletedPositions(env, path: JByteArray<'call>, json: JByteArray<'call>) -> JByteArray<'call> {
+        let sources: Vec<_> = request(env, &json)?;
+        let mut bitmap = Vec::new();
+        let positions = deletes::deleted_positions(&request::<String>(env, &path)?, &sources)?;
+        positions.serialize_into(&mut bitmap).map_err(benostream_engine::Error::from)?;
+        Ok(env.byte_array_from_slice(&bitmap)?)
     }
 
     fn delete(env, path: JByteArray<'call>, folder: jboolean) -> () {

@@ -1,11 +1,14 @@
 //! Builds an `hnsw` segment from data files.
 
+use arrow_array::cast::AsArray;
+use arrow_array::types::Int64Type;
 use benostream_vector::hnsw::{self, BuildOptions};
 use benostream_vector::kernels::Element;
 use benostream_vector::{MAX_DIMENSION, in_walkable_range};
 
 use super::hnsw_segment::{self, SegmentRows};
 use super::{BuildRequest, HnswSpec};
+use crate::parquet::position_column;
 use crate::scan::{Scan, ScanRequest};
 use crate::vectors::{Vector, Vectors};
 use crate::{Error, Metric, Monitor, Result};
@@ -59,17 +62,28 @@ fn collect<'a>(
             "No memory to index {total} vectors at once. Lower spark.benostream.index.build-memory"
         ))
     })?;
-    let columns = vec![spec.field.root()];
-    let mut scan = Scan::new(ScanRequest { slices: request.slices.clone(), columns, filter: None });
-    while let Some(batch) = scan.next(monitor)? {
-        for vector in Vectors::new(&spec.field, batch.column(0))?.iter() {
-            match vector {
-                Some(Vector::Floats(elements)) => collector.add(elements)?,
-                Some(Vector::Doubles(elements)) => collector.add(elements)?,
-                None => {}
+    let columns = vec![spec.field.root(), position_column()];
+    let (slices, context) = (request.slices.clone(), request.context.clone());
+    let mut scan = Scan::new(ScanRequest { slices: Vec::new(), columns, filter: None, context });
+    for slice in slices {
+        let first_ordinal = u64::from(collector.rows.total);
+        let ordinal = |position: u64| (first_ordinal + position - slice.first_row) as u32;
+        scan.append(slice.clone());
+        while let Some(batch) = scan.next(monitor)? {
+            let positions = batch.column(1).as_primitive::<Int64Type>().values();
+            for (vector, &position) in
+                Vectors::new(&spec.field, batch.column(0))?.iter().zip(positions)
+            {
+                collector.pass_deleted_rows(ordinal(position as u64));
+                match vector {
+                    Some(Vector::Floats(elements)) => collector.add(elements)?,
+                    Some(Vector::Doubles(elements)) => collector.add(elements)?,
+                    None => {}
+                }
+                collector.rows.total += 1;
             }
-            collector.rows.total += 1;
         }
+        collector.pass_deleted_rows(ordinal(slice.first_row + slice.row_count));
     }
     Ok(collector)
 }
@@ -81,6 +95,12 @@ struct Collector<'a> {
 }
 
 impl Collector<'_> {
+    /// An earlier snapshot still has these rows, and measures them as it does outliers.
+    fn pass_deleted_rows(&mut self, next_ordinal: u32) {
+        self.rows.outliers.extend(self.rows.total..next_ordinal);
+        self.rows.total = next_ordinal;
+    }
+
     fn add<T: Element>(&mut self, vector: &[T]) -> Result<()> {
         let (name, expected, found) =
             (&self.spec.field.column.name, self.spec.dimension, vector.len());

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use hnsw_segment::HnswSegment;
 
+use crate::context::TableContext;
 use crate::parquet::FileSlice;
 use crate::schema::FieldRef;
 use crate::{Metric, Monitor, Result};
@@ -15,6 +16,7 @@ use crate::{Metric, Monitor, Result};
 pub struct BuildRequest {
     pub path: String,
     pub slices: Vec<FileSlice>,
+    pub context: TableContext,
     pub spec: IndexSpec,
     pub threads: usize,
 }

@@ -1,19 +1,22 @@
 //! Turns what a file holds into the requested layout: fields are matched by id, missing ones are
-//! null, and numbers are widened as Iceberg's schema evolution allows.
+//! filled in, and numbers are widened as Iceberg's schema evolution allows.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{
-    Float32Type, Float64Type, Int32Type, Int64Type, Time64MicrosecondType, Time64NanosecondType,
+    Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type, Time64MicrosecondType,
+    Time64NanosecondType, TimestampMicrosecondType, TimestampMillisecondType,
 };
 use arrow_array::{
-    Array, ArrayRef, Int32Array, ListArray, MapArray, StructArray, make_array, new_null_array,
+    Array, ArrayRef, Int32Array, ListArray, MapArray, StringArray, StructArray, make_array,
+    new_null_array,
 };
 use arrow_schema::{DataType, Fields, TimeUnit};
 
-use super::projection::field_id;
+use super::DataFile;
+use super::projection::FileField;
 use crate::schema::{Column, ColumnType, Primitive};
 use crate::{Error, Result};
 
@@ -31,22 +34,29 @@ pub(super) fn same_unit(stored: &DataType, wanted: &DataType) -> bool {
 
 /// The `columns` of a stored struct, whose layout is `wanted`.
 pub(super) fn conform_struct(
-    stored: &StructArray,
+    file: &DataFile,
+    (stored, source): (&StructArray, &FileField),
     columns: &[Column],
     wanted: &Fields,
 ) -> Result<StructArray> {
-    let with_ids = stored.fields().iter().zip(stored.columns());
-    let by_id: HashMap<_, _> =
-        with_ids.filter_map(|(field, array)| Some((field_id(field)?, array))).collect();
-    let arrays = columns.iter().zip(wanted).map(|(column, field)| match by_id.get(&column.id) {
-        Some(array) => conform(array, column, field.data_type()),
-        None => Ok(new_null_array(field.data_type(), stored.len())),
+    let by_name: HashMap<_, _> = stored.column_names().into_iter().zip(stored.columns()).collect();
+    let arrays = columns.iter().zip(wanted).map(|(column, field)| {
+        let child = source.child(column.id);
+        match child.and_then(|child| Some((*by_name.get(child.name.as_str())?, child))) {
+            Some(child) => conform(file, child, column, field.data_type()),
+            None => file.absent(column, field.data_type(), stored.len()),
+        }
     });
     let (arrays, nulls) = (arrays.collect::<Result<_>>()?, stored.nulls().cloned());
     Ok(StructArray::try_new_with_length(wanted.clone(), arrays, nulls, stored.len())?)
 }
 
-fn conform(stored: &ArrayRef, column: &Column, wanted: &DataType) -> Result<ArrayRef> {
+fn conform(
+    file: &DataFile,
+    (stored, source): (&ArrayRef, &FileField),
+    column: &Column,
+    wanted: &DataType,
+) -> Result<ArrayRef> {
     let nulls = stored.nulls().cloned();
     let mismatch = || {
         let (name, found) = (&column.name, stored.data_type());
@@ -56,19 +66,21 @@ fn conform(stored: &ArrayRef, column: &Column, wanted: &DataType) -> Result<Arra
     };
     Ok(match (&column.kind, stored.data_type(), wanted) {
         (ColumnType::Struct { fields }, DataType::Struct(_), DataType::Struct(wanted)) => {
-            Arc::new(conform_struct(stored.as_struct(), fields, wanted)?)
+            Arc::new(conform_struct(file, (stored.as_struct(), source), fields, wanted)?)
         }
         (ColumnType::ListOf { element }, DataType::List(_), DataType::List(field)) => {
             let list = stored.as_list::<i32>();
-            let values = conform(list.values(), element, field.data_type())?;
+            let values =
+                conform(file, (list.values(), &source.children[0]), element, field.data_type())?;
             Arc::new(ListArray::try_new(field.clone(), list.offsets().clone(), values, nulls)?)
         }
         (ColumnType::MapOf { key, value }, DataType::Map(..), DataType::Map(field, _)) => {
             let (map, DataType::Struct(pair)) = (stored.as_map(), field.data_type()) else {
                 return Err(mismatch());
             };
-            let keys = conform(map.keys(), key, pair[0].data_type())?;
-            let values = conform(map.values(), value, pair[1].data_type())?;
+            let keys = conform(file, (map.keys(), &source.children[0]), key, pair[0].data_type())?;
+            let values =
+                conform(file, (map.values(), &source.children[1]), value, pair[1].data_type())?;
             let entries = StructArray::try_new(pair.clone(), vec![keys, values], None)?;
             Arc::new(MapArray::try_new(
                 field.clone(),
@@ -99,6 +111,27 @@ fn conform(stored: &ArrayRef, column: &Column, wanted: &DataType) -> Result<Arra
         (ColumnType::Spatial { srid, .. }, DataType::Binary, DataType::Struct(parts)) => {
             let srids = Arc::new(Int32Array::from_value(*srid, stored.len()));
             Arc::new(StructArray::try_new(parts.clone(), vec![srids, stored.clone()], nulls)?)
+        }
+        (_, DataType::Int8, DataType::Int32 | DataType::Int64) => {
+            let ints = stored.as_primitive::<Int8Type>().unary::<_, Int32Type>(i32::from);
+            conform(file, (&(Arc::new(ints) as ArrayRef), source), column, wanted)?
+        }
+        (_, DataType::Int16, DataType::Int32 | DataType::Int64) => {
+            let ints = stored.as_primitive::<Int16Type>().unary::<_, Int32Type>(i32::from);
+            conform(file, (&(Arc::new(ints) as ArrayRef), source), column, wanted)?
+        }
+        (_, DataType::Binary, DataType::Utf8) => {
+            Arc::new(StringArray::try_from_binary(stored.as_binary().clone())?)
+        }
+        (
+            _,
+            DataType::Timestamp(TimeUnit::Millisecond, _),
+            DataType::Timestamp(TimeUnit::Microsecond, zone),
+        ) => {
+            let millis = stored.as_primitive::<TimestampMillisecondType>();
+            let micros =
+                millis.unary::<_, TimestampMicrosecondType>(|time| time.saturating_mul(1000));
+            Arc::new(micros.with_timezone_opt(zone.clone()))
         }
         (_, DataType::Int32, DataType::Int64) => {
             Arc::new(stored.as_primitive::<Int32Type>().unary::<_, Int64Type>(i64::from))

@@ -12,20 +12,29 @@ use crate::scan::ScanMetrics;
 use crate::schema::{Column, FieldRef};
 
 impl GroupSlice {
-    /// The rows of the slice for which `filter` is true.
+    /// The rows of the slice that are not deleted, and for which `filter` is true.
     pub fn matching(
         &self,
         filter: Option<&Predicate>,
         metrics: &mut ScanMetrics,
     ) -> Result<GroupRows> {
-        let group_rows = self.file.group_rows(self.group);
-        let mut in_slice = BooleanBufferBuilder::new(group_rows);
-        in_slice.append_n(self.rows.start, false);
-        in_slice.append_n(self.rows.len(), true);
-        in_slice.resize(group_rows);
-        let Some(filter) = filter else {
-            return Ok(self.with_mask(in_slice.finish()));
+        let mut rows = match filter {
+            Some(filter) => self.candidates(filter, metrics)?,
+            None => self.with_mask(self.undeleted_positions()?),
         };
+        metrics.rows_read += rows.count() as u64;
+        if let Some(filter) = filter {
+            let fields = filter.fields()?;
+            let columns: Vec<Column> = fields.iter().map(|field| field.root()).collect();
+            rows = rows.retain(&columns, metrics, |batch| filter.evaluate(&fields, batch))?;
+        }
+        let mut equalities = self.file.context.deletes.equalities.iter();
+        equalities.try_fold(rows, |rows, deletes| deletes.spare(rows, metrics))
+    }
+
+    /// The rows that statistics do not rule out.
+    fn candidates(&self, filter: &Predicate, metrics: &mut ScanMetrics) -> Result<GroupRows> {
+        let group_rows = self.file.group_rows(self.group);
         if !filter.verdict(1, &mut |field, test| Ok(self.judge_group(field, test)))?.yes.value(0) {
             metrics.row_groups_skipped += 1;
             return Ok(self.with_mask(BooleanBuffer::new_unset(group_rows)));
@@ -35,9 +44,9 @@ impl GroupSlice {
                 .judge_pages(field, test)
                 .unwrap_or_else(|| Verdict::uniform(group_rows, true, true)))
         })?;
-        let candidates = self.with_mask(&in_slice.finish() & &possible.yes);
-        metrics.rows_skipped_by_pages += (self.rows.len() - candidates.count()) as u64;
-        Ok(self.with_mask(evaluate(filter, &candidates, metrics)?))
+        let kept = possible.yes.slice(self.rows.start, self.rows.len()).count_set_bits();
+        metrics.rows_skipped_by_pages += (self.rows.len() - kept) as u64;
+        Ok(self.with_mask(&self.undeleted_positions()? & &possible.yes))
     }
 
     pub fn with_mask(&self, mask: BooleanBuffer) -> GroupRows {
@@ -76,27 +85,4 @@ impl GroupSlice {
         }
         Some(Verdict { yes: yes.finish(), no: no.finish() })
     }
-}
-
-/// The candidates for which `filter` is true, as a mask of the row group.
-fn evaluate(
-    filter: &Predicate,
-    candidates: &GroupRows,
-    metrics: &mut ScanMetrics,
-) -> Result<BooleanBuffer> {
-    let fields = filter.fields()?;
-    let columns: Vec<Column> = fields.iter().map(|field| field.root()).collect();
-    let mut results = BooleanBufferBuilder::new(candidates.count());
-    for batch in candidates.read(&columns, metrics)? {
-        results.append_buffer(&filter.evaluate(&fields, &batch?)?);
-    }
-    let mut mask = BooleanBufferBuilder::new(candidates.mask.len());
-    let mut taken = 0;
-    for (start, end) in candidates.mask.set_slices() {
-        mask.resize(start);
-        mask.append_packed_range(taken..taken + end - start, results.as_slice());
-        taken += end - start;
-    }
-    mask.resize(candidates.mask.len());
-    Ok(mask.finish())
 }

@@ -3,6 +3,8 @@
 mod conform;
 mod file;
 mod filter;
+mod footer;
+mod implied;
 mod metrics;
 mod projection;
 mod rows;
@@ -12,6 +14,7 @@ mod writer;
 
 pub use file::FileSlice;
 pub(crate) use file::{DataFile, GroupSlice};
+pub(crate) use implied::position_column;
 pub use metrics::{ColumnMetrics, WrittenFile};
 pub(crate) use rows::{Batches, GroupRows};
 pub use writer::{Codec, FileWriter, WriteRequest};

@@ -6,61 +6,62 @@ use std::ops::Range;
 use arrow_schema::{DataType, Field, Schema};
 use parquet::arrow::PARQUET_FIELD_ID_META_KEY;
 
+use crate::context::MappedField;
 use crate::schema::{Column, ColumnType, FieldRef};
-use crate::{Error, Result};
 
 /// A field of a file. A list has its element as its child, and a map has its key and value.
 pub(super) struct FileField {
+    pub name: String,
     pub data_type: DataType,
     pub leaves: Range<usize>,
-    children: Vec<FileField>,
+    pub children: Vec<FileField>,
     child_by_id: HashMap<i32, usize>,
 }
 
-pub(super) fn field_id(field: &Field) -> Option<i32> {
-    field.metadata().get(PARQUET_FIELD_ID_META_KEY)?.parse().ok()
-}
-
 impl FileField {
-    pub fn root(schema: &Schema) -> Result<Self> {
-        let root = Self::new(&DataType::Struct(schema.fields().clone()), 0);
-        if root.child_by_id.is_empty() {
-            return Err(Error::Unsupported(
-                "it has no field ids, and name mappings are not supported".into(),
-            ));
-        }
-        Ok(root)
+    /// With a mapping, ids come from the fields' names.
+    pub fn root(schema: &Schema, mapping: Option<&[MappedField]>) -> Self {
+        Self::new(&Field::new_struct("", schema.fields().clone(), false), 0, mapping)
     }
 
-    fn new(data_type: &DataType, first_leaf: usize) -> Self {
-        let fields = match data_type {
-            DataType::Struct(fields) => &fields[..],
-            DataType::List(element) => std::slice::from_ref(element),
-            DataType::Map(entries, _) => {
-                return Self {
-                    data_type: data_type.clone(),
-                    ..Self::new(entries.data_type(), first_leaf)
-                };
-            }
-            _ => &[],
+    fn new(field: &Field, first_leaf: usize, mapping: Option<&[MappedField]>) -> Self {
+        // A mapping has fixed names for the parts of lists and maps.
+        let (fields, fixed_names): (&[_], &[_]) = match field.data_type() {
+            DataType::Struct(fields) => (fields, &[]),
+            DataType::List(element) => (std::slice::from_ref(element), &["element"]),
+            DataType::Map(entries, _) => match entries.data_type() {
+                DataType::Struct(pair) => (pair, &["key", "value"]),
+                _ => (&[], &[]),
+            },
+            _ => (&[], &[]),
         };
+        let mapped_by_name: HashMap<&str, &MappedField> = (mapping.unwrap_or_default().iter())
+            .flat_map(|mapped| mapped.names.iter().map(move |name| (name.as_str(), mapped)))
+            .collect();
         let mut end = first_leaf + usize::from(fields.is_empty());
-        let mut children = Vec::with_capacity(fields.len());
-        for field in fields {
-            let child = Self::new(field.data_type(), end);
-            end = child.leaves.end;
-            children.push(child);
+        let (mut children, mut child_by_id) = (Vec::with_capacity(fields.len()), HashMap::new());
+        for (at, child) in fields.iter().enumerate() {
+            let mapped = mapped_by_name.get(fixed_names.get(at).copied().unwrap_or(child.name()));
+            let id = match mapping {
+                Some(_) => mapped.and_then(|mapped| mapped.id),
+                None => {
+                    child.metadata().get(PARQUET_FIELD_ID_META_KEY).and_then(|id| id.parse().ok())
+                }
+            };
+            child_by_id.extend(id.map(|id| (id, at)));
+            let inner = mapping.map(|_| mapped.map_or(&[][..], |mapped| &mapped.fields));
+            children.push(Self::new(child, end, inner));
+            end = children[at].leaves.end;
         }
-        let ids = fields.iter().enumerate().filter_map(|(at, field)| Some((field_id(field)?, at)));
-        Self {
-            data_type: data_type.clone(),
-            leaves: first_leaf..end,
-            children,
-            child_by_id: ids.collect(),
-        }
+        let (name, data_type) = (field.name().clone(), field.data_type().clone());
+        Self { name, data_type, leaves: first_leaf..end, children, child_by_id }
     }
 
-    fn child(&self, id: i32) -> Option<&Self> {
+    pub fn has_ids(&self) -> bool {
+        !self.child_by_id.is_empty()
+    }
+
+    pub fn child(&self, id: i32) -> Option<&Self> {
         self.child_by_id.get(&id).map(|&at| &self.children[at])
     }
 

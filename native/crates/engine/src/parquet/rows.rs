@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::{Array, RecordBatch, RecordBatchOptions, StructArray};
-use arrow_buffer::BooleanBuffer;
+use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
 use arrow_schema::{Schema, SchemaRef};
 use parquet::DecodeResult;
 use parquet::arrow::ProjectionMask;
@@ -13,7 +13,8 @@ use parquet::file::metadata::ColumnChunkMetaData;
 
 use super::DataFile;
 use super::conform::conform_struct;
-use super::file::decoding;
+use super::footer::decoding;
+use super::implied::needs_positions;
 use crate::scan::ScanMetrics;
 use crate::schema::{Column, layout};
 use crate::{Error, Result};
@@ -38,13 +39,41 @@ impl GroupRows {
     pub fn read(&self, columns: &[Column], metrics: &mut ScanMetrics) -> Result<Batches> {
         let reader = decoding(&self.file.path, || self.open(columns, metrics))?;
         let schema = Arc::new(Schema::new(layout(columns)));
+        let start = self.file.group_start(self.group);
+        let positions = match columns.iter().any(needs_positions) {
+            true => self.mask.set_indices().map(|row| (start + row as u64) as i64).collect(),
+            false => Vec::new(),
+        };
         Ok(Batches {
+            positions,
             file: self.file.clone(),
             columns: columns.to_vec(),
             schema,
             reader,
             left: self.count(),
         })
+    }
+
+    /// The rows that pass a test, which gets their `columns` in batches.
+    pub fn retain(
+        self,
+        columns: &[Column],
+        metrics: &mut ScanMetrics,
+        test: impl Fn(&RecordBatch) -> Result<BooleanBuffer>,
+    ) -> Result<Self> {
+        let mut results = BooleanBufferBuilder::new(self.count());
+        for batch in self.read(columns, metrics)? {
+            results.append_buffer(&test(&batch?)?);
+        }
+        let mut mask = BooleanBufferBuilder::new(self.mask.len());
+        let mut taken = 0;
+        for (start, end) in self.mask.set_slices() {
+            mask.resize(start);
+            mask.append_packed_range(taken..taken + end - start, results.as_slice());
+            taken += end - start;
+        }
+        mask.resize(self.mask.len());
+        Ok(Self { mask: mask.finish(), ..self })
     }
 
     /// `None` if there is nothing to decode.
@@ -65,9 +94,9 @@ impl GroupRows {
             .fold(0, usize::saturating_add);
         let batch_rows =
             (BATCH_BYTES / bytes.div_ceil(self.mask.len()).max(1)).clamp(1, BATCH_ROWS);
-        let mut builder = ParquetPushDecoderBuilder::new_with_metadata(file.footer.clone())
+        let mut builder = ParquetPushDecoderBuilder::new_with_metadata(file.footer.arrow.clone())
             .with_row_groups(vec![self.group])
-            .with_projection(ProjectionMask::leaves(file.footer.parquet_schema(), leaves))
+            .with_projection(ProjectionMask::leaves(file.footer.arrow.parquet_schema(), leaves))
             .with_batch_size(batch_rows.min(count));
         if count < self.mask.len() {
             // Known fault in `parquet` 60.2: skipping rows of a list never ends if a damaged page
@@ -80,7 +109,7 @@ impl GroupRows {
         loop {
             match decoder.try_next_reader()? {
                 DecodeResult::NeedsData(ranges) => {
-                    let parts = file.read(&ranges)?;
+                    let parts = file.footer.read(&ranges)?;
                     metrics.bytes_read += parts.iter().map(|part| part.len() as u64).sum::<u64>();
                     decoder.push_ranges(ranges, parts)?;
                 }
@@ -107,6 +136,8 @@ pub(crate) struct Batches {
     columns: Vec<Column>,
     schema: SchemaRef,
     reader: Option<ParquetRecordBatchReader>,
+    /// Of all the rows, if a column needs them.
+    positions: Vec<i64>,
     left: usize,
 }
 
@@ -118,8 +149,15 @@ impl Batches {
             Some(None) => return Err(Error::Corrupt("a column has too few values".into())),
         };
         let rows = stored.len();
+        let positions = &self.positions[self.positions.len().saturating_sub(self.left)..];
+        let positions = &positions[..rows.min(positions.len())];
         self.left = self.left.saturating_sub(rows);
-        let arrays = conform_struct(&stored, &self.columns, self.schema.fields())?.into_parts().1;
+        let (file, fields) = (&self.file, self.schema.fields());
+        let read =
+            conform_struct(file, (&stored, &file.root), &self.columns, fields)?.into_parts().1;
+        let arrays = (self.columns.iter().zip(read))
+            .map(|(column, read)| file.complete(column, read, positions))
+            .collect();
         let options = RecordBatchOptions::new().with_row_count(Some(rows));
         Ok(RecordBatch::try_new_with_options(self.schema.clone(), arrays, &options)?)
     }

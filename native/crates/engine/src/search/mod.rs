@@ -56,7 +56,7 @@ pub struct SearchRequest {
 /// The nearest rows that match the filter.
 pub fn search(request: SearchRequest, monitor: &mut dyn Monitor) -> Result<Scan> {
     let query = Query::new(request.query.metric, &request.query.vector);
-    let mut nearest = Nearest::new(&request.query, &query, request.scan.filter.as_ref(), monitor);
+    let mut nearest = Nearest::new(&request.query, &query, &request.scan, monitor);
     for part in &request.segments {
         segment::search(&mut nearest, part, &request.cache)?;
     }

@@ -6,9 +6,10 @@ use arrow_buffer::BooleanBufferBuilder;
 use benostream_vector::{Query, TopK};
 
 use super::VectorQuery;
+use crate::context::TableContext;
 use crate::parquet::{DataFile, FileSlice, GroupRows};
 use crate::predicate::Predicate;
-use crate::scan::ScanMetrics;
+use crate::scan::{ScanMetrics, ScanRequest};
 use crate::vectors::{Vector, Vectors};
 use crate::{Error, Monitor, Result};
 
@@ -16,6 +17,7 @@ pub(super) struct Nearest<'a> {
     pub request: &'a VectorQuery,
     pub query: &'a Query,
     pub filter: Option<&'a Predicate>,
+    pub context: &'a TableContext,
     pub monitor: &'a mut dyn Monitor,
     pub metrics: ScanMetrics,
     /// A candidate is a place in `groups`, and a row of that group.
@@ -27,14 +29,15 @@ impl<'a> Nearest<'a> {
     pub fn new(
         request: &'a VectorQuery,
         query: &'a Query,
-        filter: Option<&'a Predicate>,
+        scan: &'a ScanRequest,
         monitor: &'a mut dyn Monitor,
     ) -> Self {
         let top = TopK::new(request.k, request.keep_ties);
         Self {
             request,
             query,
-            filter,
+            filter: scan.filter.as_ref(),
+            context: &scan.context,
             monitor,
             metrics: ScanMetrics::default(),
             top,
@@ -62,7 +65,7 @@ impl<'a> Nearest<'a> {
 
     /// Measures every row of the slice that matches the filter.
     pub fn scan(&mut self, slice: &FileSlice) -> Result<()> {
-        for group in slice.groups()? {
+        for group in slice.groups(self.context)? {
             self.monitor.advance(0)?;
             let rows = group.matching(self.filter, &mut self.metrics)?;
             self.measure(&rows)?;

@@ -8,6 +8,7 @@ use benostream_vector::hnsw::{Filter, SearchOptions};
 
 use super::nearest::Nearest;
 use super::{SegmentPart, SegmentSearch};
+use crate::context::TableContext;
 use crate::index::HnswSegment;
 use crate::parquet::GroupSlice;
 use crate::segment::{CacheSettings, cached};
@@ -45,7 +46,7 @@ pub(super) fn search(
         let start = part.first_ordinal as usize;
         // Files that hold no candidate are not opened.
         if !within(&candidates, start..start + part.slice.row_count as usize).is_empty() {
-            for (group, ordinals) in groups(part)? {
+            for (group, ordinals) in groups(part, nearest.context)? {
                 offer(nearest, &group, ordinals.start, within(&candidates, ordinals))?;
             }
         }
@@ -74,8 +75,11 @@ fn open(
 }
 
 /// The row groups of a part, each with the ordinals of its rows.
-fn groups(part: &SegmentPart) -> Result<impl Iterator<Item = (GroupSlice, Range<usize>)>> {
-    Ok(part.slice.groups()?.into_iter().map(|group| {
+fn groups(
+    part: &SegmentPart,
+    context: &TableContext,
+) -> Result<impl Iterator<Item = (GroupSlice, Range<usize>)>> {
+    Ok(part.slice.groups(context)?.into_iter().map(|group| {
         let position = group.file.group_start(group.group) + group.rows.start as u64;
         let start = (part.first_ordinal + position - part.slice.first_row) as usize;
         let ordinals = start..start + group.rows.len();
@@ -88,13 +92,18 @@ fn within(candidates: &[Candidate], ordinals: Range<usize>) -> &[Candidate] {
     &candidates[below(ordinals.start)..below(ordinals.end)]
 }
 
-/// The rows that lie in the parts and match the filter, by ordinal. `None` means all of them.
+/// The live rows that lie in the parts and match the filter, by ordinal. `None` means all of them.
 fn allowed_rows(
     nearest: &mut Nearest<'_>,
     parts: &[SegmentPart],
     rows: usize,
 ) -> Result<Option<BooleanBuffer>> {
-    if nearest.filter.is_none()
+    let (filter, context) = (nearest.filter, nearest.context);
+    let is_whole = |part: &SegmentPart| {
+        filter.is_none()
+            && context.files.get(&part.slice.path).is_none_or(|file| file.deletes.is_empty())
+    };
+    if parts.iter().all(is_whole)
         && parts.iter().map(|part| part.slice.row_count).sum::<u64>() == rows as u64
     {
         return Ok(None);
@@ -102,11 +111,11 @@ fn allowed_rows(
     let mut allowed = BooleanBufferBuilder::new(rows);
     for part in parts {
         allowed.resize(part.first_ordinal as usize);
-        if nearest.filter.is_none() {
+        if is_whole(part) {
             allowed.append_n(part.slice.row_count as usize, true);
             continue;
         }
-        for group in part.slice.groups()? {
+        for group in part.slice.groups(context)? {
             nearest.monitor.advance(0)?;
             let matching = group.matching(nearest.filter, &mut nearest.metrics)?;
             allowed.append_buffer(&matching.mask.slice(group.rows.start, group.rows.len()));

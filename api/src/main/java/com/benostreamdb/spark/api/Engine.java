@@ -1,5 +1,7 @@
 package com.benostreamdb.spark.api;
 
+import java.util.List;
+import org.apache.arrow.vector.VectorSchemaRoot;
 /** The data plane: it reads, writes, indexes and searches files, and decides nothing. */
 public interface Engine {
   Storage storage();
@@ -10,8 +12,14 @@ public interface Engine {
   /** The nearest rows that pass the filter. */
   BatchReader search(SearchRequest request, TaskMonitor monitor);
 
-  FileWriter createFile(String path, WriteRequest request);
+  /** Empty vectors for the columns, to fill and write. The caller closes them. */
+VectorSchemaRoot newBatch(List<Column> columns);
+
+FileWriter createFile(String path, WriteRequest request);
 
   /** Writes an index segment and returns its size in bytes. */
   long buildSegment(BuildRequest request, TaskMonitor monitor);
+
+/** The union of the sources' positions for a data file, as a portable 64-bit Roaring bitmap. */
+byte[] deletedPositions(String dataFile, List<PositionDeletes> sources);
 }

@@ -2,7 +2,6 @@ package com.benostreamdb.spark.api;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-
-/** The columns to read from the rows of the slices that pass the filter. */
-public record ScanRequest(
-    List<FileSlice> slices, List<Column> columns, @Nullable Predicate filter) {}
+import java.io.Serializable;
+/** The columns to read from the live rows of the slices that pass the filter. */
+public record ScanRequest(List<FileSlice> slices, List<Column> columns, @Nullable Predicate filter, TableContext context) implements Serializable {}

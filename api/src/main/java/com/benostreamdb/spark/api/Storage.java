@@ -8,7 +8,9 @@ public interface Storage {
   /** {@code version} changes when the file is replaced. */
   record FileStatus(long size, String version) {}
 
-  Optional<FileStatus> status(String path);
+  record StoredFile(String path, long modifiedMillis) {}
+
+Optional<FileStatus> status(String path);
 
   byte[] read(String path);
 
@@ -20,7 +22,10 @@ public interface Storage {
   /** The names of the files and folders directly inside a folder, which need not exist. */
   List<String> list(String folder);
 
-  /** Deletes the file if it is there. */
+  /** The files at any depth under a folder, which need not exist, following no symbolic link. */
+List<StoredFile> walk(String folder);
+
+/** Deletes the file if it is there. */
   void delete(String path);
 
   /** Deletes the folder if it is there, following no symbolic link. */

@@ -25,7 +25,8 @@ record CatalogState(
 
   record NamespaceEntry(List<String> name, Map<String, String> properties) {}
 
-  record TableEntry(List<String> namespace, String name, String uuid, String location) {
+  /** The location of an {@code external} table is absolute, and DROP keeps its files. */
+record TableEntry(List<String> namespace, String name, String uuid, String location, boolean external) {
     List<String> fullName() {
       return child(namespace, name);
     }
@@ -74,7 +75,8 @@ record CatalogState(
   }
 
   CatalogState withTable(TableEntry table) {
-    return new CatalogState(namespaces, plus(tables, table), usedLocations).using(table.location());
+    CatalogState named = new CatalogState(namespaces, plus(tables, table), usedLocations);
+return table.external() ? named : named.using(table.location());
   }
 
   CatalogState withoutTable(TableEntry table) {

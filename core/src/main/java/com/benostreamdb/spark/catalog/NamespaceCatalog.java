@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.catalog;
 
+import com.benostreamdb.spark.partition.PartitionFunction;
 import static java.util.Objects.requireNonNull;
 
 import com.benostreamdb.spark.config.KnownNames;
@@ -159,7 +160,7 @@ abstract class NamespaceCatalog implements SupportsNamespaces, FunctionCatalog {
               }
               return after;
             });
-    dropped.forEach(warehouse()::deleteFiles);
+    dropped.stream().filter(table -> !table.external()).forEach(warehouse()::deleteFiles);
     return true;
   }
 
@@ -178,8 +179,7 @@ abstract class NamespaceCatalog implements SupportsNamespaces, FunctionCatalog {
             function ->
                 isSystem(identifier.namespace())
                     && function.name().equalsIgnoreCase(identifier.name()))
-        .findFirst()
-        .orElseThrow(() -> new NoSuchFunctionException(identifier));
+        .findFirst().<UnboundFunction>map(function -> function).or(() -> PartitionFunction.find(identifier)).orElseThrow(() -> new NoSuchFunctionException(identifier));
   }
 
   /** A namespace also exists if its folder holds tables that can be adopted. */

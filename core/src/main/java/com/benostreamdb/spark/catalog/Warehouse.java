@@ -1,5 +1,8 @@
 package com.benostreamdb.spark.catalog;
 
+import com.benostreamdb.spark.storage.Locations;
+import java.util.Optional;
+import com.benostreamdb.spark.table.TableFiles;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -58,7 +61,9 @@ final class Warehouse {
     }
   }
 
-  Storage storage() {
+  static String newSuffix() { return "-" + UUID.randomUUID().toString().substring(0, 8); }
+
+Storage storage() {
     return storage;
   }
 
@@ -74,7 +79,7 @@ final class Warehouse {
    * Takes a place that no table has had, so that a table can be written there before it is named.
    */
   String reserveLocation(List<String> namespace, String name) {
-    String suffix = "-" + UUID.randomUUID().toString().substring(0, 8);
+    String suffix = newSuffix();
     String usual = String.join("/", CatalogState.child(namespace, name));
     AtomicReference<String> chosen = new AtomicReference<>(usual);
     log.update(
@@ -111,7 +116,7 @@ final class Warehouse {
             table ->
                 named.withTable(
                     new CatalogState.TableEntry(
-                        spelt, name, table.uuid(), String.join("/", fullName))))
+                        spelt, name, table.uuid(), String.join("/", fullName), /* external= */ false)))
         .orElse(state);
   }
 
@@ -130,27 +135,22 @@ final class Warehouse {
     return adopted;
   }
 
-  /**
-   * Deletes a dropped table's files, but no table that was put in its place or inside its folder.
-   */
-  void deleteFiles(CatalogState.TableEntry dropped) {
-    String folder = resolve(dropped.location());
-    if (IcebergTable.load(storage, folder)
-        .map(found -> found.uuid().equals(dropped.uuid()))
-        .orElse(true)) {
-      List.of("metadata", "data", "_indexes")
-          .forEach(part -> storage.deleteFolder(folder + "/" + part));
-      if (storage.list(folder).isEmpty()) {
-        storage.deleteFolder(folder);
-      }
-    }
-  }
+  /** The state with the folder of an external table taken, unless another table is there. */
+CatalogState claiming(CatalogState state, String folder) {
+Optional<String> inWarehouse = Optional.of(folder).filter(place -> Locations.isInside(place, root)).map(place -> place.substring(root.length() + 1));
+boolean taken = Locations.overlap(folder, resolve(OWN_FOLDER))
+  || state.tables().stream().anyMatch(table -> Locations.overlap(folder, folderOf(table)))
+  || inWarehouse.filter(place -> !state.isUnused(place) && !state.usedLocations().contains(place)).isPresent();
+if (taken) { throw new IllegalArgumentException("The location " + folder + " overlaps another table of this catalog, or the catalog's own files. Choose a folder of its own"); }
+return inWarehouse.map(state::using).orElse(state); }
 
-  String resolve(String location) {
-    return root + "/" + location;
-  }
+void deleteFiles(CatalogState.TableEntry dropped) { TableFiles.delete(storage, folderOf(dropped), dropped.uuid()); }
 
-  List<String> namesIn(List<String> namespace) {
+String folderOf(CatalogState.TableEntry table) { return table.external() ? table.location() : resolve(table.location()); }
+
+String resolve(String location) { return root + "/" + location; }
+
+List<String> namesIn(List<String> namespace) {
     return namespace.stream().allMatch(Warehouse::isUsableName)
         ? storage.list(folderOf(namespace))
         : List.of();

@@ -1,11 +1,20 @@
 package com.benostreamdb.spark.catalog;
 
+import com.benostreamdb.spark.iceberg.Commits;
+import com.benostreamdb.spark.table.ExternalLocation;
+import com.benostreamdb.spark.table.MetadataTable;
+import java.util.Set;
+import com.benostreamdb.spark.shim.Shims;
+import com.benostreamdb.spark.config.SqlNames;
+import java.util.function.Supplier;
+import com.benostreamdb.spark.table.TableAlteration;
+import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
+import com.benostreamdb.spark.table.TableFiles;
 import com.benostreamdb.spark.config.TableSettings;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.index.Indexes;
 import com.benostreamdb.spark.table.BenoStreamTable;
 import com.benostreamdb.spark.table.PendingTable;
-import com.benostreamdb.spark.table.SqlNames;
 import com.benostreamdb.spark.table.TableDefinition;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,40 +50,16 @@ public class WarehouseCatalog extends NamespaceCatalog implements StagingTableCa
   }
 
   @Override
-  public BenoStreamTable loadTable(Identifier identifier) throws NoSuchTableException {
-    CatalogState.TableEntry entry =
-        entryOf(stateFor(warehouse().read(), identifier), identifier)
-            .orElseThrow(() -> new NoSuchTableException(identifier));
-    IcebergTable table =
-        IcebergTable.load(warehouse().storage(), warehouse().resolve(entry.location()))
-            .filter(found -> found.uuid().equals(entry.uuid()))
-            .orElse(null);
-    if (table == null) {
-      // A drop removes the name first and the files after.
-      if (!warehouse().read().tables().contains(entry)) {
-        throw new NoSuchTableException(identifier);
-      }
-      throw new IllegalStateException(
-          "The files of table "
-              + displayName(entry.fullName())
-              + " at "
-              + warehouse().resolve(entry.location())
-              + " are gone or belong to another table. Restore them, or drop the table");
-    }
-    return new BenoStreamTable(displayName(entry.fullName()), table);
-  }
+  public Set<TableCatalogCapability> capabilities() { return Shims.get().catalogCapabilities(); }
 
-  @Override
-  public Table loadTable(Identifier identifier, String version) {
-    throw noTimeTravel();
-  }
+@Override public Table loadTable(Identifier identifier) throws NoSuchTableException {
+return find(identifier).<Table>map(table -> table).or(() -> MetadataTable.find(identifier, this::find)).orElseThrow(() -> new NoSuchTableException(identifier)); }
 
-  @Override
-  public Table loadTable(Identifier identifier, long timestamp) {
-    throw noTimeTravel();
-  }
+@Override public Table loadTable(Identifier identifier, String version) throws NoSuchTableException { return load(identifier).asOf(version); }
 
-  @Override
+@Override public Table loadTable(Identifier identifier, long micros) throws NoSuchTableException { return load(identifier).asOf(micros); }
+
+@Override
   public boolean tableExists(Identifier identifier) {
     return entryOf(stateFor(warehouse().read(), identifier), identifier).isPresent();
   }
@@ -85,75 +70,44 @@ public class WarehouseCatalog extends NamespaceCatalog implements StagingTableCa
       StructType schema,
       Transform[] partitions,
       Map<String, String> properties) {
-    StagedTable table = stageCreate(identifier, schema, partitions, properties);
-    try {
-      table.commitStagedChanges();
-    } catch (RuntimeException e) {
-      table.abortStagedChanges();
-      throw e;
+    ExternalLocation.existing(schema, partitions, properties).ifPresentOrElse(
+  table -> register(identifier, table.location(), () -> table),
+  () -> stageCreate(identifier, schema, partitions, properties).commitStagedChanges());
+return find(identifier).orElseThrow(() -> Undeclared.raise(new NoSuchTableException(identifier))); }
+
+/** Names the table in a folder as an external one. It is opened once the name and place are free. */
+public IcebergTable register(Identifier identifier, String folder, Supplier<IcebergTable> open) {
+namespaceForNew(warehouse().claiming(warehouse().read(), folder), identifier);
+IcebergTable table = open.get();
+name(identifier, table.uuid(), folder, /* external= */ true);
+return table; }
+
+@Override public StagedTable stageCreate(Identifier identifier, StructType schema, Transform[] partitions, Map<String, String> properties) {
+TableDefinition definition = TableDefinition.of(schema, partitions, properties);
+List<String> namespace = namespaceForNew(warehouse().read(), identifier);
+String name = displayName(CatalogState.child(namespace, identifier.name()));
+if (definition.location().isPresent()) {
+  String folder = definition.location().get();
+  // Claimed now, or a listing could adopt the table before it is named.
+  ExternalLocation.checkEmpty(folder);
+  warehouse().update(state -> warehouse().claiming(state, folder));
+  return definition.stageCreate(name, folder, new PendingTable.Outcome() {
+    @Override public void committed(IcebergTable table) {
+      Commits.orDiscard(() -> name(identifier, table.uuid(), folder, /* external= */ true), () -> TableFiles.delete(table.storage(), folder, table.uuid()));
     }
-    return loaded(identifier);
-  }
+  });
+}
+String place = warehouse().reserveLocation(namespace, identifier.name());
+return definition.stageCreate(name, warehouse().resolve(place), new PendingTable.Outcome() {
+  @Override public void committed(IcebergTable table) { Commits.orDiscard(() -> name(identifier, table.uuid(), place, /* external= */ false), this::abandoned); }
 
-  @Override
-  public StagedTable stageCreate(
-      Identifier identifier,
-      StructType schema,
-      Transform[] partitions,
-      Map<String, String> properties) {
-    TableDefinition definition = TableDefinition.of(schema, partitions, properties);
-    List<String> namespace = namespaceForNew(warehouse().read(), identifier);
-    String place = warehouse().reserveLocation(namespace, identifier.name());
-    String location = warehouse().resolve(place);
-    PendingTable.Outcome outcome =
-        new PendingTable.Outcome() {
-          @Override
-          public void committed(IcebergTable table) {
-            register(identifier, table.uuid(), place, this::abandoned);
-          }
+  @Override public void abandoned() { warehouse().storage().deleteFolder(warehouse().resolve(place)); warehouse().update(state -> state.releasing(place)); }
+}); }
 
-          @Override
-          public void abandoned() {
-            warehouse().storage().deleteFolder(location);
-            warehouse().update(state -> state.releasing(place));
-          }
-        };
-    try {
-      return new PendingTable(
-          displayName(CatalogState.child(namespace, identifier.name())),
-          warehouse().storage(),
-          IcebergTable.startCreate(
-              warehouse().storage(), location, definition.schema(), definition.properties()),
-          outcome);
-    } catch (RuntimeException e) {
-      outcome.abandoned();
-      throw e;
-    }
-  }
+@Override public StagedTable stageReplace(Identifier identifier, StructType schema, Transform[] partitions, Map<String, String> properties) throws NoSuchTableException {
+return TableDefinition.of(schema, partitions, properties).stageReplace(load(identifier)); }
 
-  @Override
-  public StagedTable stageReplace(
-      Identifier identifier,
-      StructType schema,
-      Transform[] partitions,
-      Map<String, String> properties)
-      throws NoSuchTableException {
-    TableDefinition definition = TableDefinition.of(schema, partitions, properties);
-    BenoStreamTable old = loadTable(identifier);
-    return new PendingTable(
-        old.name(),
-        warehouse().storage(),
-        old.iceberg().startReplace(definition.schema(), definition.properties()),
-        new PendingTable.Outcome() {
-          @Override
-          public void committed(IcebergTable table) {
-            Indexes indexes = new Indexes(table);
-            indexes.drop(indexes.active());
-          }
-        });
-  }
-
-  @Override
+@Override
   public StagedTable stageCreateOrReplace(
       Identifier identifier,
       StructType schema,
@@ -169,45 +123,20 @@ public class WarehouseCatalog extends NamespaceCatalog implements StagingTableCa
   @Override
   public Table alterTable(Identifier identifier, TableChange... changes)
       throws NoSuchTableException {
-    UpdateProperties update = loadTable(identifier).iceberg().forUpdate().updateProperties();
-    for (TableChange change : changes) {
-      if (change instanceof TableChange.SetProperty set
-          && !set.property().equals(TableCatalog.PROP_LOCATION)) {
-        TableSettings.validate(Map.of(set.property(), set.value()));
-        update.set(set.property(), set.value());
-      } else if (change instanceof TableChange.RemoveProperty remove) {
-        update.remove(remove.property());
-      } else {
-        throw new UnsupportedOperationException(
-            "ALTER TABLE changes only a BenoStream table's name and properties. For other changes"
-                + " use CREATE OR REPLACE TABLE ... AS SELECT");
-      }
-    }
-    update.commit();
-    return loadTable(identifier);
-  }
+    TableAlteration.commit(load(identifier).iceberg(), changes);
+return load(identifier); }
 
-  @Override
-  public boolean dropTable(Identifier identifier) {
-    List<CatalogState.TableEntry> dropped = new ArrayList<>();
-    warehouse()
-        .update(
-            latest -> {
-              CatalogState state = stateFor(latest, identifier);
-              dropped.clear();
-              entryOf(state, identifier).ifPresent(dropped::add);
-              return dropped.isEmpty() ? latest : state.withoutTable(dropped.get(0));
-            });
-    dropped.forEach(warehouse()::deleteFiles);
-    return !dropped.isEmpty();
-  }
+@Override public boolean dropTable(Identifier identifier) {
+Optional<CatalogState.TableEntry> dropped = forget(identifier);
+dropped.filter(table -> !table.external()).ifPresent(warehouse()::deleteFiles);
+return dropped.isPresent(); }
 
-  @Override
-  public boolean purgeTable(Identifier identifier) {
-    return dropTable(identifier);
-  }
+@Override public boolean purgeTable(Identifier identifier) {
+Optional<CatalogState.TableEntry> dropped = forget(identifier);
+dropped.ifPresent(warehouse()::deleteFiles);
+return dropped.isPresent(); }
 
-  @Override
+@Override
   public void renameTable(Identifier from, Identifier to) {
     // Spark passes the new name as it was written, which may start with the catalog's.
     List<String> written = List.of(to.namespace());
@@ -231,35 +160,41 @@ public class WarehouseCatalog extends NamespaceCatalog implements StagingTableCa
                   new CatalogState.TableEntry(
                       namespaceForNew(rest, target),
                       target.name(),
-                      entry.uuid(),
-                      entry.location()));
+                      entry.uuid(), entry.location(), entry.external()));
             });
   }
 
-  /** Naming the table is what creates it. If that is known to have failed, its files go. */
-  private void register(Identifier identifier, String uuid, String place, Runnable abandon) {
-    boolean mayBeNamed = false;
-    try {
-      warehouse()
-          .update(
-              latest -> {
-                CatalogState state = stateOf(latest, orDefault(identifier.namespace()));
-                return state.withTable(
-                    new CatalogState.TableEntry(
-                        namespaceForNew(state, identifier), identifier.name(), uuid, place));
-              });
-      mayBeNamed = true;
-    } catch (CommitStateUnknownException e) {
-      mayBeNamed = true;
-      throw e;
-    } finally {
-      if (!mayBeNamed) {
-        abandon.run();
-      }
-    }
-  }
+  private BenoStreamTable load(Identifier identifier) throws NoSuchTableException { return find(identifier).orElseThrow(() -> new NoSuchTableException(identifier)); }
 
-  /** Checks that a table can take this name, and returns its namespace as the log spells it. */
+private Optional<BenoStreamTable> find(Identifier identifier) {
+return entryOf(stateFor(warehouse().read(), identifier), identifier).flatMap(entry -> {
+  String name = displayName(entry.fullName());
+  String folder = warehouse().folderOf(entry);
+  Optional<IcebergTable> table = IcebergTable.load(warehouse().storage(), folder).filter(found -> found.uuid().equals(entry.uuid()));
+  // A drop removes the name first and the files after.
+  if (table.isEmpty() && warehouse().read().tables().contains(entry)) {
+    throw new IllegalStateException("The files of table " + name + " at " + folder + " are gone or belong to another table. Restore them, or drop the table"); }
+  return table.map(found -> new BenoStreamTable(name, found, entry.external()));
+}); }
+
+/** Naming the table is what creates it. */
+private void name(Identifier identifier, String uuid, String location, boolean external) {
+warehouse().update(latest -> {
+  CatalogState state = stateOf(external ? warehouse().claiming(latest, location) : latest, orDefault(identifier.namespace()));
+  return state.withTable(new CatalogState.TableEntry(namespaceForNew(state, identifier), identifier.name(), uuid, location, external));
+}); }
+
+private Optional<CatalogState.TableEntry> forget(Identifier identifier) {
+List<CatalogState.TableEntry> dropped = new ArrayList<>();
+warehouse().update(latest -> {
+  CatalogState state = stateFor(latest, identifier);
+  dropped.clear();
+  entryOf(state, identifier).ifPresent(dropped::add);
+  return dropped.isEmpty() ? latest : state.withoutTable(dropped.get(0));
+});
+return dropped.stream().findFirst(); }
+
+/** Checks that a table can take this name, and returns its namespace as the log spells it. */
   private List<String> namespaceForNew(CatalogState state, Identifier identifier) {
     Warehouse.checkName(identifier.name());
     if (entryOf(stateFor(state, identifier), identifier).isPresent()) {
@@ -269,21 +204,9 @@ public class WarehouseCatalog extends NamespaceCatalog implements StagingTableCa
     return existing(stateOf(state, namespace), namespace).name();
   }
 
-  private static UnsupportedOperationException noTimeTravel() {
-    return new UnsupportedOperationException(
-        "BenoStream reads only a table's current snapshot. Read earlier ones with Iceberg's own"
-            + " connector");
-  }
+  
 
-  private Table loaded(Identifier identifier) {
-    try {
-      return loadTable(identifier);
-    } catch (NoSuchTableException e) {
-      throw Undeclared.raise(e);
-    }
-  }
-
-  private CatalogState stateFor(CatalogState state, Identifier identifier) {
+private CatalogState stateFor(CatalogState state, Identifier identifier) {
     return warehouse().adopting(state, orDefault(identifier.namespace()), identifier.name());
   }
 

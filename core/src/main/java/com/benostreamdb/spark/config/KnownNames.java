@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.config;
 
+import java.util.stream.Stream;
 import java.util.Collection;
 import java.util.List;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
@@ -23,16 +24,11 @@ public final class KnownNames {
   }
 
   /** Checks the options of a read or write, among which Spark passes some of its own. */
-  public static void checkOptions(
-      String kind, CaseInsensitiveStringMap options, List<Setting<?>> valid) {
-    for (String name : options.keySet()) {
-      boolean sparksOwn = name.equals("path") || name.equals("paths") || name.startsWith("__");
-      if (!sparksOwn
-          && valid.stream()
-              .noneMatch(
-                  setting -> name.equals(setting.key()) || name.equals(setting.optionName()))) {
-        throw unknown(kind, name, valid.stream().map(Setting::optionName).toList());
-      }
-    }
-  }
+  public static void checkOptions(String kind, CaseInsensitiveStringMap options, List<Setting<?>> settings, List<String> others) {
+ List<String> valid = Stream.concat(settings.stream().map(Setting::optionName), others.stream()).toList();
+ for (String name : options.keySet()) {
+   boolean sparksOwn = name.equals("path") || name.equals("paths") || name.startsWith("__");
+   if (!sparksOwn && valid.stream().noneMatch(name::equalsIgnoreCase) && settings.stream().map(Setting::key).noneMatch(name::equals)) { throw unknown(kind, name, valid); }
+ }}
+
 }

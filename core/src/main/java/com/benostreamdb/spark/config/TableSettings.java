@@ -1,5 +1,7 @@
 package com.benostreamdb.spark.config;
 
+import org.apache.iceberg.mapping.NameMappingParser;
+import java.util.Optional;
 import com.benostreamdb.spark.api.Column;
 import com.benostreamdb.spark.api.WriteRequest;
 import java.util.Arrays;
@@ -19,7 +21,10 @@ public final class TableSettings {
   public static final Setting<Long> TARGET_FILE_SIZE =
       Setting.bytes(TableProperties.WRITE_TARGET_FILE_SIZE_BYTES, 512L << 20);
 
-  private static final Setting<Integer> FORMAT_VERSION =
+  public static final Setting<Boolean> SHUFFLE_BY_PARTITION = Setting.choice(TableProperties.WRITE_DISTRIBUTION_MODE, true, Map.of("none", false, "hash", true, "range", true));
+public static final String PRIMARY_KEY = "primary_key";
+public static final String PRIMARY_KEY_NAME = "primary_key.name";
+public static final Setting<Integer> FORMAT_VERSION =
       Setting.count(TableProperties.FORMAT_VERSION, 3, 2, 3);
   private static final Setting<WriteRequest.Codec> CODEC =
       Setting.choice(
@@ -70,7 +75,6 @@ public final class TableSettings {
     Map<String, String> properties = new HashMap<>(given);
     properties.put(FORMAT_VERSION.key(), FORMAT_VERSION.from(given).toString());
     properties.putIfAbsent(TableProperties.COMMIT_NUM_RETRIES, "20");
-    validate(properties);
     return properties;
   }
 
@@ -86,12 +90,13 @@ public final class TableSettings {
                 + ". Remove it");
       }
     }
-    List.of(AUTO_REFRESH, AUTO_REFRESH_ROWS, TARGET_FILE_SIZE, FORMAT_VERSION)
+    List.of(AUTO_REFRESH, AUTO_REFRESH_ROWS, TARGET_FILE_SIZE, SHUFFLE_BY_PARTITION, FORMAT_VERSION)
         .forEach(setting -> setting.from(properties));
     properties.keySet().stream()
         .filter(key -> key.startsWith("commit.retry."))
         .forEach(key -> Setting.count(key, 0, 0, Integer.MAX_VALUE).from(properties));
-    parquet(List.of(), properties);
+    Optional.ofNullable(properties.get(TableProperties.DEFAULT_NAME_MAPPING)).ifPresent(NameMappingParser::fromJson);
+parquet(List.of(), properties);
   }
 
   public static WriteRequest parquet(List<Column> columns, Map<String, String> properties) {

@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.iceberg;
 
+import org.apache.iceberg.StructLike;
 import com.benostreamdb.spark.api.Literal;
 import com.benostreamdb.spark.api.WrittenFile;
 import java.io.Serializable;
@@ -25,22 +26,12 @@ import org.jspecify.annotations.Nullable;
 /** Makes the manifest entry of a written file, with the statistics that the table asks for. */
 public record DataFileBuilder(Schema schema, PartitionSpec spec, MetricsConfig config)
     implements Serializable {
-  public static DataFileBuilder of(IcebergTable table) {
-    if (table.metadata().spec().isPartitioned()) {
-      throw new UnsupportedOperationException(
-          "The table at "
-              + table.location()
-              + " is partitioned, and BenoStream cannot write partitions. Write to it with"
-              + " Iceberg's own connector");
-    }
-    return new DataFileBuilder(
-        table.schema(),
-        table.metadata().spec(),
-        MetricsConfig.from(table.properties(), table.schema(), table.metadata().sortOrder()));
-  }
+  public static DataFileBuilder of(IcebergTable table, PartitionSpec spec) {
+return new DataFileBuilder(table.schema(), spec, MetricsConfig.from(table.properties(), table.schema(), table.metadata().sortOrder())); }
 
-  public DataFile build(String path, WrittenFile file) {
-    Map<Integer, Long> sizes = new HashMap<>();
+public DataFile build(String path, StructLike partition, WrittenFile file) {
+
+Map<Integer, Long> sizes = new HashMap<>();
     Map<Integer, Long> values = new HashMap<>();
     Map<Integer, Long> nulls = new HashMap<>();
     Map<Integer, Long> nans = new HashMap<>();
@@ -49,12 +40,11 @@ public record DataFileBuilder(Schema schema, PartitionSpec spec, MetricsConfig c
     for (WrittenFile.ColumnMetrics column : file.columns()) {
       int id = column.fieldId();
       sizes.put(id, column.bytes());
-      MetricsModes.MetricsMode mode = config.columnMode(id);
-      boolean inListOrMap = schema.accessorForField(id) == null;
-      if (inListOrMap || mode instanceof MetricsModes.None) {
-        continue;
-      }
-      values.put(id, column.values());
+      // Neither a hidden column nor a field in a list or map has an accessor.
+MetricsModes.MetricsMode mode = schema.accessorForField(id) == null ? MetricsModes.None.get() : config.columnMode(id);
+if (mode instanceof MetricsModes.None) { continue; }
+
+values.put(id, column.values());
       Optional.ofNullable(column.nulls()).ifPresent(count -> nulls.put(id, count));
       Optional.ofNullable(column.nans()).ifPresent(count -> nans.put(id, count));
       if (!(mode instanceof MetricsModes.Counts)) {
@@ -68,7 +58,7 @@ public record DataFileBuilder(Schema schema, PartitionSpec spec, MetricsConfig c
       }
     }
     return DataFiles.builder(spec)
-        .withPath(path)
+        .withPath(path).withPartition(partition)
         .withFormat(FileFormat.PARQUET)
         .withFileSizeInBytes(file.fileSize())
         .withSplitOffsets(new ArrayList<>(file.rowGroupOffsets()))

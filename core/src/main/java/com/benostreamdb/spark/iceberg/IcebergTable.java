@@ -1,42 +1,45 @@
 package com.benostreamdb.spark.iceberg;
 
-import static java.util.Objects.requireNonNull;
-
+import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.BaseTable;
+import java.util.function.Consumer;
 import com.benostreamdb.spark.api.FileSlice;
-import com.benostreamdb.spark.api.Storage;
-import com.benostreamdb.spark.config.TableSettings;
+import org.apache.iceberg.HasTableOperations;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Consumer;
-import org.apache.iceberg.BaseTable;
-import org.apache.iceberg.DataFile;
-import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
+import java.util.Set;
 import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.SortOrder;
-import org.apache.iceberg.Table;
+import com.benostreamdb.spark.api.Storage;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.TableProperties;
+import com.benostreamdb.spark.config.TableSettings;
 import org.apache.iceberg.Transaction;
 import org.apache.iceberg.Transactions;
 import org.apache.iceberg.exceptions.ValidationException;
+import static java.util.Objects.requireNonNull;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.SortOrder;
+/** A table as of one version of its metadata, with the columns and the snapshot to read. */
+public record IcebergTable(Storage storage, String location, TableMetadata metadata, Schema schema, @Nullable Snapshot snapshot) {
+  private IcebergTable(Storage storage, String location, TableMetadata metadata) {
+    this(storage, location, metadata, metadata.schema(), metadata.currentSnapshot());
+  }
 
-/** A table as of one version of its metadata. */
-public record IcebergTable(Storage storage, String location, TableMetadata metadata) {
   public static Optional<IcebergTable> load(Storage storage, String location) {
-    return LogTableOperations.latestAt(storage, location)
-        .map(latest -> new IcebergTable(storage, location, latest.value()));
+    return LogTableOperations.latestAt(storage, location).map(latest -> new IcebergTable(storage, location, latest.value()));
   }
 
   /** Starts a table that exists once the transaction commits. */
-  public static Transaction startCreate(
-      Storage storage, String location, Schema schema, Map<String, String> properties) {
-    TableMetadata metadata =
-        TableMetadata.newTableMetadata(
-            schema, PartitionSpec.unpartitioned(), location, TableSettings.forNewTable(properties));
-    return Transactions.createTableTransaction(
-        location, new LogTableOperations(storage, location, null, base -> {}), metadata);
+  public static Transaction startCreate(Storage storage, String location, Schema schema, PartitionSpec spec, Map<String, String> properties) {
+    TableMetadata metadata = TableMetadata.newTableMetadata(schema, spec, location, TableSettings.forNewTable(properties));
+    return Transactions.createTableTransaction(location, new LogTableOperations(storage, location, null, base -> {}), metadata);
   }
 
   /** The table as a transaction has it so far. */
@@ -45,65 +48,90 @@ public record IcebergTable(Storage storage, String location, TableMetadata metad
     return new IcebergTable(storage, metadata.location(), metadata);
   }
 
-  /** Starts a replacement of the columns and rows, which keeps the history. */
-  public Transaction startReplace(Schema schema, Map<String, String> properties) {
-    TableSettings.validate(properties);
-    TableMetadata replacement =
-        metadata.buildReplacement(
-            schema, PartitionSpec.unpartitioned(), SortOrder.unsorted(), location, properties);
+  /** Starts a replacement of the columns, key, comment and rows, which keeps the history. */
+  public Transaction startReplace(Schema newSchema, PartitionSpec spec, Map<String, String> properties) {
+    TableMetadata replacement = TableMetadata.buildFrom(metadata)
+        .removeProperties(Set.of(TableSettings.PRIMARY_KEY, TableSettings.PRIMARY_KEY_NAME, TableCatalog.PROP_COMMENT))
+        .build()
+        .buildReplacement(newSchema, spec, SortOrder.unsorted(), location, properties);
     return Transactions.replaceTableTransaction(location, operations(base -> {}), replacement);
   }
 
   /** Iceberg's interface for changes, which commit only while the columns are these. */
   public Table forUpdate() {
-    return new BaseTable(operations(this::checkSameColumns), location);
+    return new BaseTable(sameColumnOperations(), location);
   }
 
-  /** The latest version, which has to have these columns. */
-  public IcebergTable refresh() {
-    TableMetadata latest = requireNonNull(operations(base -> {}).refresh());
-    checkSameColumns(latest);
-    return new IcebergTable(storage, location, latest);
+  /** An append commits as long as its rows fit the columns. */
+  public AppendFiles newAppend() {
+    return new BaseTable(operations(latest -> checkColumns(SchemaDrift.canAppend(schema, latest.schema()))), location).newAppend();
+  }
+
+  /** The latest rows under these columns, which the table must still have. */
+  public IcebergTable refresh() { return withRowsOf(latest()); }
+
+public IcebergTable withRowsOf(IcebergTable later) {
+checkColumns(SchemaDrift.canRead(schema, later.schema));
+return new IcebergTable(storage, location, later.metadata, schema, later.snapshot); }
+
+/** The latest version, whatever its columns. */
+  public IcebergTable latest() {
+    return new IcebergTable(storage, location, requireNonNull(operations(base -> {}).refresh()));
+  }
+
+  public IcebergTable at(Snapshot earlier, Schema columns) {
+    return new IcebergTable(storage, location, metadata, columns, earlier);
   }
 
   public String uuid() {
     if (metadata.uuid() == null) {
-      throw new UnsupportedOperationException(
-          "The table at "
-              + location
-              + " has no UUID. Commit to it once with a current Iceberg writer");
+      throw new UnsupportedOperationException("The table at " + location + " has no UUID. Commit to it once with a current Iceberg writer");
     }
     return metadata.uuid();
   }
 
   public Optional<Long> snapshotId() {
-    return Optional.ofNullable(metadata.currentSnapshot()).map(Snapshot::snapshotId);
-  }
-
-  public Schema schema() {
-    return metadata.schema();
+    return Optional.ofNullable(snapshot).map(Snapshot::snapshotId);
   }
 
   public Map<String, String> properties() {
     return metadata.properties();
   }
 
-  public List<DataFile> dataFiles() {
-    return DataFileLists.of(this);
+  public boolean hasRowLineage() {
+    return metadata.formatVersion() >= 3;
   }
 
-  public static FileSlice rowsOf(DataFile file) {
-    return new FileSlice(file.location(), file.fileSizeInBytes(), 0, file.recordCount());
+  /** False if other tables may share the files, which then have to stay. */
+  public boolean ownsItsFiles() {
+    return metadata.propertyAsBoolean(TableProperties.GC_ENABLED, TableProperties.GC_ENABLED_DEFAULT);
+  }
+
+  public List<LiveFile> files() {
+    return SnapshotFiles.of(this);
+  }
+
+  /** Deleted rows too. */
+public List<FileSlice> rows() { return files().stream().map(LiveFile::rows).toList(); }
+
+/** Frees the room of the metadata versions that the table no longer lists. */
+  public void shrinkOldVersions() {
+    operations(base -> {}).shrinkUnlisted();
+  }
+
+  boolean isCurrent() {
+    return Objects.equals(snapshot, metadata.currentSnapshot());
+  }
+
+  TableOperations sameColumnOperations() {
+    return operations(latest -> checkColumns(latest.schema().sameSchema(schema)));
   }
 
   private LogTableOperations operations(Consumer<TableMetadata> baseCheck) {
     return new LogTableOperations(storage, location, metadata, baseCheck);
   }
 
-  private void checkSameColumns(TableMetadata latest) {
-    ValidationException.check(
-        latest.schema().sameSchema(schema()),
-        "The columns of the table at %s changed after it was loaded. Load it again",
-        location);
+  private void checkColumns(boolean fit) {
+    ValidationException.check(fit, "The columns of the table at %s changed after it was loaded. Load it again", location);
   }
 }

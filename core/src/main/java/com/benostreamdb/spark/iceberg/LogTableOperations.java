@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.iceberg;
 
+import static java.util.Objects.requireNonNull;
 import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.config.TableSettings;
 import com.benostreamdb.spark.storage.EngineFileIO;
@@ -72,8 +73,7 @@ final class LogTableOperations implements TableOperations {
                       + location
                       + " has the metadata file "
                       + name
-                      + ", which is compressed or belongs to another kind of catalog. Use Iceberg's"
-                      + " own connector for it, or copy its rows into a new table");
+                      + ", which is compressed or belongs to another kind of catalog. Use Iceberg's own connector for it, or take over another catalog's table with register_table");
             });
     return latest;
   }
@@ -117,7 +117,17 @@ final class LogTableOperations implements TableOperations {
     current = metadata;
   }
 
-  private VersionedLog.Version<TableMetadata> latestOf(TableMetadata known) {
+  /** Makes existing metadata the first version, unless the log has one. */
+void startFrom(TableMetadata metadata) {
+  if (log.latest().isEmpty()) { log.append(1, TableMetadataParser.toJson(metadata)); }
+}
+
+void shrinkUnlisted() {
+  VersionedLog.Version<TableMetadata> latest = latestOf(requireNonNull(current));
+  log.shrinkBelow(latest.number() - latest.value().previousFiles().size());
+}
+
+private VersionedLog.Version<TableMetadata> latestOf(TableMetadata known) {
     return latestAt(storage, location)
         .filter(latest -> Objects.equals(latest.value().uuid(), known.uuid()))
         .orElseThrow(

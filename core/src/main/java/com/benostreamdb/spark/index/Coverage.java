@@ -24,8 +24,7 @@ public record Coverage(List<SearchRequest.SegmentSearch> segments, List<FileSlic
   }
 
   /** Each row is served once: a slice that overlaps an earlier segment's is left out. */
-  public static Coverage of(List<Index.Segment> segments, List<DataFile> dataFiles) {
-    List<FileSlice> files = dataFiles.stream().map(IcebergTable::rowsOf).toList();
+  public static Coverage of(List<Index.Segment> segments, List<FileSlice> files) {
     Map<FileId, NavigableMap<Long, Long>> covered = new HashMap<>();
     files.forEach(file -> covered.put(FileId.of(file), new TreeMap<>()));
 

@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.index;
 
+import com.benostreamdb.spark.iceberg.TableContexts;
 import com.benostreamdb.spark.api.BatchReader;
 import com.benostreamdb.spark.api.Column;
 import com.benostreamdb.spark.api.FileSlice;
@@ -64,9 +65,9 @@ final class HnswKind implements IndexKind {
   }
 
   @Override
-  public IndexKind.BuildPlan plan(Index index, List<TableField> columns, List<FileSlice> rows) {
+  public IndexKind.BuildPlan plan(Index index, List<TableField> columns, List<FileSlice> rows, TableContexts contexts) {
     HnswIndex hnsw = new HnswIndex(index);
-    Optional<Integer> known = hnsw.dimension().or(() -> probe(index, columns.get(0), rows));
+    Optional<Integer> known = hnsw.dimension().or(() -> probe(index, columns.get(0), new ScanRequest(rows, List.of(columns.get(0).root()), null, contexts.of(rows))));
     // Rows that are all null fit any dimension, and fix none.
     int dimension = known.orElse(1);
     int m = M.from(index.options());
@@ -84,12 +85,11 @@ final class HnswKind implements IndexKind {
         known.map(value -> Map.of(HnswIndex.DIMENSION, value.toString())).orElse(Map.of()));
   }
 
-  private static Optional<Integer> probe(Index index, TableField column, List<FileSlice> rows) {
+  private static Optional<Integer> probe(Index index, TableField column, ScanRequest rows) {
     long dimension =
         NamedJob.run(
                 "Find the dimension for index " + index.name(),
-                1,
-                new DimensionProbe(column.root(), column.path().size(), rows))
+                List.of(new DimensionProbe(rows, column.path().size())))
             .get(0);
     if (dimension == 0 || dimension > SegmentSpec.Hnsw.MAX_DIMENSION) {
       throw new IllegalArgumentException(
@@ -105,14 +105,10 @@ final class HnswKind implements IndexKind {
   }
 
   /** The length of the first vector that is not null. */
-  private record DimensionProbe(Column root, int depth, List<FileSlice> rows)
-      implements org.apache.spark.api.java.function.Function<Integer, Long> {
-    @Override
-    public Long call(Integer task) {
-      try (BatchReader reader =
-          NativeEngine.get()
-              .scan(new ScanRequest(rows, List.of(root), null), SparkTaskMonitor.silent())) {
-        List<ColumnVector> levels =
+  private record DimensionProbe(ScanRequest rows, int depth) implements NamedJob.Task<Long> {
+@Override public Long run() { try (BatchReader reader = NativeEngine.get().scan(rows, SparkTaskMonitor.silent())) {
+
+List<ColumnVector> levels =
             Stream.<ColumnVector>iterate(
                     new ArrowColumnVector(reader.vectors().get(0)), struct -> struct.getChild(0))
                 .limit(depth)

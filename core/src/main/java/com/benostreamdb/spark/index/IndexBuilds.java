@@ -1,5 +1,11 @@
 package com.benostreamdb.spark.index;
 
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Collectors;
+import com.benostreamdb.spark.iceberg.Commits;
+import java.util.HashMap;
+import com.benostreamdb.spark.iceberg.TableContexts;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import com.benostreamdb.spark.api.FileSlice;
@@ -27,11 +33,10 @@ final class IndexBuilds {
 
   /** {@code checkName} throws if another writer has taken the name meanwhile. */
   IndexChange create(Index index, Consumer<IndexState> checkName) {
-    List<FileSlice> rows = Coverage.of(List.of(), table.refresh().dataFiles()).uncovered();
-    return build(
-        index,
-        rows,
-        IndexChange.Action.CREATED,
+    IcebergTable snapshot = table.refresh();
+return build(index, snapshot, snapshot.rows(),
+
+IndexChange.Action.CREATED,
         (state, built) -> {
           checkName.accept(state);
           return state.with(built);
@@ -41,37 +46,50 @@ final class IndexBuilds {
   /** Covers the rows that lack a segment, if there are at least {@code leastRows}. */
   IndexChange extend(Index index, long leastRows) {
     // The index was read before this snapshot, so a segment without a file in it is really dead.
-    Coverage coverage = Coverage.of(index.segments(), table.refresh().dataFiles());
+    IcebergTable snapshot = table.refresh();
+Coverage coverage = Coverage.of(index.segments(), snapshot.rows());
     Set<String> live =
         coverage.segments().stream().map(SearchRequest.SegmentSearch::path).collect(toSet());
     List<Index.Segment> dead =
         index.segments().stream().filter(segment -> !live.contains(segment.path())).toList();
     List<FileSlice> rows =
         FileSlice.totalRows(coverage.uncovered()) < leastRows ? List.of() : coverage.uncovered();
-    if (rows.isEmpty() && dead.isEmpty()) {
-      return new IndexChange(index, IndexChange.Action.UNCHANGED, 0);
-    }
-    return build(
-        index, rows, IndexChange.Action.BUILT, (state, built) -> merge(state, built, dead));
-  }
+    return replace(index, snapshot, dead, rows); }
 
-  IndexChange rebuild(Index index) {
-    List<FileSlice> rows = Coverage.of(List.of(), table.refresh().dataFiles()).uncovered();
-    return build(
-        index.withContent(Map.of(), List.of()),
-        rows,
-        IndexChange.Action.REBUILT,
+/** Covers all rows, and builds again those of small or partly dead segments. */
+IndexChange consolidate(Index index) {
+IcebergTable snapshot = table.refresh();
+List<SearchRequest.SegmentSearch> live = Coverage.of(index.segments(), snapshot.rows()).segments();
+if (live.isEmpty()) { return extend(index, 1); }
+Map<String, Long> liveRows = new HashMap<>();
+live.forEach(segment -> liveRows.put(segment.path(), segment.parts().stream().mapToLong(part -> part.slice().rowCount()).sum()));
+List<Index.Segment> whole = index.segments().stream().filter(segment -> liveRows.getOrDefault(segment.path(), 0L) == FileSlice.totalRows(segment.slices())).toList();
+long fullRows = SegmentBuildJob.rowsPerSegment(plan(index, snapshot, snapshot.rows()));
+Map<Boolean, List<Index.Segment>> bySmall = whole.stream().collect(Collectors.partitioningBy(segment -> 2 * FileSlice.totalRows(segment.slices()) < fullRows));
+boolean nothingToMerge = requireNonNull(bySmall.get(true)).size() <= 1 && Coverage.of(whole, snapshot.rows()).uncovered().isEmpty();
+List<Index.Segment> kept = nothingToMerge ? whole : requireNonNull(bySmall.get(false));
+return replace(index, snapshot, index.segments().stream().filter(segment -> !kept.contains(segment)).toList(), Coverage.of(kept, snapshot.rows()).uncovered());
+}
+
+IndexChange rebuild(Index index) {
+IcebergTable snapshot = table.refresh();
+return build(index.withContent(Map.of(), List.of()), snapshot, snapshot.rows(),
+
+IndexChange.Action.REBUILT,
         (state, built) -> {
           Index current = stillActive(state, built);
           return state.with(built).superseding(current.segments(), System.currentTimeMillis());
         });
   }
 
-  /** A racing build may have covered the same rows; {@link Coverage} serves each row once. */
+  private IndexChange replace(Index index, IcebergTable snapshot, List<Index.Segment> dead, List<FileSlice> rows) {
+return rows.isEmpty() && dead.isEmpty() ? new IndexChange(index, IndexChange.Action.UNCHANGED, 0) : build(index, snapshot, rows, IndexChange.Action.BUILT, (state, built) -> merge(state, built, dead)); }
+
+/** A racing build may have covered the same rows; {@link Coverage} serves each row once. */
   private static IndexState merge(IndexState state, Index built, List<Index.Segment> dead) {
     Index current = stillActive(state, built);
     Set<FileSlice> covered =
-        current.segments().stream().flatMap(segment -> segment.slices().stream()).collect(toSet());
+        current.segments().stream().filter(segment -> !dead.contains(segment)).flatMap(segment -> segment.slices().stream()).collect(toSet());
     Set<Index.Segment> unneeded = new HashSet<>(dead);
     built.segments().stream()
         .filter(segment -> covered.containsAll(segment.slices()))
@@ -98,41 +116,24 @@ final class IndexBuilds {
   }
 
   /** {@code commit} gets the latest state, and the index holding only the new segments. */
-  private IndexChange build(
-      Index index,
-      List<FileSlice> rows,
-      IndexChange.Action action,
-      BiFunction<IndexState, Index, IndexState> commit) {
-    String folder = store.newBuildFolder(index);
-    boolean mayBeCommitted = false;
-    try {
-      Index built =
-          rows.isEmpty()
-              ? index.withContent(index.learnt(), List.of())
-              : buildSegments(index, rows, folder);
-      // Fails if the table was dropped or replaced meanwhile.
-      table.refresh();
-      IndexState state = store.update(latest -> commit.apply(latest, built));
-      mayBeCommitted = true;
-      return new IndexChange(stillActive(state, index), action, FileSlice.totalRows(rows));
-    } catch (CommitStateUnknownException e) {
-      mayBeCommitted = true;
-      throw e;
-    } finally {
-      if (!mayBeCommitted) {
-        store.discardBuild(folder);
-      }
-    }
-  }
+  private IndexChange build(Index index, IcebergTable snapshot, List<FileSlice> rows, IndexChange.Action action, BiFunction<IndexState, Index, IndexState> commit) {
+String folder = store.newBuildFolder(index);
+AtomicReference<IndexState> committed = new AtomicReference<>();
+Commits.orDiscard(() -> {
+  Index built = rows.isEmpty() ? index.withContent(index.learnt(), List.of()) : buildSegments(index, snapshot, rows, folder);
+  // Fails if the table was dropped or replaced meanwhile.
+  table.refresh();
+  committed.set(store.update(latest -> commit.apply(latest, built)));
+}, () -> table.storage().deleteFolder(folder));
+return new IndexChange(stillActive(requireNonNull(committed.get()), index), action, FileSlice.totalRows(rows)); }
 
-  private Index buildSegments(Index index, List<FileSlice> rows, String folder) {
-    IndexKind kind = IndexKinds.of(index.algorithm());
-    List<TableField> columns = index.columns(table.schema());
-    if (columns.isEmpty()) {
-      throw new IllegalStateException(
-          "The table no longer has the columns of the index " + index.name() + ". Drop the index");
-    }
-    IndexKind.BuildPlan plan = kind.plan(index, columns, rows);
-    return index.withContent(plan.learnt(), SegmentBuildJob.run(index, plan, rows, folder));
-  }
+private static Index buildSegments(Index index, IcebergTable snapshot, List<FileSlice> rows, String folder) {
+IndexKind.BuildPlan plan = plan(index, snapshot, rows);
+return index.withContent(plan.learnt(), SegmentBuildJob.run(index, plan, rows, new TableContexts(snapshot, snapshot.files()), folder)); }
+
+private static IndexKind.BuildPlan plan(Index index, IcebergTable snapshot, List<FileSlice> rows) {
+List<TableField> columns = index.columns(snapshot.schema());
+if (columns.isEmpty()) { throw new IllegalStateException("The table no longer has the columns of the index " + index.name() + ". Drop the index"); }
+return IndexKinds.of(index.algorithm()).plan(index, columns, rows, new TableContexts(snapshot, snapshot.files())); }
+
 }

@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.index;
 
+import com.benostreamdb.spark.iceberg.TableContexts;
 import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.api.SegmentSpec;
 import com.benostreamdb.spark.types.TableField;
@@ -14,5 +15,5 @@ interface IndexKind {
   /** Checks the columns and options, and returns the options with their defaults filled in. */
   Map<String, String> settle(List<TableField> columns, Map<String, String> options);
 
-  BuildPlan plan(Index index, List<TableField> columns, List<FileSlice> rows);
+  BuildPlan plan(Index index, List<TableField> columns, List<FileSlice> rows, TableContexts contexts);
 }

@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.index;
 
+import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.api.EngineException;
 import com.benostreamdb.spark.config.TableSettings;
 import com.benostreamdb.spark.iceberg.IcebergTable;
@@ -95,7 +96,11 @@ public final class Indexes {
     return builds.rebuild(index);
   }
 
-  /** Indexes new rows if they are worth a segment. The write is committed, so this never fails. */
+  public void consolidate(Index index) { builds.consolidate(index); }
+
+public List<Storage.StoredFile> unnamedFiles() { return store.unnamedFiles(); }
+
+/** Indexes new rows if they are worth a segment. The write is committed, so this never fails. */
   public void refreshAfterWrite(Map<String, Integer> writtenDimensions) {
     for (Index found : usable()) {
       try {

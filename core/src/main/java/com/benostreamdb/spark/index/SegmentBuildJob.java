@@ -1,5 +1,7 @@
 package com.benostreamdb.spark.index;
 
+import com.benostreamdb.spark.api.TableContext;
+import com.benostreamdb.spark.iceberg.TableContexts;
 import com.benostreamdb.spark.api.BuildRequest;
 import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.api.SegmentSpec;
@@ -23,32 +25,24 @@ final class SegmentBuildJob {
 
   private SegmentBuildJob() {}
 
-  static List<Index.Segment> run(
-      Index index, IndexKind.BuildPlan plan, List<FileSlice> rows, String folder) {
-    long rowsPerSegment =
-        Math.max(
-            1,
-            Math.min(
-                MAX_SEGMENT_ROWS, SessionSettings.BUILD_MEMORY.current() / plan.bytesPerRow()));
-    List<List<FileSlice>> groups = Slices.divide(rows, slice -> 1, (double) rowsPerSegment);
-    SparkContext context = SparkSession.active().sparkContext();
+  static long rowsPerSegment(IndexKind.BuildPlan plan) { return Math.max(1, Math.min(MAX_SEGMENT_ROWS, SessionSettings.BUILD_MEMORY.current() / plan.bytesPerRow())); }
+
+static List<Index.Segment> run(Index index, IndexKind.BuildPlan plan, List<FileSlice> rows, TableContexts contexts, String folder) {
+List<List<FileSlice>> groups = Slices.divide(rows, slice -> 1, (double) rowsPerSegment(plan));
+
+SparkContext context = SparkSession.active().sparkContext();
     // A task uses the cores of its executor that the job's other tasks leave idle.
     int cores = context.getConf().getInt("spark.executor.cores", context.defaultParallelism());
     int threads = Math.max(1, Math.min(cores, context.defaultParallelism() / groups.size()));
     String name =
         String.format(
             Locale.ROOT, "Build index %s: %,d rows", index.name(), FileSlice.totalRows(rows));
-    List<Long> attempts =
-        NamedJob.run(
-            name,
-            groups.size(),
-            new BuildTask(
-                folder, groups, plan.spec(), threads, context.longAccumulator("rows indexed")));
+    LongAccumulator progress = context.longAccumulator("rows indexed");
+List<String> paths = NamedJob.run(name, groups.stream().map(group -> new BuildTask(folder, group, contexts.of(group), plan.spec(), threads, progress)).toList());
+List<Index.Segment> segments = new ArrayList<>();
+for (int number = 0; number < groups.size(); number++) { String path = paths.get(number);
 
-    List<Index.Segment> segments = new ArrayList<>();
-    for (int number = 0; number < groups.size(); number++) {
-      String path = segmentPath(folder, number, attempts.get(number));
-      long size =
+long size =
           NativeEngine.get()
               .storage()
               .status(path)
@@ -64,28 +58,12 @@ final class SegmentBuildJob {
     return segments;
   }
 
-  private static String segmentPath(String folder, int number, long attempt) {
-    return folder + "/" + number + "-" + attempt + ".segment";
-  }
+  /** Each attempt writes its own file and returns its path, so a retry never changes a segment. */
+private record BuildTask(String folder, List<FileSlice> rows, TableContext context, SegmentSpec spec, int threads, LongAccumulator progress) implements NamedJob.Task<String> {
+@Override public String run() {
+String path = folder + "/" + TaskContext.getPartitionId() + "-" + TaskContext.get().taskAttemptId() + ".segment";
+int usable = Math.min(threads, Runtime.getRuntime().availableProcessors());
+NativeEngine.get().buildSegment(new BuildRequest(path, rows, context, spec, usable), SparkTaskMonitor.reportingTo(progress::add));
+return path; } }
 
-  /** Each attempt writes its own file and returns its id, so a retry never changes a segment. */
-  private record BuildTask(
-      String folder,
-      List<List<FileSlice>> groups,
-      SegmentSpec spec,
-      int threads,
-      LongAccumulator progress)
-      implements org.apache.spark.api.java.function.Function<Integer, Long> {
-    @Override
-    public Long call(Integer number) {
-      long attempt = TaskContext.get().taskAttemptId();
-      int usable = Math.min(threads, Runtime.getRuntime().availableProcessors());
-      NativeEngine.get()
-          .buildSegment(
-              new BuildRequest(
-                  segmentPath(folder, number, attempt), groups.get(number), spec, usable),
-              SparkTaskMonitor.reportingTo(progress::add));
-      return attempt;
-    }
-  }
 }

@@ -1,8 +1,15 @@
 package com.benostreamdb.spark.path;
 
+import com.benostreamdb.spark.table.EarlierTable;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import org.apache.spark.sql.connector.catalog.MetadataColumn;
+import org.jspecify.annotations.Nullable;
+import org.apache.spark.sql.sources.RelationProvider;
+import com.benostreamdb.spark.types.SparkTypes;
+import org.apache.spark.sql.connector.catalog.SupportsMetadataColumns;
+import com.benostreamdb.spark.scan.TimeTravel;
 import com.benostreamdb.spark.config.KnownNames;
 import com.benostreamdb.spark.table.BenoStreamTable;
-import com.benostreamdb.spark.table.SqlNames;
 import com.benostreamdb.spark.table.TableDefinition;
 import java.util.List;
 import java.util.Map;
@@ -34,9 +41,10 @@ import scala.collection.JavaConverters;
  * to {@link #createRelation}: only there can a save create the table in any mode.
  */
 public final class BenoStreamSource
-    implements DataSourceRegister, TableProvider, CreatableRelationProvider {
-  @Override
-  public String shortName() {
+    implements DataSourceRegister, TableProvider, CreatableRelationProvider, RelationProvider {
+  private static final String IN_SESSION_CATALOG = "For USING benostream in spark_catalog, set spark.sql.catalog.spark_catalog to com.benostreamdb.spark.BenoStreamSessionCatalog";
+
+@Override public String shortName() {
     return TableDefinition.PROVIDER;
   }
 
@@ -47,17 +55,17 @@ public final class BenoStreamSource
 
   @Override
   public StructType inferSchema(CaseInsensitiveStringMap options) {
-    return PathTables.load(pathOf(options)).schema();
-  }
+    IcebergTable table = PathTables.load(pathOf(options)).iceberg();
+return SparkTypes.schemaOf(TimeTravel.byOptions(table, options).orElse(table).schema()); }
 
-  @Override
-  public Table getTable(StructType schema, Transform[] partitions, Map<String, String> options) {
-    String path = pathOf(new CaseInsensitiveStringMap(options));
-    return new PathReader(
-        path, schema, PathTables.find(path).flatMap(table -> table.iceberg().snapshotId()));
-  }
+@Override public Table getTable(StructType schema, Transform[] partitions, Map<String, String> options) {
+String path = pathOf(new CaseInsensitiveStringMap(options));
+return new PathReader(path, schema, PathTables.find(path)); }
 
-  /** Overrides a method of Spark 4. The table checks the types when it is created. */
+/** Spark 3.5 comes here for a table of {@code spark_catalog}. */
+@Override public BaseRelation createRelation(SQLContext context, scala.collection.immutable.Map<String, String> parameters) { throw new UnsupportedOperationException(IN_SESSION_CATALOG); }
+
+/** Overrides a method of Spark 4. The table checks the types when it is created. */
   public boolean supportsDataType(DataType type) {
     return true;
   }
@@ -70,24 +78,9 @@ public final class BenoStreamSource
       Dataset<Row> rows) {
     CaseInsensitiveStringMap options =
         new CaseInsensitiveStringMap(JavaConverters.mapAsJavaMap(parameters));
-    KnownNames.checkOptions("write option", options, List.of());
-    if (!options.getOrDefault("__partition_columns", "[]").equals("[]")
-        || options.containsKey("__clustering_columns")) {
-      throw new UnsupportedOperationException(
-          "BenoStream tables cannot be partitioned or clustered. Leave that out: scans skip files"
-              + " by their statistics");
-    }
-    String path = pathOf(options);
-    rows.sparkSession()
-        .conf()
-        .set("spark.sql.catalog." + PathCatalog.NAME, PathCatalog.class.getName());
-    try {
-      save(rows.writeTo(SqlNames.quote(List.of(PathCatalog.NAME, path))), mode, path);
-    } catch (NoSuchTableException e) {
-      throw new IllegalStateException(
-          "Another writer deleted the table at " + path + ". Save again", e);
-    }
-    return new BaseRelation() {
+    new PathSave(rows, pathOf(options), options).run(mode);
+
+return new BaseRelation() {
       @Override
       public SQLContext sqlContext() {
         return context;
@@ -100,68 +93,36 @@ public final class BenoStreamSource
     };
   }
 
-  private static void save(DataFrameWriterV2<Row> writer, SaveMode mode, String path)
-      throws NoSuchTableException {
-    if (PathTables.find(path).isEmpty() && creates(writer)) {
-      return;
-    }
-    if (mode == SaveMode.Append) {
-      writer.append();
-    } else if (mode == SaveMode.Overwrite) {
-      writer.overwrite(org.apache.spark.sql.functions.lit(true));
-    } else if (mode == SaveMode.ErrorIfExists) {
-      throw new IllegalArgumentException(
-          "A table already exists at " + path + ". Use mode(\"append\") or mode(\"overwrite\")");
-    }
-  }
+  
 
-  /** False if another writer got there first. */
-  private static boolean creates(DataFrameWriterV2<Row> writer) {
-    try {
-      writer.create();
-      return true;
-    } catch (Exception e) {
-      // Spark throws its checked exception undeclared.
-      if (e instanceof TableAlreadyExistsException
-          || e instanceof org.apache.iceberg.exceptions.AlreadyExistsException) {
-        return false;
-      }
-      throw e;
-    }
-  }
-
-  private static String pathOf(CaseInsensitiveStringMap options) {
+private static String pathOf(CaseInsensitiveStringMap options) {
     String path = options.get("path");
     if (path == null) {
       throw new IllegalArgumentException(
-          "format(\"benostream\") needs one path. Pass it to load or save, or name a table in a"
-              + " BenoStream catalog");
+          "format(\"benostream\") needs one path. Pass it to load or save, or name a table in a BenoStream catalog. " + IN_SESSION_CATALOG);
     }
     return path;
   }
 
-  /**
-   * The snapshot is part of equality, so that Spark's cache does not answer a load after a write.
-   */
-  private record PathReader(String name, StructType schema, Optional<Long> loadedAt)
-      implements SupportsRead {
-    @Override
-    public Set<TableCapability> capabilities() {
-      return Set.of(TableCapability.BATCH_READ);
-    }
+  /** {@code loaded} is empty before the first save. */
+private record PathReader(String name, StructType schema, Optional<BenoStreamTable> loaded) implements SupportsRead, SupportsMetadataColumns {
+@Override public Set<TableCapability> capabilities() { return Set.of(TableCapability.BATCH_READ); }
 
-    @Override
-    public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
-      BenoStreamTable table = PathTables.load(name);
-      if (!table.schema().catalogString().equals(schema.catalogString())) {
-        throw new IllegalArgumentException(
-            "The table at "
-                + name
-                + " has the columns "
-                + table.schema().toDDL()
-                + ". Load it again, without a schema");
-      }
-      return table.newScanBuilder(options);
-    }
-  }
+@Override public MetadataColumn[] metadataColumns() { return loaded.map(BenoStreamTable::metadataColumns).orElse(new MetadataColumn[0]); }
+
+@Override public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
+BenoStreamTable table = loaded.orElseGet(() -> PathTables.load(name));
+SupportsRead read = TimeTravel.byOptions(table.iceberg(), options).<SupportsRead>map(earlier -> new EarlierTable(name, earlier)).orElse(table);
+if (!read.schema().catalogString().equals(schema.catalogString())) {
+ throw new IllegalArgumentException("The table at " + name + " has the columns " + read.schema().toDDL() + ". Load it again, without a schema"); }
+return read.newScanBuilder(options); }
+
+/** The version is part of equality, so that Spark's cache does not answer a load after a write. */
+@Override public boolean equals(@Nullable Object other) { return other instanceof PathReader that && name.equals(that.name) && schema.equals(that.schema) && version().equals(that.version()); }
+
+@Override public int hashCode() { return name.hashCode(); }
+
+private Optional<String> version() { return loaded.map(table -> table.iceberg().uuid() + table.iceberg().metadata().metadataFileLocation()); }
+}
+
 }

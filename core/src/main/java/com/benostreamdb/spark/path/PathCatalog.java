@@ -1,5 +1,12 @@
 package com.benostreamdb.spark.path;
 
+import org.apache.spark.sql.connector.catalog.FunctionCatalog;
+import org.apache.spark.sql.catalyst.analysis.NoSuchFunctionException;
+import com.benostreamdb.spark.partition.PartitionFunction;
+import java.util.Set;
+import com.benostreamdb.spark.shim.Shims;
+import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
+import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
 import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.jni.NativeEngine;
@@ -19,16 +26,16 @@ import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
 /** Names tables by folder, so that a write by path is an ordinary, atomic catalog write. */
-public final class PathCatalog implements StagingTableCatalog {
+public final class PathCatalog implements StagingTableCatalog, FunctionCatalog {
   static final String NAME = "benostream_path";
 
   @Override
   public void initialize(String name, CaseInsensitiveStringMap options) {}
 
   @Override
-  public String name() {
-    return NAME;
-  }
+  public String name() { return NAME; }
+
+@Override public Set<TableCatalogCapability> capabilities() { return Shims.get().catalogCapabilities(); }
 
   @Override
   public Identifier[] listTables(String[] namespace) {
@@ -47,17 +54,14 @@ public final class PathCatalog implements StagingTableCatalog {
       StructType schema,
       Transform[] partitions,
       Map<String, String> properties) {
-    TableDefinition definition = TableDefinition.of(schema, partitions, properties);
-    Storage storage = NativeEngine.get().storage();
     String location = Locations.qualify(identifier.name(), SparkSession.active());
-    return new PendingTable(
-        location,
-        storage,
-        IcebergTable.startCreate(storage, location, definition.schema(), definition.properties()),
-        PendingTable.Outcome.NOTHING);
-  }
+return TableDefinition.of(schema, partitions, properties).stageCreate(location, location, PendingTable.Outcome.NOTHING); }
 
-  @Override
+@Override public Identifier[] listFunctions(String[] namespace) { return new Identifier[0]; }
+
+@Override public UnboundFunction loadFunction(Identifier identifier) throws NoSuchFunctionException { return PartitionFunction.find(identifier).orElseThrow(() -> new NoSuchFunctionException(identifier)); }
+
+@Override
   public Table createTable(
       Identifier identifier,
       StructType schema,

@@ -1,11 +1,11 @@
 package com.benostreamdb.spark.path;
 
+import com.benostreamdb.spark.config.SqlNames;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.jni.NativeEngine;
 import com.benostreamdb.spark.shim.Shims;
 import com.benostreamdb.spark.storage.Locations;
 import com.benostreamdb.spark.table.BenoStreamTable;
-import com.benostreamdb.spark.table.SqlNames;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.SparkSession;
@@ -18,7 +18,7 @@ public final class PathTables {
     Shims.get();
     String location = Locations.qualify(path, SparkSession.active());
     return IcebergTable.load(NativeEngine.get().storage(), location)
-        .map(table -> new BenoStreamTable(SqlNames.quote(List.of(location)), table));
+        .map(table -> new BenoStreamTable(SqlNames.quote(List.of(location)), table, /* external= */ true));
   }
 
   public static BenoStreamTable load(String path) {

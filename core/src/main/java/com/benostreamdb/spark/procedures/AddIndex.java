@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.procedures;
 
+import com.benostreamdb.spark.types.ColumnNames;
 import static java.util.stream.Collectors.joining;
 
 import com.benostreamdb.spark.index.HnswIndex;
@@ -30,7 +31,7 @@ final class AddIndex extends IndexProcedure {
 
   @Override
   List<IndexChange> change(BenoStreamTable table, Indexes indexes, Arguments arguments) {
-    List<TableField> columns = columns(table, arguments.text(COLUMN));
+    List<TableField> columns = ColumnNames.parseList(table.iceberg().schema(), arguments.text(COLUMN));
     String algorithm = arguments.text(ALGORITHM);
     Map<String, String> options = arguments.map(OPTIONS);
     Optional<String> chosenName = Optional.ofNullable(options.remove("name"));

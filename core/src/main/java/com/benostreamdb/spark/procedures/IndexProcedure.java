@@ -1,10 +1,10 @@
 package com.benostreamdb.spark.procedures;
 
+import com.benostreamdb.spark.types.ColumnNames;
 import com.benostreamdb.spark.index.Index;
 import com.benostreamdb.spark.index.IndexChange;
 import com.benostreamdb.spark.index.Indexes;
 import com.benostreamdb.spark.table.BenoStreamTable;
-import com.benostreamdb.spark.table.SqlNames;
 import com.benostreamdb.spark.types.TableField;
 import java.util.List;
 import java.util.Locale;
@@ -43,32 +43,15 @@ abstract class IndexProcedure extends Procedure {
         .toList();
   }
 
-  /** The columns of a comma-separated list. A column's plain name wins over reading it as SQL. */
-  static List<TableField> columns(BenoStreamTable table, String list) {
-    return TableField.named(table.iceberg().schema(), list)
-        .map(List::of)
-        .orElseGet(
-            () ->
-                Pattern.compile("(?:`[^`]*+`|[^,`])++")
-                    .matcher(list)
-                    .results()
-                    .map(item -> item.group().strip())
-                    .map(
-                        name ->
-                            TableField.named(table.iceberg().schema(), name)
-                                .orElseGet(
-                                    () ->
-                                        table.column(SqlNames.parse(name).toArray(String[]::new))))
-                    .toList());
-  }
+  
 
-  /** The active indexes on exactly these columns that pass the test. There has to be one. */
+/** The active indexes on exactly these columns that pass the test. There has to be one. */
   static List<Index> indexesOn(
       BenoStreamTable table,
       Indexes indexes,
       String columnList,
       java.util.function.Predicate<Index> test) {
-    List<Integer> fieldIds = columns(table, columnList).stream().map(TableField::id).toList();
+    List<Integer> fieldIds = ColumnNames.parseList(table.iceberg().schema(), columnList).stream().map(TableField::id).toList();
     List<Index> found =
         indexes.active().stream()
             .filter(index -> index.fieldIds().equals(fieldIds))

@@ -12,7 +12,11 @@ public record Parameter(
     String name, DataType type, boolean required, @Nullable String defaultText) {
   static final Parameter TABLE = required("table");
 
-  static Parameter required(String name) {
+  static final Parameter OLDER_THAN = optionalOf("older_than", DataTypes.TimestampType);
+
+static Parameter optionalOf(String name, DataType type) { return new Parameter(name, type, false, null); }
+
+static Parameter required(String name) {
     return new Parameter(name, DataTypes.StringType, true, null);
   }
 

@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.procedures;
 
+import com.benostreamdb.spark.types.SparkValues;
 import static java.util.stream.Collectors.joining;
 
 import java.util.ArrayList;
@@ -66,12 +67,9 @@ public abstract class Procedure {
   /** Runs the procedure with one value for each supplied parameter. */
   public List<InternalRow> call(
       TableCatalog catalog, List<Parameter> supplied, InternalRow values) {
-    Function1<Object, Object> toInternal =
-        CatalystTypeConverters.createToCatalystConverter(resultSchema);
-    return run(new Arguments(catalog, supplied, values)).stream()
-        .map(row -> (InternalRow) toInternal.apply(row))
-        .toList();
-  }
+    return SparkValues.internalRows(resultSchema, run(new Arguments(catalog, supplied, values)));
+
+}
 
   public IllegalArgumentException misuse(String problem) {
     return new IllegalArgumentException(problem + ". Use " + signature());

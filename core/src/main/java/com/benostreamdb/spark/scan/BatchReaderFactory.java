@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Opens a task's native scan or search. */
 record BatchReaderFactory(
-    List<Column> columns, @Nullable Predicate filter, @Nullable VectorQuery query, long cacheBytes)
+    List<Column> columns,  @Nullable VectorQuery query, long cacheBytes)
     implements PartitionReaderFactory {
   @Override
   public boolean supportColumnarReads(InputPartition partition) {
@@ -39,7 +39,7 @@ record BatchReaderFactory(
   }
 
   private BatchReader open(ScanPartition task) {
-    ScanRequest scan = new ScanRequest(task.slices(), columns, filter);
+    ScanRequest scan = new ScanRequest(task.slices(), columns, task.filter(), task.context());
     if (query == null) {
       return NativeEngine.get().scan(scan, SparkTaskMonitor.silent());
     }

@@ -20,7 +20,7 @@ final class ColumnarReader implements PartitionReader<ColumnarBatch> {
   private final BatchReader reader;
   private final Function<ValueVector, ColumnVector> wrap;
   private @Nullable ColumnarBatch batch;
-  private ScanMetrics metrics = new ScanMetrics(0, 0, 0, 0, 0, List.of());
+  private ScanMetrics metrics = new ScanMetrics(0, 0, 0, 0, 0, 0, List.of());
 
   ColumnarReader(BatchReader reader, Function<ValueVector, ColumnVector> wrap) {
     this.reader = reader;

@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.scan;
 
+import java.util.stream.Stream;
 import com.benostreamdb.spark.api.Literal;
 import com.benostreamdb.spark.api.Predicate;
 import com.benostreamdb.spark.types.TableField;
@@ -25,7 +26,7 @@ import org.apache.spark.unsafe.types.UTF8String;
  * Turns Spark's filters into the engine's. One that the engine cannot decide exactly stays with
  * Spark.
  */
-final class FilterTranslator {
+public final class FilterTranslator {
   /** Chains of AND or of OR count as one level. */
   private static final int MAX_DEPTH = 50;
 
@@ -50,9 +51,12 @@ final class FilterTranslator {
 
   private final Schema schema;
 
-  FilterTranslator(Schema schema) {
-    this.schema = schema;
-  }
+  public FilterTranslator(Schema schema) { this.schema = schema; }
+
+/** Their conjunction, if the engine can decide them all. */
+public Optional<Predicate> translateAll(Expression[] filters) {
+List<Predicate> operands = Stream.concat(Stream.of(Predicate.Constant.TRUE), Arrays.stream(filters).flatMap(filter -> translate(filter).stream())).toList();
+return operands.size() > filters.length ? Optional.of(new Predicate.And(operands)) : Optional.empty(); }
 
   Optional<Predicate> translate(Expression filter) {
     return translate(filter, 0);

@@ -1,5 +1,9 @@
 package com.benostreamdb.spark.scan;
 
+import org.apache.iceberg.DataFile;
+import java.util.List;
+import com.benostreamdb.spark.iceberg.LiveFile;
+import java.util.function.ToLongFunction;
 import com.benostreamdb.spark.api.ScanMetrics;
 import org.apache.spark.sql.connector.metric.CustomMetric;
 import org.apache.spark.sql.connector.metric.CustomSumMetric;
@@ -15,8 +19,7 @@ public final class ScanCounters {
 
   static CustomMetric[] declared() {
     return new CustomMetric[] {
-      new FilesSkipped(),
-      new BytesRead(),
+      new FilesRead(), new FilesSkipped(), new RowsRead(), new RowsSkipped(), new BytesRead(), new BytesSkipped(),
       new RowGroupsSkipped(),
       new RowsSkippedByPages(),
       new SegmentsSearched(),
@@ -24,13 +27,13 @@ public final class ScanCounters {
     };
   }
 
-  static CustomTaskMetric[] ofDriver(long filesSkipped) {
-    return new CustomTaskMetric[] {new FilesSkipped().at(filesSkipped)};
-  }
+  static CustomTaskMetric[] ofDriver(List<LiveFile> all, List<LiveFile> read) {
+ToLongFunction<ToLongFunction<DataFile>> skipped = figure -> all.stream().map(LiveFile::data).mapToLong(figure).sum() - read.stream().map(LiveFile::data).mapToLong(figure).sum();
+return new CustomTaskMetric[] {new FilesRead().at(read.size()), new FilesSkipped().at(all.size() - read.size()), new RowsSkipped().at(skipped.applyAsLong(DataFile::recordCount)), new BytesSkipped().at(skipped.applyAsLong(DataFile::fileSizeInBytes))}; }
 
-  static CustomTaskMetric[] ofTask(ScanMetrics metrics) {
+static CustomTaskMetric[] ofTask(ScanMetrics metrics) {
     return new CustomTaskMetric[] {
-      new BytesRead().at(metrics.bytesRead()),
+      new RowsRead().at(metrics.rowsRead()), new BytesRead().at(metrics.bytesRead()),
       new RowGroupsSkipped().at(metrics.rowGroupsSkipped()),
       new RowsSkippedByPages().at(metrics.rowsSkippedByPages()),
       new SegmentsSearched().at(metrics.segmentsSearched()),
@@ -62,7 +65,15 @@ public final class ScanCounters {
     }
   }
 
-  public static final class FilesSkipped extends Counter {
+  public static final class FilesRead extends Counter { public FilesRead() { super("filesRead", "files read"); } }
+
+public static final class RowsRead extends Counter { public RowsRead() { super("rowsRead", "rows read"); } }
+
+public static final class RowsSkipped extends Counter { public RowsSkipped() { super("rowsSkipped", "rows in skipped files"); } }
+
+public static final class BytesSkipped extends Counter { public BytesSkipped() { super("bytesSkipped", "bytes in skipped files"); } }
+
+public static final class FilesSkipped extends Counter {
     public FilesSkipped() {
       super("filesSkipped", "files skipped");
     }

@@ -1,48 +1,75 @@
 package com.benostreamdb.spark.scan;
 
-import com.benostreamdb.spark.api.Predicate;
-import com.benostreamdb.spark.api.VectorQuery;
+import java.util.ArrayList;
 import com.benostreamdb.spark.iceberg.FilePruner;
+import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.index.Index;
-import com.benostreamdb.spark.search.VectorSearch;
 import java.util.List;
+import com.benostreamdb.spark.iceberg.LiveFile;
 import java.util.Optional;
-import org.apache.iceberg.DataFile;
-import org.jspecify.annotations.Nullable;
-
+import java.util.OptionalInt;
+import com.benostreamdb.spark.api.Predicate;
+import java.util.stream.Stream;
+import com.benostreamdb.spark.api.VectorQuery;
+import com.benostreamdb.spark.search.VectorSearch;
 /** The files that a read needs, and its tasks. */
-record ScanPlan(
-    IcebergTable table,
-    @Nullable Predicate filter,
-    Optional<VectorQuery> query,
-    Optional<Index> index,
-    List<DataFile> files,
-    List<ScanPartition> partitions) {
+record ScanPlan(Request request, List<LiveFile> files, Optional<VectorQuery> query, List<ScanPartition> partitions) {
   /** A task holds this many rows in memory at most, to sort them. */
   private static final int MAX_SORTED_ROWS = 10_000;
 
-  /**
-   * A search that takes one task sorts its rows itself, which spares Spark a sort and the vectors.
-   */
-  static ScanPlan of(
-      IcebergTable table, @Nullable Predicate filter, Optional<VectorSearch> search) {
-    List<DataFile> files = FilePruner.matching(table, filter);
-    Optional<Index> index = search.flatMap(VectorSearch::index);
-    List<ScanPartition> partitions = ScanPartitions.plan(files, index);
-    Optional<VectorQuery> query =
-        search
-            .map(VectorSearch::query)
-            .map(
-                asked ->
-                    partitions.size() == 1 && !asked.keepTies() && asked.k() <= MAX_SORTED_ROWS
-                        ? asked.nearestFirst()
-                        : asked);
-    return new ScanPlan(table, filter, query, index, files, partitions);
+  /** What was pushed into a read of the {@code candidates}. */
+  record Request(IcebergTable table, List<LiveFile> candidates, List<Predicate> filters, Optional<VectorSearch> search, OptionalInt limit) {
+    Optional<Predicate> filter() {
+      return filters.isEmpty() ? Optional.empty() : Optional.of(new Predicate.And(filters));
+    }
+
+    Optional<Index> index() {
+      return search.flatMap(VectorSearch::index);
+    }
+
+    Request filteredBy(List<Predicate> more) {
+      return new Request(table, candidates, Stream.concat(filters.stream(), more.stream()).toList(), search, limit);
+    }
+
+    List<LiveFile> matchingFiles() {
+      return filter().map(filter -> FilePruner.mayMatch(table, filter).keptOf(candidates)).orElse(candidates);
+    }
+
+    boolean passesEveryRowOf(List<LiveFile> files) {
+      return filter().map(filter -> FilePruner.mayNotMatch(table, filter).keptOf(files).isEmpty()).orElse(true);
+    }
+  }
+
+  /** A search that takes one task sorts its rows itself, which spares Spark a sort and the vectors. */
+  static ScanPlan of(Request request) {
+    List<LiveFile> matching = request.matchingFiles();
+    List<FileSlice> rows = request.limit().isPresent() && request.passesEveryRowOf(matching)
+        ? enoughFor(request.limit().getAsInt(), matching)
+        : matching.stream().map(LiveFile::rows).toList();
+    List<LiveFile> files = matching.subList(0, rows.size());
+    List<ScanPartition> partitions = new ScanPartitions(request, files).divide(rows);
+    Optional<VectorQuery> query = request.search().map(VectorSearch::query)
+        .map(asked -> partitions.size() == 1 && !asked.keepTies() && asked.k() <= MAX_SORTED_ROWS ? asked.nearestFirst() : asked);
+    return new ScanPlan(request, files, query, partitions);
   }
 
   /** Whether the scan gives exactly the rows of the ORDER BY and LIMIT, in order. */
   boolean isFinalAnswer() {
     return query.map(VectorQuery::sorted).orElse(false);
+  }
+
+  /** The first rows, of which at least {@code limit} are live if the files have that many. */
+  private static List<FileSlice> enoughFor(int limit, List<LiveFile> files) {
+    List<FileSlice> rows = new ArrayList<>();
+    long missing = limit;
+    for (int i = 0; i < files.size() && missing > 0; i++) {
+      FileSlice all = files.get(i).rows();
+      long surelyLive = files.get(i).liveRows().orElse(0);
+      long taken = Math.min(missing, surelyLive);
+      rows.add(all.withRows(0, taken + all.rowCount() - surelyLive));
+      missing -= taken;
+    }
+    return rows;
   }
 }

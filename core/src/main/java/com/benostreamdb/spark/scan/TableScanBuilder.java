@@ -1,47 +1,67 @@
 package com.benostreamdb.spark.scan;
 
-import static java.util.stream.Collectors.joining;
-
-import com.benostreamdb.spark.config.KnownNames;
-import com.benostreamdb.spark.config.SessionSettings;
-import com.benostreamdb.spark.config.Setting;
+import org.apache.spark.sql.connector.expressions.aggregate.Aggregation;
+import java.util.ArrayList;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import java.util.function.Consumer;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.index.Indexes;
-import com.benostreamdb.spark.search.NearestOrder;
-import com.benostreamdb.spark.search.VectorSearch;
-import com.benostreamdb.spark.types.SparkTypes;
-import java.util.ArrayList;
+import com.benostreamdb.spark.config.KnownNames;
 import java.util.List;
+import com.benostreamdb.spark.iceberg.LiveFile;
+import com.benostreamdb.spark.search.NearestOrder;
+import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import org.apache.spark.sql.connector.expressions.SortOrder;
-import org.apache.spark.sql.connector.expressions.filter.Predicate;
+import java.util.OptionalInt;
+import com.benostreamdb.spark.api.Predicate;
 import org.apache.spark.sql.connector.read.Scan;
+import com.benostreamdb.spark.config.SessionSettings;
+import com.benostreamdb.spark.config.Setting;
+import com.benostreamdb.spark.types.SparkTypes;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.connector.read.SupportsPushDownAggregates;
 import org.apache.spark.sql.connector.read.SupportsPushDownRequiredColumns;
 import org.apache.spark.sql.connector.read.SupportsPushDownTopN;
 import org.apache.spark.sql.connector.read.SupportsPushDownV2Filters;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.util.CaseInsensitiveStringMap;
-import org.jspecify.annotations.Nullable;
-
-/** Takes the columns, filters and nearest-neighbour order that Spark offers. */
-public final class TableScanBuilder
-    implements SupportsPushDownRequiredColumns, SupportsPushDownV2Filters, SupportsPushDownTopN {
+import com.benostreamdb.spark.search.VectorSearch;
+import static java.util.stream.Collectors.joining;
+import org.apache.spark.sql.connector.expressions.SortOrder;
+import org.apache.spark.sql.connector.read.SupportsPushDownLimit;
+/** Takes the columns, filters, limit, aggregates and nearest-neighbour order that Spark offers. */
+public final class TableScanBuilder implements SupportsPushDownRequiredColumns, SupportsPushDownV2Filters, SupportsPushDownTopN, SupportsPushDownLimit, SupportsPushDownAggregates {
   private final IcebergTable table;
   private final CaseInsensitiveStringMap options;
-  private final List<Predicate> pushed = new ArrayList<>();
-  private final List<com.benostreamdb.spark.api.Predicate> filters = new ArrayList<>();
+  private final boolean takesRuntimeFilters;
+  private final Consumer<Predicate> onRead;
+  private final List<org.apache.spark.sql.connector.expressions.filter.Predicate> pushed = new ArrayList<>();
+  private final List<Predicate> filters = new ArrayList<>();
+  private List<LiveFile> candidates;
   private StructType columns;
-
   private Optional<VectorSearch> search = Optional.empty();
+  private OptionalInt limit = OptionalInt.empty();
+  private Optional<LocalRows> aggregated = Optional.empty();
   private @Nullable ScanPlan plan;
 
-  public TableScanBuilder(IcebergTable table, CaseInsensitiveStringMap options) {
-    List<Setting<?>> readOptions = List.of(SessionSettings.SEARCH_EF, SessionSettings.SEARCH_EXACT);
-    KnownNames.checkOptions("read option", options, readOptions);
-    readOptions.forEach(option -> option.fromOptionsOrSession(options));
+  /** {@code onRead} hears the filter of the scan that is built. */
+  public TableScanBuilder(IcebergTable table, CaseInsensitiveStringMap options, boolean takesRuntimeFilters, Consumer<Predicate> onRead) {
+    List<Setting<?>> settings = List.of(SessionSettings.SEARCH_EF, SessionSettings.SEARCH_EXACT);
+    KnownNames.checkOptions("read option", options, settings, TimeTravel.OPTIONS);
+    settings.forEach(option -> option.fromOptionsOrSession(options));
     this.table = table;
     this.options = options;
+    this.takesRuntimeFilters = takesRuntimeFilters;
+    this.onRead = onRead;
+    this.candidates = table.files();
     this.columns = SparkTypes.schemaOf(table.schema());
+  }
+
+  TableScanBuilder restrictedTo(List<LiveFile> files, Predicate filter, StructType allColumns) {
+    candidates = files;
+    columns = allColumns;
+    if (filter != Predicate.Constant.TRUE) {
+      filters.add(filter);
+    }
+    return this;
   }
 
   @Override
@@ -50,37 +70,38 @@ public final class TableScanBuilder
   }
 
   @Override
-  public Predicate[] pushPredicates(Predicate[] offered) {
+  public org.apache.spark.sql.connector.expressions.filter.Predicate[] pushPredicates(org.apache.spark.sql.connector.expressions.filter.Predicate[] offered) {
     FilterTranslator translator = new FilterTranslator(table.schema());
-    List<Predicate> left = new ArrayList<>();
-    for (Predicate predicate : offered) {
-      translator
-          .translate(predicate)
-          .ifPresentOrElse(
-              filter -> {
-                filters.add(filter);
-                pushed.add(predicate);
-              },
-              () -> left.add(predicate));
+    List<org.apache.spark.sql.connector.expressions.filter.Predicate> left = new ArrayList<>();
+    for (var predicate : offered) {
+      Optional<Predicate> filter = translator.translate(predicate);
+      filter.ifPresent(filters::add);
+      (filter.isPresent() ? pushed : left).add(predicate);
     }
-
     plan = null;
-    return left.toArray(Predicate[]::new);
+    return left.toArray(org.apache.spark.sql.connector.expressions.filter.Predicate[]::new);
   }
 
   @Override
-  public Predicate[] pushedPredicates() {
-    return pushed.toArray(Predicate[]::new);
+  public org.apache.spark.sql.connector.expressions.filter.Predicate[] pushedPredicates() {
+    return pushed.toArray(org.apache.spark.sql.connector.expressions.filter.Predicate[]::new);
   }
 
   @Override
-  public boolean pushTopN(SortOrder[] keys, int limit) {
-    search =
-        NearestOrder.of(keys, table.schema())
-            .filter(order -> limit > 0)
-            .map(order -> VectorSearch.plan(order, limit, new Indexes(table).usable(), options));
+  public boolean pushTopN(SortOrder[] keys, int k) {
+    search = NearestOrder.of(keys, table.schema()).filter(order -> k > 0).map(order -> VectorSearch.plan(order, k, new Indexes(table).usable(), options));
     plan = null;
     return search.isPresent();
+  }
+
+  @Override
+  public boolean pushLimit(int rows) {
+    // A limit above a search applies to the search's answer.
+    if (search.isEmpty()) {
+      limit = OptionalInt.of(rows);
+      plan = null;
+    }
+    return search.isEmpty();
   }
 
   @Override
@@ -89,28 +110,43 @@ public final class TableScanBuilder
   }
 
   @Override
+  public boolean supportCompletePushDown(Aggregation aggregation) {
+    return answer(aggregation).isPresent();
+  }
+
+  @Override
+  public boolean pushAggregation(Aggregation aggregation) {
+    aggregated = answer(aggregation);
+    return aggregated.isPresent();
+  }
+
+  @Override
   public Scan build() {
-    String how =
-        search
-            .map(VectorSearch::describe)
-            .orElse("index=none (no nearest-first ORDER BY with LIMIT reached the scan)");
-    String where =
-        pushed.isEmpty()
-            ? ""
-            : pushed.stream().map(Predicate::describe).collect(joining(", ", ", filters=[", "]"));
-    return new TableScan(plan(), columns, how + where);
+    onRead.accept(request().filter().orElse(Predicate.Constant.TRUE));
+    if (aggregated.isPresent()) {
+      return aggregated.get();
+    }
+    String description = search.map(VectorSearch::describe).orElse("index=none (no nearest-first ORDER BY with LIMIT reached the scan)")
+        + (pushed.isEmpty() ? "" : pushed.stream().map(predicate -> predicate.describe()).collect(joining(", ", ", filters=[", "]")))
+        + (limit.isPresent() ? ", limit=" + limit.getAsInt() : "");
+    return takesRuntimeFilters && search.isEmpty() && limit.isEmpty()
+        ? new RuntimeFilteredScan(plan(), columns, description)
+        : new TableScan(plan(), columns, description);
+  }
+
+  private Optional<LocalRows> answer(Aggregation aggregation) {
+    List<LiveFile> files = request().matchingFiles();
+    return request().passesEveryRowOf(files) ? new MetadataAggregates(table.schema(), files).answer(aggregation) : Optional.empty();
+  }
+
+  private ScanPlan.Request request() {
+    return new ScanPlan.Request(table, candidates, List.copyOf(filters), search, limit);
   }
 
   /** Planned once, so that the scan keeps what {@link #isPartiallyPushed} promised. */
   private ScanPlan plan() {
     if (plan == null) {
-      plan =
-          ScanPlan.of(
-              table,
-              filters.isEmpty()
-                  ? null
-                  : new com.benostreamdb.spark.api.Predicate.And(List.copyOf(filters)),
-              search);
+      plan = ScanPlan.of(request());
     }
     return plan;
   }

@@ -17,7 +17,7 @@ import org.apache.iceberg.io.SeekableInputStream;
 public final class EngineFileIO implements FileIO {
   private static final long serialVersionUID = 1;
 
-  // Only the driver touches metadata.
+  // It is made where it is used.
   private final transient Storage storage;
 
   public EngineFileIO(Storage storage) {

@@ -23,8 +23,14 @@ public final class Locations {
         .toString();
   }
 
-  /** Whether one location is the other, or lies inside it. */
-  public static boolean overlap(String first, String second) {
-    return (first + "/").startsWith(second + "/") || (second + "/").startsWith(first + "/");
-  }
+  /** The location of one of Spark's URIs, which are encoded. */
+public static String of(URI uri) { return new Path(uri).toString(); }
+
+public static String lastName(String location) { return location.substring(location.lastIndexOf('/') + 1); }
+
+public static boolean isInside(String location, String folder) { return location.startsWith(folder + "/"); }
+
+/** Whether one location is the other, or lies inside it. */
+public static boolean overlap(String first, String second) { return first.equals(second) || isInside(first, second) || isInside(second, first); }
+
 }

@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.storage;
 
+import java.util.stream.LongStream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.benostreamdb.spark.api.EngineException;
@@ -85,7 +86,14 @@ public final class VersionedLog<T> {
     bestEffort(() -> storage.replace(path(number), stubOf(storage.read(path(number)))));
   }
 
-  /** A put that was retried can collide with its own first attempt, so any failure is read back. */
+  /** Shrinks the versions below a number, down to the first that is a stub already or is missing. */
+public void shrinkBelow(long number) {
+  long oldest = number;
+  while (storage.status(path(oldest - 1)).filter(file -> file.size() != stubOf(new byte[0]).length).isPresent()) { oldest--; }
+  LongStream.range(oldest, number).forEach(this::shrink);
+}
+
+/** A put that was retried can collide with its own first attempt, so any failure is read back. */
   private boolean isOurs(long number, byte[] content, RuntimeException failure) {
     try {
       byte[] stored = storage.read(path(number));

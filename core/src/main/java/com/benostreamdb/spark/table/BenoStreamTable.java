@@ -1,5 +1,24 @@
 package com.benostreamdb.spark.table;
 
+import com.benostreamdb.spark.types.ColumnNames;
+import com.benostreamdb.spark.rowlevel.DeltaOperation;
+import com.benostreamdb.spark.scan.FilterTranslator;
+import org.apache.spark.sql.connector.catalog.MetadataColumn;
+import com.benostreamdb.spark.partition.PartitionTransforms;
+import com.benostreamdb.spark.scan.QueryReads;
+import com.benostreamdb.spark.rowlevel.RowChanges;
+import org.apache.spark.sql.connector.write.RowLevelOperationBuilder;
+import org.apache.spark.sql.connector.write.RowLevelOperationInfo;
+import com.benostreamdb.spark.shim.Shims;
+import java.util.stream.Stream;
+import org.apache.spark.sql.connector.catalog.SupportsDeleteV2;
+import org.apache.spark.sql.connector.catalog.SupportsMetadataColumns;
+import org.apache.spark.sql.connector.catalog.SupportsRowLevelOperations;
+import com.benostreamdb.spark.scan.TimeTravel;
+import org.apache.spark.sql.connector.expressions.Transform;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;import org.apache.spark.sql.connector.expressions.filter.Predicate;
+
 import com.benostreamdb.spark.config.KnownNames;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.index.HnswIndex;
@@ -8,7 +27,6 @@ import com.benostreamdb.spark.index.Indexes;
 import com.benostreamdb.spark.scan.TableScanBuilder;
 import com.benostreamdb.spark.types.SparkTypes;
 import com.benostreamdb.spark.types.TableField;
-import com.benostreamdb.spark.write.TableWriteBuilder;
 import com.benostreamdb.spark.write.WriteTarget;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -42,17 +60,21 @@ import scala.Option;
  * A table as Spark sees it. Its columns are fixed when it is loaded; each query reads the latest
  * rows.
  */
-public final class BenoStreamTable implements SupportsRead, SupportsWrite, SupportsIndex {
+public final class BenoStreamTable implements SupportsRead, SupportsWrite, SupportsIndex, SupportsMetadataColumns, SupportsRowLevelOperations, SupportsDeleteV2 {
 
   private final String name;
   private final IcebergTable table;
 
-  public BenoStreamTable(String name, IcebergTable table) {
-    this.name = name;
-    this.table = table;
-  }
+  private final boolean external;
 
-  public IcebergTable iceberg() {
+/** DROP keeps the files of an {@code external} table. */
+public BenoStreamTable(String name, IcebergTable table, boolean external) { this.name = name; this.table = table; this.external = external; }
+
+public EarlierTable asOf(String version) { return new EarlierTable(name, TimeTravel.toVersion(table, version)); }
+
+public EarlierTable asOf(long micros) { return new EarlierTable(name, TimeTravel.toTime(table, micros)); }
+
+public IcebergTable iceberg() {
     return table;
   }
 
@@ -71,29 +93,35 @@ public final class BenoStreamTable implements SupportsRead, SupportsWrite, Suppo
     Map<String, String> properties = new TreeMap<>(table.properties());
     properties.put(TableCatalog.PROP_PROVIDER, TableDefinition.PROVIDER);
     properties.put(TableCatalog.PROP_LOCATION, table.location());
-    properties.put(TableCatalog.PROP_IS_MANAGED_LOCATION, "true");
+    properties.put(external ? TableCatalog.PROP_EXTERNAL : TableCatalog.PROP_IS_MANAGED_LOCATION, "true");
     properties.put(
         TableProperties.FORMAT_VERSION, Integer.toString(table.metadata().formatVersion()));
     return properties;
   }
 
   @Override
-  public Set<TableCapability> capabilities() {
-    return Set.of(
-        TableCapability.BATCH_READ, TableCapability.BATCH_WRITE, TableCapability.TRUNCATE);
-  }
+  public Transform[] partitioning() { return PartitionTransforms.toSpark(table.metadata().spec()); }
 
-  @Override
-  public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
-    return new TableScanBuilder(QuerySnapshots.latestOf(table), options);
-  }
+@Override public MetadataColumn[] metadataColumns() { return HiddenColumn.of(table); }
 
-  @Override
-  public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
-    return new TableWriteBuilder(WriteTarget.existing(table.refresh()), info.options());
-  }
+@Override public Set<TableCapability> capabilities() {
+return Stream.concat(Stream.of(TableCapability.BATCH_READ, TableCapability.BATCH_WRITE, TableCapability.TRUNCATE, TableCapability.OVERWRITE_BY_FILTER, TableCapability.OVERWRITE_DYNAMIC), Shims.get().tableCapabilities().stream()).collect(toSet()); }
 
-  @Override
+@Override public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
+return TimeTravel.byOptions(table, options)
+ .map(earlier -> new EarlierTable(name, table.at(requireNonNull(earlier.snapshot()), table.schema())).newScanBuilder(options))
+ .orElseGet(() -> QueryReads.scanLatest(table, options, /* takesRuntimeFilters= */ true)); }
+
+@Override public WriteBuilder newWriteBuilder(LogicalWriteInfo info) { return new TableWriteBuilder(table, info.options()); }
+
+@Override public RowLevelOperationBuilder newRowLevelOperationBuilder(RowLevelOperationInfo info) { return () -> new DeltaOperation(table, info.command()); }
+
+@Override public boolean canDeleteWhere(Predicate[] conditions) { return new FilterTranslator(table.schema()).translateAll(conditions).isPresent(); }
+
+@Override public void deleteWhere(Predicate[] conditions) {
+new RowChanges(table, Optional.empty()).replaceMatches(new FilterTranslator(table.schema()).translateAll(conditions).orElseThrow(), List.of()); }
+
+@Override
   public void createIndex(
       String indexName,
       NamedReference[] columns,
@@ -117,7 +145,7 @@ public final class BenoStreamTable implements SupportsRead, SupportsWrite, Suppo
         indexes.define(
             indexName,
             algorithm,
-            Arrays.stream(columns).map(column -> column(column.fieldNames())).toList(),
+            Arrays.stream(columns).map(column -> ColumnNames.find(table.schema(), column.fieldNames())).toList(),
             ofIndex));
   }
 
@@ -141,21 +169,14 @@ public final class BenoStreamTable implements SupportsRead, SupportsWrite, Suppo
     return new Indexes(table).active().stream().map(this::describe).toArray(TableIndex[]::new);
   }
 
-  /** A column, or a field inside structs, or an error that lists the columns. */
-  public TableField column(String... names) {
-    return TableField.named(table.schema(), names)
-        .orElseThrow(
-            () ->
-                KnownNames.unknown(
-                    "column", String.join(".", names), List.of(schema().fieldNames())));
-  }
+  
 
-  private TableIndex describe(Index index) {
+private TableIndex describe(Index index) {
     Properties options = new Properties();
     options.putAll(index.options());
     NamedReference[] columns =
         index.columns(table.schema()).stream()
-            .map(column -> Expressions.column(SqlNames.quote(column.names())))
+            .map(column -> Expressions.column(column.sqlName()))
             .toArray(NamedReference[]::new);
     return new TableIndex(index.name(), index.algorithm(), columns, Map.of(), options);
   }

@@ -1,21 +1,28 @@
 package com.benostreamdb.spark.table;
 
-import com.benostreamdb.spark.api.Storage;
+import org.apache.iceberg.AppendFiles;
+import com.benostreamdb.spark.iceberg.Commits;
+import org.apache.iceberg.DataFile;
 import com.benostreamdb.spark.iceberg.IcebergTable;
-import com.benostreamdb.spark.types.SparkTypes;
-import com.benostreamdb.spark.write.TableWriteBuilder;
-import com.benostreamdb.spark.write.WriteTarget;
 import java.util.List;
+import com.benostreamdb.spark.iceberg.LiveFile;
+import org.apache.spark.sql.connector.write.LogicalWriteInfo;
+import com.benostreamdb.spark.partition.PartitionTransforms;
+import com.benostreamdb.spark.rowlevel.PrimaryKey;
 import java.util.Set;
-import org.apache.iceberg.Transaction;
-import org.apache.iceberg.exceptions.CleanableFailure;
+import com.benostreamdb.spark.types.SparkTypes;
 import org.apache.spark.sql.connector.catalog.StagedTable;
+import com.benostreamdb.spark.api.Storage;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.connector.write.SupportsTruncate;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.TableCapability;
-import org.apache.spark.sql.connector.write.LogicalWriteInfo;
+import com.benostreamdb.spark.write.TableWrite;
+import org.apache.iceberg.Transaction;
+import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.connector.write.Write;
 import org.apache.spark.sql.connector.write.WriteBuilder;
-import org.apache.spark.sql.types.StructType;
-
+import com.benostreamdb.spark.write.WriteTarget;
 /** A table that is being created or replaced. Nothing of it is visible before the commit. */
 public final class PendingTable implements StagedTable, SupportsWrite {
   /** What the catalog does around the table's own commit. */
@@ -32,9 +39,10 @@ public final class PendingTable implements StagedTable, SupportsWrite {
   private final Storage storage;
   private final Transaction transaction;
   private final Outcome outcome;
-  private boolean mayBeCommitted;
+  private List<DataFile> written = List.of();
+  private boolean commitStarted;
 
-  public PendingTable(String name, Storage storage, Transaction transaction, Outcome outcome) {
+  PendingTable(String name, Storage storage, Transaction transaction, Outcome outcome) {
     this.name = name;
     this.storage = storage;
     this.transaction = transaction;
@@ -52,37 +60,60 @@ public final class PendingTable implements StagedTable, SupportsWrite {
   }
 
   @Override
+  public Transform[] partitioning() {
+    return PartitionTransforms.toSpark(soFar().metadata().spec());
+  }
+
+  @Override
   public Set<TableCapability> capabilities() {
     return Set.of(TableCapability.BATCH_WRITE, TableCapability.TRUNCATE);
   }
 
   @Override
   public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
-    return new TableWriteBuilder(
-        new WriteTarget(soFar(), transaction.table(), List.of(), dimensions -> {}), info.options());
+    TableWriteBuilder.upsertKey(soFar(), info.options());
+    return new SupportsTruncate() {
+      @Override
+      public WriteBuilder truncate() {
+        return this;
+      }
+
+      @Override
+      public Write build() {
+        return new TableWrite(WriteTarget.pending(soFar()), "create", PendingTable.this::add);
+      }
+    };
   }
 
   @Override
   public void commitStagedChanges() {
     IcebergTable table = soFar();
-    // Listed now, because a failed commit deletes the manifests.
-    table.dataFiles();
-    mayBeCommitted = true;
-    try {
-      transaction.commitTransaction();
-    } catch (RuntimeException e) {
-      mayBeCommitted = !(e instanceof CleanableFailure);
-      throw e;
-    }
+    commitStarted = true;
+    Commits.orDiscard(transaction::commitTransaction, this::discard);
     outcome.committed(table);
   }
 
   @Override
   public void abortStagedChanges() {
-    if (!mayBeCommitted) {
-      soFar().dataFiles().forEach(file -> storage.delete(file.location()));
-      outcome.abandoned();
+    if (!commitStarted) {
+      discard();
     }
+  }
+
+  private void add(List<DataFile> files) {
+    IcebergTable table = soFar();
+    PrimaryKey.of(table.schema(), table.properties()).ifPresent(key -> key.check(table, LiveFile.uncommitted(files)));
+    if (!files.isEmpty()) {
+      AppendFiles append = transaction.newAppend();
+      files.forEach(append::appendFile);
+      append.commit();
+      written = files;
+    }
+  }
+
+  private void discard() {
+    written.forEach(file -> storage.delete(file.location()));
+    outcome.abandoned();
   }
 
   private IcebergTable soFar() {

@@ -34,15 +34,20 @@ public final class IcebergTypes {
     return new Schema(new IcebergTypes().fields(schema, "", 0));
   }
 
-  private List<Types.NestedField> fields(StructType struct, String prefix, int depth) {
+  /** The ids of nested fields are placeholders. */
+public static Type typeOf(String column, DataType type) { return new IcebergTypes().convert(type, column, 0); }
+
+public static void checkFormat(Schema schema, int formatVersion) { ColumnDefaults.checkFormat(schema, formatVersion); Schema.checkCompatibility(schema, formatVersion); }
+
+private List<Types.NestedField> fields(StructType struct, String prefix, int depth) {
     List<Types.NestedField> fields = new ArrayList<>();
     for (StructField field : struct.fields()) {
-      fields.add(
-          Types.NestedField.builder()
+      Type type = convert(field.dataType(), prefix + field.name(), depth);
+fields.add(Types.NestedField.builder()
               .withId(++lastId)
               .isOptional(field.nullable() || field.dataType() instanceof NullType)
               .withName(field.name())
-              .ofType(convert(field.dataType(), prefix + field.name(), depth))
+              .ofType(type).withWriteDefault(depth == 0 ? ColumnDefaults.of(field, type) : null)
               .withDoc(field.getComment().isDefined() ? field.getComment().get() : null)
               .build());
     }

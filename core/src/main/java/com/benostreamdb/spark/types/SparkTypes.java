@@ -30,20 +30,10 @@ public final class SparkTypes {
   }
 
   private static StructField field(Types.NestedField field, int depth) {
-    if (field.initialDefaultLiteral() != null) {
-      throw new UnsupportedOperationException(
-          "Column "
-              + field.name()
-              + " has a default value, which BenoStream cannot read. Use Iceberg's own connector"
-              + " for this table");
-    }
-    StructField converted =
-        new StructField(
-            field.name(),
-            convert(field.type(), field.name(), depth),
-            field.isOptional(),
-            Metadata.empty());
-    return field.doc() == null ? converted : converted.withComment(field.doc());
+    DataType type = convert(field.type(), field.name(), depth);
+StructField converted = new StructField(field.name(), type, field.isOptional(), depth == 0 ? ColumnDefaults.metadataOf(field, type) : Metadata.empty());
+
+return field.doc() == null ? converted : converted.withComment(field.doc());
   }
 
   private static DataType convert(Type type, String column, int depth) {

@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.types;
 
+import com.benostreamdb.spark.config.SqlNames;
 import com.benostreamdb.spark.api.Column;
 import com.benostreamdb.spark.api.ColumnType;
 import com.benostreamdb.spark.api.FieldRef;
@@ -69,7 +70,9 @@ public record TableField(List<Types.NestedField> path) {
     return String.join(".", names());
   }
 
-  public DataType sparkType() {
+  public String sqlName() { return SqlNames.quote(names()); }
+
+public DataType sparkType() {
     return SparkTypes.typeOf(field());
   }
 

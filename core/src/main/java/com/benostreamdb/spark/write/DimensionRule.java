@@ -1,5 +1,8 @@
 package com.benostreamdb.spark.write;
 
+import org.apache.spark.sql.catalyst.util.ArrayData;
+import org.apache.spark.sql.types.DataType;
+import com.benostreamdb.spark.types.RowPath;
 import com.benostreamdb.spark.api.SegmentSpec;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.index.HnswIndex;
@@ -12,14 +15,13 @@ import org.apache.iceberg.types.Types;
 import org.apache.spark.sql.catalyst.InternalRow;
 
 /**
- * Refuses a vector that the column's index could not hold. {@code ordinals} lead to the column.
+ * Refuses a vector that the column's index could not hold.
  *
  * @param dimension {@link #UNKNOWN} until the index has seen a vector
  */
-record DimensionRule(
-    String column, String index, int dimension, List<Integer> ordinals, List<Integer> structSizes)
-    implements Serializable {
-  static final int UNKNOWN = -1;
+record DimensionRule(String column, String index, int dimension, RowPath path, DataType type) implements Serializable {
+
+static final int UNKNOWN = -1;
 
   static List<DimensionRule> of(IcebergTable table, List<Index> indexes) {
     return HnswIndex.among(indexes).stream()
@@ -29,41 +31,19 @@ record DimensionRule(
                     .filter(TableField::holdsVectors)
                     .map(
                         column ->
-                            of(
-                                table,
-                                column,
-                                index.index().name(),
-                                index.dimension().orElse(UNKNOWN)))
-                    .stream())
+                            new DimensionRule(column.name(), index.index().name(), index.dimension().orElse(UNKNOWN), RowPath.to(table.schema(), column), column.sparkType()))
+
+.stream())
         .toList();
   }
 
-  private static DimensionRule of(
-      IcebergTable table, TableField column, String index, int dimension) {
-    List<Integer> ordinals = new ArrayList<>();
-    List<Integer> structSizes = new ArrayList<>();
-    org.apache.iceberg.types.Type parent = table.schema().asStruct();
-    for (Types.NestedField step : column.path()) {
-      ordinals.add(parent.asStructType().fields().indexOf(step));
-      structSizes.add(parent.asStructType().fields().size());
-      parent = step.type();
-    }
-    return new DimensionRule(column.name(), index, dimension, ordinals, structSizes);
-  }
+  
 
-  /** The length of the row's vector, or {@link #UNKNOWN} if it is null. */
+/** The length of the row's vector, or {@link #UNKNOWN} if it is null. */
   int lengthIn(InternalRow row) {
-    InternalRow holder = row;
-    for (int level = 0; !holder.isNullAt(ordinals.get(level)); level++) {
-      if (level == ordinals.size() - 1) {
-        return holder.getArray(ordinals.get(level)).numElements();
-      }
-      holder = holder.getStruct(ordinals.get(level), structSizes.get(level + 1));
-    }
-    return UNKNOWN;
-  }
+    return path.valueIn(row, type) instanceof ArrayData vector ? vector.numElements() : UNKNOWN; }
 
-  /** The dimension once a vector of this length has joined those seen so far. */
+/** The dimension once a vector of this length has joined those seen so far. */
   int admit(int soFar, int length) {
     if (length == soFar || length == UNKNOWN) {
       return soFar;

@@ -15,13 +15,14 @@ final class NativeBatchReader implements BatchReader {
   private final VectorSchemaRoot batch;
   private final TaskMonitor monitor;
   private final long handle;
+  
   private int rowCount;
-  private boolean closed;
+private boolean closed;
 
   NativeBatchReader(List<Column> columns, TaskMonitor monitor, LongSupplier open) {
     this.monitor = monitor;
     // Empty vectors hold no memory, so nothing leaks if opening fails.
-    batch = VectorSchemaRoot.create(ArrowLayout.of(columns), ArrowMemory.ROOT);
+    batch = NativeEngine.get().newBatch(columns);
     handle = open.getAsLong();
   }
 
@@ -37,12 +38,9 @@ final class NativeBatchReader implements BatchReader {
         array.close();
       }
     }
-    rowCount =
-        filled
-            ? ArrowImport.load(
-                array.memoryAddress(), vectors(), ArrowMemory.ROOT, () -> release(array))
-            : 0;
-    return filled;
+    rowCount = filled ? ArrowImport.load(array.memoryAddress(), vectors(), ArrowMemory.ROOT, () -> release(array)) : 0;
+
+return filled;
   }
 
   private static void release(ArrowBuf array) {
@@ -52,16 +50,11 @@ final class NativeBatchReader implements BatchReader {
   }
 
   @Override
-  public int rowCount() {
-    return rowCount;
-  }
+  public int rowCount() { return rowCount; }
 
-  @Override
-  public List<FieldVector> vectors() {
-    return batch.getFieldVectors();
-  }
+@Override public List<FieldVector> vectors() { return batch.getFieldVectors(); }
 
-  @Override
+@Override
   public ScanMetrics metrics() {
     return Wire.decode(NativeCalls.scanMetrics(handle), ScanMetrics.class);
   }

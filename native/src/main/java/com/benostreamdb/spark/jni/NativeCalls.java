@@ -23,7 +23,11 @@ final class NativeCalls {
 
   static native byte[] list(byte[] path);
 
-  static native void delete(byte[] path, boolean folder);
+  static native byte[] walk(byte[] path);
+
+static native byte[] deletedPositions(byte[] path, byte[] sources);
+
+static native void delete(byte[] path, boolean folder);
 
   static native long openScan(byte[] request);
 

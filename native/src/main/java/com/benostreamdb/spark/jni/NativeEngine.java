@@ -1,5 +1,9 @@
 package com.benostreamdb.spark.jni;
 
+import com.benostreamdb.spark.api.Column;
+import java.util.List;
+import com.benostreamdb.spark.api.PositionDeletes;
+import org.apache.arrow.vector.VectorSchemaRoot;
 import com.benostreamdb.spark.api.BatchReader;
 import com.benostreamdb.spark.api.BuildRequest;
 import com.benostreamdb.spark.api.Engine;
@@ -53,7 +57,9 @@ public final class NativeEngine implements Engine {
   }
 
   @Override
-  public FileWriter createFile(String path, WriteRequest request) {
+  public VectorSchemaRoot newBatch(List<Column> columns) { return VectorSchemaRoot.create(ArrowLayout.of(columns), ArrowMemory.ROOT); }
+
+@Override public FileWriter createFile(String path, WriteRequest request) {
     return new NativeFileWriter(path, request);
   }
 
@@ -62,4 +68,6 @@ public final class NativeEngine implements Engine {
     return Wire.decode(NativeCalls.buildSegment(Wire.encode(request), monitor), Built.class)
         .sizeBytes();
   }
+
+@Override public byte[] deletedPositions(String dataFile, List<PositionDeletes> sources) { return NativeCalls.deletedPositions(Wire.encode(dataFile), Wire.encode(sources.toArray(PositionDeletes[]::new))); }
 }

@@ -7,24 +7,14 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 
 /** An open native Parquet writer. */
 final class NativeFileWriter implements FileWriter {
-  private final VectorSchemaRoot batch;
   private final long handle;
-  private boolean closed;
+private boolean closed;
 
-  NativeFileWriter(String path, WriteRequest request) {
-    // Empty vectors hold no memory, so nothing leaks if opening fails.
-    batch = VectorSchemaRoot.create(ArrowLayout.of(request.columns()), ArrowMemory.ROOT);
-    handle = NativeCalls.openWriter(Wire.encode(path), Wire.encode(request));
-  }
+NativeFileWriter(String path, WriteRequest request) { handle = NativeCalls.openWriter(Wire.encode(path), Wire.encode(request)); }
 
-  @Override
-  public VectorSchemaRoot batch() {
-    return batch;
-  }
+@Override public long write(VectorSchemaRoot batch) {
 
-  @Override
-  public long write() {
-    try (ArrowExport loan =
+try (ArrowExport loan =
         new ArrowExport(batch, ArrowMemory.ROOT, NativeCalls.loanReleaseCallback())) {
       return NativeCalls.writeBatch(handle, loan.address());
     }
@@ -39,9 +29,7 @@ final class NativeFileWriter implements FileWriter {
   public void close() {
     if (!closed) {
       closed = true;
-      try (batch) {
-        NativeCalls.closeWriter(handle);
-      }
+      NativeCalls.closeWriter(handle);
     }
   }
 }

@@ -41,4 +41,6 @@ final class NativeStorage implements Storage {
   public void deleteFolder(String folder) {
     NativeCalls.delete(Wire.encode(folder), /* folder= */ true);
   }
+
+@Override public List<Storage.StoredFile> walk(String folder) { return List.of(Wire.decode(NativeCalls.walk(Wire.encode(folder)), Storage.StoredFile[].class)); }
 }

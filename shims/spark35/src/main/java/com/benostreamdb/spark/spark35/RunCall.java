@@ -1,5 +1,7 @@
 package com.benostreamdb.spark.spark35;
 
+import org.apache.spark.sql.catalyst.expressions.EvalMode;
+import org.apache.spark.sql.types.StringType;
 import com.benostreamdb.spark.procedures.Parameter;
 import com.benostreamdb.spark.procedures.Procedure;
 import java.util.List;
@@ -74,7 +76,8 @@ final class RunCall extends Rule<LogicalPlan> {
     for (int i = 0; i < values.length; i++) {
       Parameter parameter = call.supplied().get(i);
       Expression argument = ((Alias) evaluable.projectList().apply(i + 1)).child();
-      if (!argument.foldable() || !Cast.canANSIStoreAssign(argument.dataType(), parameter.type())) {
+      boolean fits = Cast.canANSIStoreAssign(argument.dataType(), parameter.type()) || (argument.dataType() instanceof StringType && Cast.canCast(argument.dataType(), parameter.type()));
+if (!argument.foldable() || !fits) {
         throw call.procedure()
             .misuse(
                 "The argument "
@@ -83,7 +86,7 @@ final class RunCall extends Rule<LogicalPlan> {
                     + parameter.type().sql());
       }
       values[i] =
-          new Cast(argument, parameter.type(), Option.apply(conf().sessionLocalTimeZone()))
+          new Cast(argument, parameter.type(), Option.apply(conf().sessionLocalTimeZone()), EvalMode.ANSI())
               .eval(InternalRow.empty());
     }
     List<InternalRow> rows =

@@ -1,5 +1,10 @@
 package com.benostreamdb.spark.spark35;
 
+import org.apache.spark.sql.Dataset;
+import scala.Option;
+import org.apache.spark.sql.Row;import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import org.apache.spark.sql.connector.catalog.Table;
+
 import com.benostreamdb.spark.shim.SparkShim;
 import java.util.List;
 import java.util.Optional;
@@ -32,4 +37,6 @@ public class Spark35Shim implements SparkShim {
     extensions.injectParser(CallParser::new);
     extensions.injectPostHocResolutionRule(session -> new RunCall());
   }
+
+@Override public Dataset<Row> read(SparkSession session, Table table) { return Dataset.ofRows(session, DataSourceV2Relation.create(table, Option.empty(), Option.empty())); }
 }

@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.spark40;
 
+import com.benostreamdb.spark.scan.LocalRows;
 import com.benostreamdb.spark.procedures.Parameter;
 import com.benostreamdb.spark.procedures.Procedure;
 import java.util.Arrays;
@@ -91,15 +92,11 @@ public record ProcedureAdapter(TableCatalog catalog, Procedure procedure)
     @Override
     public Iterator<Scan> call(InternalRow values) {
       return List.<Scan>of(
-              new Result(procedure.resultSchema(), procedure.call(catalog, supplied, values)))
+              new LocalRows(procedure.name(), procedure.resultSchema(), procedure.call(catalog, supplied, values)))
           .iterator();
     }
   }
 
-  private record Result(StructType readSchema, List<InternalRow> result) implements LocalScan {
-    @Override
-    public InternalRow[] rows() {
-      return result.toArray(InternalRow[]::new);
-    }
-  }
+  
+
 }

@@ -1,5 +1,10 @@
 package com.benostreamdb.spark.spark40;
 
+import org.apache.spark.sql.Dataset;
+import scala.Option;
+import org.apache.spark.sql.Row;import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import org.apache.spark.sql.connector.catalog.Table;
+
 import com.benostreamdb.spark.shim.SparkShim;
 import java.util.List;
 import java.util.Optional;
@@ -48,4 +53,6 @@ public class Spark40Shim implements SparkShim {
     return type instanceof StringType text
         && text.collationId() == CollationFactory.UTF8_BINARY_COLLATION_ID;
   }
+
+@Override public Dataset<Row> read(SparkSession session, Table table) { return org.apache.spark.sql.classic.Dataset.ofRows((org.apache.spark.sql.classic.SparkSession) session, DataSourceV2Relation.create(table, Option.empty(), Option.empty())); }
 }

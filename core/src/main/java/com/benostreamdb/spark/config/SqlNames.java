@@ -1,11 +1,9 @@
-package com.benostreamdb.spark.table;
-
-import static java.util.stream.Collectors.joining;
+package com.benostreamdb.spark.config;
 
 import java.util.List;
 import org.apache.spark.sql.catalyst.util.QuotingUtils;
+import static java.util.stream.Collectors.joining;
 import org.apache.spark.sql.connector.expressions.Expressions;
-
 /** Converts between multi-part names and their SQL text. */
 public final class SqlNames {
   private SqlNames() {}

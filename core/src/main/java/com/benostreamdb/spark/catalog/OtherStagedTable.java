@@ -1,0 +1,60 @@
+package com.benostreamdb.spark.catalog;
+
+import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.connector.catalog.CatalogV2Util;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.connector.write.LogicalWriteInfo;
+import java.util.Map;
+import java.util.Set;
+import org.apache.spark.sql.connector.catalog.StagedTable;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.connector.catalog.SupportsWrite;
+import org.apache.spark.sql.connector.catalog.TableCapability;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.connector.write.WriteBuilder;
+import org.apache.spark.sql.connector.catalog.Table;
+/** Another format's new table, which exists at once and is dropped on failure, as Spark does it. */
+record OtherStagedTable(TableCatalog catalog, Identifier identifier, Table table) implements StagedTable, SupportsWrite {
+  static StagedTable create(TableCatalog catalog, Identifier identifier, StructType schema, Transform[] partitions, Map<String, String> properties) {
+    try {
+      Table created = catalog.createTable(identifier, CatalogV2Util.structTypeToV2Columns(schema), partitions, properties);
+      return new OtherStagedTable(catalog, identifier, created == null ? catalog.loadTable(identifier) : created);
+    } catch (AnalysisException e) {
+      throw Undeclared.raise(e);
+    }
+  }
+
+  @Override
+  public String name() {
+    return table.name();
+  }
+
+  @Override
+  public StructType schema() {
+    return CatalogV2Util.v2ColumnsToStructType(table.columns());
+  }
+
+  @Override
+  public Transform[] partitioning() {
+    return table.partitioning();
+  }
+
+  @Override
+  public Set<TableCapability> capabilities() {
+    return table.capabilities();
+  }
+
+  @Override
+  public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+    return ((SupportsWrite) table).newWriteBuilder(info);
+  }
+
+  @Override
+  public void commitStagedChanges() {}
+
+  @Override
+  public void abortStagedChanges() {
+    catalog.dropTable(identifier);
+  }
+}

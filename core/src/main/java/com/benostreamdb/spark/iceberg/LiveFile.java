@@ -1,0 +1,56 @@
+package com.benostreamdb.spark.iceberg;
+
+import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.util.ContentFileUtil;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileContent;
+import com.benostreamdb.spark.api.FileSlice;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.OptionalLong;
+import com.benostreamdb.spark.api.PositionDeletes;
+/**
+ * A data file of a snapshot, with the delete files that apply to it.
+ *
+ * @param number its place among the snapshot's files
+ */
+public record LiveFile(int number, DataFile data, List<DeleteFile> deletes) {
+  /** Files that no snapshot has yet. */
+  public static List<LiveFile> uncommitted(List<DataFile> files) {
+    return IntStream.range(0, files.size()).mapToObj(i -> new LiveFile(i, files.get(i), List.of())).toList();
+  }
+
+  public static FileSlice rowsOf(ContentFile<?> file) {
+    return new FileSlice(file.location(), file.fileSizeInBytes(), 0, file.recordCount());
+  }
+
+  /** Deleted rows too. */
+  public FileSlice rows() {
+    return rowsOf(data);
+  }
+
+  /** Empty where only reading the delete files would tell. */
+  public OptionalLong liveRows() {
+    if (deletes.isEmpty()) {
+      return OptionalLong.of(data.recordCount());
+    }
+    return deletes.size() == 1 && ContentFileUtil.isDV(deletes.get(0))
+        ? OptionalLong.of(data.recordCount() - deletes.get(0).recordCount())
+        : OptionalLong.empty();
+  }
+
+  /** The delete files that concern no other data file. */
+  public List<DeleteFile> ownDeletes() {
+    return deletes.stream().filter(ContentFileUtil::isFileScoped).toList();
+  }
+
+  public List<PositionDeletes> positionDeletes() {
+    return deletes.stream()
+        .filter(file -> file.content() == FileContent.POSITION_DELETES)
+        .<PositionDeletes>map(file -> ContentFileUtil.isDV(file)
+            ? new PositionDeletes.DeletionVector(file.location(), file.fileSizeInBytes(), file.contentOffset(), file.contentSizeInBytes(), file.recordCount())
+            : new PositionDeletes.PositionFile(rowsOf(file)))
+        .toList();
+  }
+}

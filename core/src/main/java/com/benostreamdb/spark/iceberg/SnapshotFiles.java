@@ -1,0 +1,73 @@
+package com.benostreamdb.spark.iceberg;
+import org.apache.iceberg.TableScan;
+
+import java.util.ArrayList;
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import org.apache.iceberg.io.CloseableIterable;
+import java.util.Comparator;
+import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.FileScanTask;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.io.UncheckedIOException;
+/** The files of snapshots, cached because reading manifests costs more than a search. */
+final class SnapshotFiles {
+  /** Bounded by column statistics, of which a file has one set for each column. */
+  private static final Cache<String, List<LiveFile>> BY_SNAPSHOT =
+      Caffeine.newBuilder()
+          .maximumWeight(2_000_000)
+          .<String, List<LiveFile>>weigher((snapshot, files) -> 100 + files.stream().mapToInt(SnapshotFiles::weight).sum())
+          .softValues()
+          .executor(Runnable::run)
+          .build();
+
+  private SnapshotFiles() {}
+
+  /** Partition values take the types of the latest columns, so those are part of the key. */
+  static List<LiveFile> of(IcebergTable table) {
+    return table.snapshotId()
+        .map(id -> BY_SNAPSHOT.get(table.uuid() + "/" + id + "/" + table.metadata().currentSchemaId(), key -> read(table, id)))
+        .orElse(List.of());
+  }
+
+  private static List<LiveFile> read(IcebergTable table, long snapshotId) {
+    TableScan scan = table.forUpdate().newScan().includeColumnStats();
+    if (!table.isCurrent()) {
+      scan = scan.useSnapshot(snapshotId);
+    }
+    List<FileScanTask> tasks = new ArrayList<>();
+    try (CloseableIterable<FileScanTask> planned = scan.planFiles()) {
+      planned.forEach(tasks::add);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    tasks.removeIf(task -> task.file().recordCount() == 0);
+    // Manifests are read in parallel, so their order varies.
+    tasks.sort(Comparator.comparing(FileScanTask::file,
+        Comparator.comparing(DataFile::dataSequenceNumber, Comparator.nullsFirst(Comparator.naturalOrder())).thenComparing(DataFile::location)));
+    List<LiveFile> files = new ArrayList<>();
+    for (FileScanTask task : tasks) {
+      checkReadable(table, task.file());
+      task.deletes().forEach(deletes -> checkReadable(table, deletes));
+      files.add(new LiveFile(files.size(), task.file(), List.copyOf(task.deletes())));
+    }
+    return List.copyOf(files);
+  }
+
+  private static void checkReadable(IcebergTable table, ContentFile<?> file) {
+    boolean encrypted = file.keyMetadata() != null && file.keyMetadata().hasRemaining();
+    if (encrypted || (file.format() != FileFormat.PARQUET && file.format() != FileFormat.PUFFIN)) {
+      throw new UnsupportedOperationException("The table at " + table.location() + " has " + (encrypted ? "encrypted" : file.format())
+          + " files, which BenoStream cannot read. Rewrite them as plain Parquet with Iceberg's rewrite_data_files");
+    }
+  }
+
+  private static int weight(LiveFile file) {
+    Map<Integer, Long> sizes = file.data().columnSizes();
+    return 4 + (sizes == null ? 0 : sizes.size()) + file.deletes().size();
+  }
+}

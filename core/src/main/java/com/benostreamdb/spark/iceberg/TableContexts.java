@@ -1,0 +1,102 @@
+package com.benostreamdb.spark.iceberg;
+
+import java.util.Collection;
+import java.util.Comparator;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import com.benostreamdb.spark.api.FieldRef;
+import org.apache.iceberg.FileContent;
+import com.benostreamdb.spark.api.FileSlice;
+import java.util.HashMap;
+import java.util.List;
+import com.benostreamdb.spark.api.Literal;
+import java.util.Map;
+import org.apache.iceberg.mapping.NameMappingParser;
+import org.jspecify.annotations.Nullable;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.Schema;
+import java.util.stream.Stream;
+import com.benostreamdb.spark.api.TableContext;
+import com.benostreamdb.spark.types.TableField;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+import org.apache.iceberg.mapping.MappedField;
+import org.apache.iceberg.mapping.MappedFields;
+/** Tells the engine what the table knows about the files that a task reads. */
+public final class TableContexts {
+  private final IcebergTable table;
+  private final Map<String, LiveFile> files = new HashMap<>();
+  private final Map<Integer, Literal> defaults = new HashMap<>();
+  private final List<TableContext.MappedField> nameMapping;
+
+  public TableContexts(IcebergTable table, List<LiveFile> files) {
+    this.table = table;
+    files.forEach(file -> this.files.put(file.data().location(), file));
+    for (Types.NestedField field : TypeUtil.indexById(table.schema().asStruct()).values()) {
+      IcebergValues.toLiteral(field.type(), field.initialDefault()).ifPresent(value -> defaults.put(field.fieldId(), value));
+    }
+    String mapping = table.properties().get(TableProperties.DEFAULT_NAME_MAPPING);
+    nameMapping = mapping == null ? List.of() : mapped(NameMappingParser.fromJson(mapping).asMappedFields());
+  }
+
+  public TableContext of(Collection<FileSlice> slices) {
+    Map<String, TableContext.FileContext> byPath = new HashMap<>();
+    slices.forEach(slice -> byPath.computeIfAbsent(slice.path(), path -> of(requireNonNull(files.get(path)))));
+    return new TableContext(nameMapping, byPath);
+  }
+
+  private TableContext.FileContext of(LiveFile file) {
+    DataFile data = file.data();
+    return new TableContext.FileContext(
+        constants(file),
+        data.firstRowId() == null ? null : new TableContext.Lineage(data.firstRowId(), data.dataSequenceNumber()),
+        new TableContext.Deletes(file.positionDeletes(), equalityDeletes(file)));
+  }
+
+  /** A file that was imported from a Hive table lacks its partition columns. */
+  private Map<Integer, Literal> constants(LiveFile file) {
+    Map<Integer, Literal> constants = new HashMap<>(defaults);
+    constants.put(RowFields.FILE_NUMBER.id(), Literal.Whole.of(file.number()));
+    List<PartitionField> fields = table.metadata().spec(file.data().specId()).fields();
+    for (int i = 0; i < fields.size(); i++) {
+      int source = fields.get(i).sourceId();
+      Type type = table.schema().findType(source);
+      if (type != null && fields.get(i).transform().isIdentity()) {
+        constants.remove(source);
+        IcebergValues.toLiteral(type, file.data().partition().get(i, Object.class)).ifPresent(value -> constants.put(source, value));
+      }
+    }
+    return constants;
+  }
+
+  private List<TableContext.EqualityDeletes> equalityDeletes(LiveFile file) {
+    return file.deletes().stream()
+        .filter(deletes -> deletes.content() == FileContent.EQUALITY_DELETES)
+        .collect(groupingBy(DeleteFile::equalityFieldIds))
+        .entrySet().stream()
+        .map(group -> new TableContext.EqualityDeletes(
+            group.getKey().stream().map(this::field).toList(),
+            group.getValue().stream().map(LiveFile::rowsOf).toList()))
+        .toList();
+  }
+
+  /** An equality delete still applies after its column is dropped. */
+  private FieldRef field(int id) {
+    return Stream.concat(Stream.of(table.schema()), table.metadata().schemas().stream().sorted(Comparator.comparing(Schema::schemaId).reversed()))
+        .flatMap(schema -> TableField.withId(schema, id).stream())
+        .findFirst()
+        .orElseThrow(() -> new UnsupportedOperationException("The table at " + table.location() + " has equality deletes on the field " + id
+            + ", which none of its schemas has. Apply them with the writer that made them"))
+        .ref();
+  }
+
+  private static List<TableContext.MappedField> mapped(@Nullable MappedFields fields) {
+    return fields == null ? List.of() : fields.fields().stream()
+        .map((MappedField field) -> new TableContext.MappedField(field.id(), List.copyOf(field.names()), mapped(field.nestedMapping())))
+        .toList();
+  }
+}

@@ -1,0 +1,34 @@
+package com.benostreamdb.spark.maintenance;
+
+import com.benostreamdb.spark.api.BatchReader;
+import com.benostreamdb.spark.iceberg.Commits;
+import org.apache.iceberg.DataFile;
+import org.apache.arrow.vector.FieldVector;
+import com.benostreamdb.spark.write.FileLayout;
+import com.benostreamdb.spark.write.FileSequence;
+import java.util.List;
+import com.benostreamdb.spark.task.NamedJob;
+import com.benostreamdb.spark.jni.NativeEngine;
+import com.benostreamdb.spark.api.ScanRequest;
+import com.benostreamdb.spark.task.SparkTaskMonitor;
+import org.apache.iceberg.StructLike;
+import org.apache.arrow.vector.VectorSchemaRoot;
+/** Copies the live rows of one partition's files into new ones, batch by batch. */
+record RewriteTask(ScanRequest rows, FileLayout layout, StructLike partition) implements NamedJob.Task<List<DataFile>> {
+  @Override
+  public List<DataFile> run() {
+    FileSequence files = new FileSequence(layout);
+    Commits.orDiscard(() -> copyTo(files), files::discard);
+    return files.files();
+  }
+
+  private void copyTo(FileSequence files) {
+    try (BatchReader reader = NativeEngine.get().scan(rows, SparkTaskMonitor.silent())) {
+      while (reader.next()) {
+        List<FieldVector> vectors = reader.vectors();
+files.write(new VectorSchemaRoot(vectors.stream().map(FieldVector::getField).toList(), vectors, reader.rowCount()), partition);
+      }
+      files.endFile(partition);
+    }
+  }
+}

@@ -1,0 +1,67 @@
+package com.benostreamdb.spark.rowlevel;
+
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.apache.spark.sql.catalyst.plans.logical.Command;
+import org.apache.spark.sql.connector.write.DeltaWrite;
+import org.apache.spark.sql.connector.write.DeltaWriteBuilder;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.config.KnownNames;
+import java.util.List;
+import org.apache.spark.sql.connector.write.LogicalWriteInfo;
+import org.apache.spark.sql.connector.expressions.NamedReference;
+import com.benostreamdb.spark.api.Predicate;
+import com.benostreamdb.spark.scan.QueryReads;
+import com.benostreamdb.spark.iceberg.RowFields;
+import org.apache.spark.sql.connector.read.ScanBuilder;
+import org.apache.spark.sql.connector.write.SupportsDelta;
+import org.apache.spark.sql.connector.expressions.Expressions;
+/** A DELETE, UPDATE or MERGE, which marks rows as deleted and appends their new versions. */
+public record DeltaOperation(IcebergTable loaded, Command command) implements SupportsDelta {
+  @Override
+  public String description() {
+    return "BenoStream " + command;
+  }
+
+  /** With runtime filters, Spark would run the statement's join twice. */
+  @Override
+  public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
+    return QueryReads.scanLatest(loaded, options, /* takesRuntimeFilters= */ false);
+  }
+
+  @Override
+  public DeltaWriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+    KnownNames.checkOptions("write option", info.options(), List.of(), List.of());
+    // Spark leaves out a scan that can return no row.
+    QueryReads.Read read = QueryReads.of(loaded).orElseGet(() -> new QueryReads.Read(QueryReads.latestOf(loaded), Predicate.Constant.FALSE));
+    return new DeltaWriteBuilder() {
+      @Override
+      public DeltaWrite build() {
+        return new RowDeltaWrite(read, command != Command.DELETE, keptFields());
+      }
+    };
+  }
+
+  @Override
+  public NamedReference[] rowId() {
+    return references(List.of(RowFields.FILE_NUMBER, RowFields.POSITION));
+  }
+
+  @Override
+  public NamedReference[] requiredMetadataAttributes() {
+    return references(keptFields());
+  }
+
+  @Override
+  public String toString() {
+    return description();
+  }
+
+  /** An updated row keeps its id, and inherits the sequence number of the commit. */
+  private List<RowFields> keptFields() {
+    return loaded.hasRowLineage() && command != Command.DELETE ? List.of(RowFields.ROW_ID) : List.of();
+  }
+
+  private NamedReference[] references(List<RowFields> fields) {
+    return fields.stream().map(field -> Expressions.column(field.in(loaded.schema()).name())).toArray(NamedReference[]::new);
+  }
+}

@@ -1,0 +1,78 @@
+package com.benostreamdb.spark.rowlevel;
+
+import org.apache.spark.sql.connector.write.DeltaWriter;
+import org.apache.spark.sql.connector.write.DeltaWriterFactory;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.JoinedRow;
+import org.jspecify.annotations.Nullable;
+import com.benostreamdb.spark.write.TaskFiles;
+import com.benostreamdb.spark.write.TaskWriter;
+import org.apache.spark.sql.connector.write.WriterCommitMessage;
+/**
+ * Writes a task's new rows, and gathers the positions that it deletes. Those go to the driver as
+ * bitmaps, which spares the statement a shuffle by file.
+ */
+final class DeltaTaskWriter implements DeltaWriter<InternalRow> {
+  /** The rows end with {@code keptFields} hidden columns, which Spark passes as metadata. */
+  record Factory(TaskWriter.Factory rows, int keptFields) implements DeltaWriterFactory {
+    @Override
+    public DeltaWriter<InternalRow> createWriter(int partition, long taskAttempt) {
+      return new DeltaTaskWriter(rows.createWriter(partition, taskAttempt), keptFields);
+    }
+  }
+
+  /** Not a record, since Kryo may have to serialize it. */
+  static final class Result implements WriterCommitMessage {
+    private static final long serialVersionUID = 1;
+
+    final TaskFiles files;
+    final byte[] deleted;
+
+    Result(TaskFiles files, byte[] deleted) {
+      this.files = files;
+      this.deleted = deleted;
+    }
+  }
+
+  private final TaskWriter rows;
+  private final RowPositions deleted = new RowPositions();
+  private final InternalRow noMetadata;
+  private final JoinedRow joined = new JoinedRow();
+
+  private DeltaTaskWriter(TaskWriter rows, int keptFields) {
+    this.rows = rows;
+    this.noMetadata = new GenericInternalRow(keptFields);
+  }
+
+  @Override
+  public void delete(@Nullable InternalRow metadata, InternalRow id) {
+    deleted.add(id.getInt(0), id.getLong(1));
+  }
+
+  @Override
+  public void update(@Nullable InternalRow metadata, InternalRow id, InternalRow row) {
+    delete(metadata, id);
+    rows.write(joined.apply(row, metadata == null ? noMetadata : metadata));
+  }
+
+  @Override
+  public void insert(InternalRow row) {
+    rows.write(joined.apply(row, noMetadata));
+  }
+
+  @Override
+  public WriterCommitMessage commit() {
+    return new Result(rows.commit(), deleted.toBytes());
+  }
+
+  @Override
+  public void abort() {
+    rows.abort();
+  }
+
+  @Override
+  public void close() {
+    rows.close();
+  }
+}

@@ -1,0 +1,60 @@
+package com.benostreamdb.spark.rowlevel;
+
+import org.apache.spark.sql.connector.write.DeltaBatchWrite;
+import org.apache.spark.sql.connector.write.DeltaWrite;
+import org.apache.spark.sql.connector.write.DeltaWriterFactory;
+import java.util.List;
+import com.benostreamdb.spark.write.NewFiles;
+import org.apache.spark.sql.connector.write.PhysicalWriteInfo;
+import com.benostreamdb.spark.scan.QueryReads;
+import com.benostreamdb.spark.iceberg.RowFields;
+import com.benostreamdb.spark.write.TaskFiles;
+import com.benostreamdb.spark.write.WriteTarget;
+import org.apache.spark.sql.connector.write.WriterCommitMessage;
+/** Commits the new rows and the deleted positions of a row-level operation's tasks. */
+final class RowDeltaWrite extends NewFiles implements DeltaWrite, DeltaBatchWrite {
+  private final QueryReads.Read read;
+  private final List<RowFields> keptFields;
+
+  RowDeltaWrite(QueryReads.Read read, boolean writesRows, List<RowFields> keptFields) {
+    super(WriteTarget.existing(read.table()), writesRows);
+    this.read = read;
+    this.keptFields = keptFields;
+  }
+
+  @Override
+  public String description() {
+    return "BenoStream row changes";
+  }
+
+  @Override
+  public DeltaBatchWrite toBatch() {
+    return this;
+  }
+
+  @Override
+  public DeltaWriterFactory createBatchWriterFactory(PhysicalWriteInfo info) {
+    return new DeltaTaskWriter.Factory(writers(keptFields), keptFields.size());
+  }
+
+  @Override
+  public boolean useCommitCoordinator() {
+    return false;
+  }
+
+  @Override
+  public void commit(WriterCommitMessage[] messages) {
+    List<DeltaTaskWriter.Result> tasks = messagesOf(messages, DeltaTaskWriter.Result.class);
+    Removal removal = Removal.ofRows(RowPositions.union(tasks.stream().map(task -> task.deleted).toList()));
+    commitFiles(filesOf(tasks), added -> removal.commit(read, added));
+  }
+
+  @Override
+  public void abort(WriterCommitMessage[] messages) {
+    abortFiles(filesOf(messagesOf(messages, DeltaTaskWriter.Result.class)));
+  }
+
+  private static List<TaskFiles> filesOf(List<DeltaTaskWriter.Result> tasks) {
+    return tasks.stream().map(task -> task.files).toList();
+  }
+}

@@ -1,0 +1,28 @@
+package com.benostreamdb.spark.scan;
+
+import org.apache.iceberg.types.Conversions;
+import org.apache.iceberg.DataFile;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import com.benostreamdb.spark.types.TableField;
+/** Reads a column's statistics from a manifest entry, which may lack any of them. */
+final class FileFigures {
+  private FileFigures() {}
+
+  static Optional<Long> nulls(DataFile file, TableField field) {
+    return figure(file.nullValueCounts(), field);
+  }
+
+  static Optional<Long> nans(DataFile file, TableField field) {
+    return figure(file.nanValueCounts(), field);
+  }
+
+  static Optional<Object> bound(DataFile file, TableField field, boolean upper) {
+    return figure(upper ? file.upperBounds() : file.lowerBounds(), field).map(bytes -> Conversions.fromByteBuffer(field.field().type(), bytes));
+  }
+
+  private static <T> Optional<T> figure(@Nullable Map<Integer, T> byField, TableField field) {
+    return Optional.ofNullable(byField).map(figures -> figures.get(field.id()));
+  }
+}

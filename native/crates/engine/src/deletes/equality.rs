@@ -1,0 +1,86 @@
+//! Applies equality delete files, which name rows by the values of some fields.
+
+use std::collections::HashSet;
+use std::sync::{Arc, LazyLock};
+
+use arrow_array::{ArrayRef, BooleanArray, RecordBatch};
+use arrow_buffer::BooleanBuffer;
+use arrow_row::{RowConverter, Rows, SortField};
+use arrow_select::nullif::nullif;
+use quick_cache::Weighter;
+use quick_cache::sync::Cache;
+use serde::Deserialize;
+
+use crate::Result;
+use crate::parquet::{FileSlice, GroupRows};
+use crate::scan::{Scan, ScanMetrics};
+use crate::schema::{Column, FieldRef};
+
+const CACHE_BYTES: u64 = 256 << 20;
+const EXPECTED_FILES: usize = 128;
+const BYTES_AROUND_KEY: usize = 40;
+
+/// The files that compare the same fields.
+#[derive(Clone, Debug, Deserialize)]
+pub struct EqualityDeletes {
+    pub fields: Vec<FieldRef>,
+    pub files: Vec<FileSlice>,
+}
+
+type Keys = HashSet<Box<[u8]>>;
+
+/// The fields are part of the key, since their types decide how values are encoded.
+static LOADED: LazyLock<Cache<(FileSlice, Vec<FieldRef>), Arc<Keys>, ByMemory>> =
+    LazyLock::new(|| Cache::with_weighter(EXPECTED_FILES, CACHE_BYTES, ByMemory));
+
+#[derive(Clone)]
+struct ByMemory;
+
+impl<K> Weighter<K, Arc<Keys>> for ByMemory {
+    fn weight(&self, _: &K, keys: &Arc<Keys>) -> u64 {
+        keys.iter().map(|key| (key.len() + BYTES_AROUND_KEY) as u64).sum::<u64>().max(1)
+    }
+}
+
+impl EqualityDeletes {
+    /// The rows that none of the files deletes.
+    pub(crate) fn spare(&self, rows: GroupRows, metrics: &mut ScanMetrics) -> Result<GroupRows> {
+        if rows.count() == 0 {
+            return Ok(rows);
+        }
+        let deleted = self.files.iter().map(|file| self.load(file)).collect::<Result<Vec<_>>>()?;
+        rows.retain(&self.columns(), metrics, |batch| {
+            let keys = self.keys(batch)?;
+            Ok(BooleanBuffer::collect_bool(batch.num_rows(), |row| {
+                !deleted.iter().any(|set| set.contains(keys.row(row).data()))
+            }))
+        })
+    }
+
+    fn columns(&self) -> Vec<Column> {
+        self.fields.iter().map(FieldRef::root).collect()
+    }
+
+    fn load(&self, file: &FileSlice) -> Result<Arc<Keys>> {
+        LOADED.get_or_insert_with(&(file.clone(), self.fields.clone()), || {
+            let (mut scan, mut keys) = (Scan::of_file(file, self.columns(), None), Keys::new());
+            while let Some(batch) = scan.next(&mut |_| Ok(()))? {
+                keys.extend(self.keys(&batch)?.iter().map(|key| key.data().into()));
+            }
+            Ok(Arc::new(keys))
+        })
+    }
+
+    /// A null equals a null here, and a field is null where a struct around it is.
+    fn keys(&self, batch: &RecordBatch) -> Result<Rows> {
+        let values = self.fields.iter().zip(batch.columns()).map(|(field, root)| {
+            Ok(match field.descend(root) {
+                (values, Some(nulls)) => nullif(values, &BooleanArray::new(!nulls.inner(), None))?,
+                (values, None) => values.clone(),
+            })
+        });
+        let values: Vec<ArrayRef> = values.collect::<Result<_>>()?;
+        let types = values.iter().map(|array| SortField::new(array.data_type().clone()));
+        Ok(RowConverter::new(types.collect())?.convert_columns(&values)?)
+    }
+}

@@ -1,0 +1,137 @@
+//! Reads the footers of Parquet files, and keeps them.
+
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, LazyLock};
+
+use arrow_schema::{DataType, FieldRef, Schema, TimeUnit};
+use parquet::DecodeResult;
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
+use parquet::basic::Type as Physical;
+use parquet::file::metadata::{PageIndexPolicy, ParquetMetaData, ParquetMetaDataPushDecoder};
+use quick_cache::Weighter;
+use quick_cache::sync::Cache;
+
+use super::projection::FileField;
+use crate::context::MappedField;
+use crate::storage::Location;
+use crate::{Error, Result, panic_message};
+
+const CACHE_BYTES: u64 = 256 << 20;
+const EXPECTED_FOOTERS: usize = 128;
+
+/// An Iceberg file never changes, so its path and size identify it.
+static FOOTERS: LazyLock<Cache<(String, u64), Arc<Footer>, ByMemory>> =
+    LazyLock::new(|| Cache::with_weighter(EXPECTED_FOOTERS, CACHE_BYTES, ByMemory));
+
+#[derive(Clone)]
+struct ByMemory;
+
+impl Weighter<(String, u64), Arc<Footer>> for ByMemory {
+    fn weight(&self, _: &(String, u64), footer: &Arc<Footer>) -> u64 {
+        footer.arrow.metadata().memory_size() as u64
+    }
+}
+
+pub(super) struct Footer {
+    size: u64,
+    location: Location,
+    pub arrow: ArrowReaderMetadata,
+    by_own_ids: Arc<FileField>,
+    /// The position of each row group's first row, and then the number of rows.
+    pub group_starts: Vec<u64>,
+}
+
+impl Footer {
+    pub fn of(path: &str, size: u64) -> Result<Arc<Self>> {
+        let open = || decoding(path, || Self::open(path, size).map(Arc::new));
+        FOOTERS.get_or_insert_with(&(path.to_owned(), size), open)
+    }
+
+    fn open(path: &str, size: u64) -> Result<Self> {
+        let location = Location::parse(path)?;
+        let mut decoder = ParquetMetaDataPushDecoder::try_new(size)?
+            .with_page_index_policy(PageIndexPolicy::Optional);
+        let metadata = loop {
+            match decoder.try_decode()? {
+                DecodeResult::NeedsData(ranges) => {
+                    let parts = read_within(&location, size, &ranges)?;
+                    decoder.push_ranges(ranges, parts)?;
+                }
+                DecodeResult::Data(metadata) => break metadata,
+                DecodeResult::Finished => return Err(Error::Corrupt("it has no footer".into())),
+            }
+        };
+        let mut group_starts = vec![0];
+        for group in metadata.row_groups() {
+            let rows = u32::try_from(group.num_rows());
+            let rows =
+                rows.map_err(|_| Error::Corrupt("a row group has an impossible size".into()))?;
+            group_starts.push(group_starts[group_starts.len() - 1] + u64::from(rows));
+        }
+        let arrow = arrow_view(Arc::new(metadata))?;
+        let by_own_ids = Arc::new(FileField::root(arrow.schema(), None));
+        Ok(Self { size, location, arrow, by_own_ids, group_starts })
+    }
+
+    /// The file's fields, by their own ids if they have any, and else by the mapping's.
+    pub fn fields(&self, mapping: &[MappedField]) -> Result<Arc<FileField>> {
+        match (self.by_own_ids.has_ids(), mapping) {
+            (true, _) => Ok(self.by_own_ids.clone()),
+            (false, []) => Err(Error::Unsupported(
+                "it has no field ids. Set the table property schema.name-mapping.default".into(),
+            )),
+            (false, _) => Ok(Arc::new(FileField::root(self.arrow.schema(), Some(mapping)))),
+        }
+    }
+
+    pub fn read(&self, ranges: &[Range<u64>]) -> Result<Vec<bytes::Bytes>> {
+        read_within(&self.location, self.size, ranges)
+    }
+}
+
+/// INT96 timestamps are read as microseconds, since nanoseconds overflow outside 1677 to 2262.
+fn arrow_view(metadata: Arc<ParquetMetaData>) -> Result<ArrowReaderMetadata> {
+    let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
+    let view = ArrowReaderMetadata::try_new(metadata.clone(), options.clone())?;
+    let leaves = view.parquet_schema().columns();
+    let mut is_int96 = leaves.iter().map(|leaf| leaf.physical_type() == Physical::INT96);
+    if !is_int96.clone().any(|int96| int96) {
+        return Ok(view);
+    }
+    let fields: Vec<_> =
+        view.schema().fields().iter().map(|field| in_micros(field, &mut is_int96)).collect();
+    Ok(ArrowReaderMetadata::try_new(metadata, options.with_schema(Schema::new(fields).into()))?)
+}
+
+fn in_micros(field: &FieldRef, is_int96: &mut impl Iterator<Item = bool>) -> FieldRef {
+    let data_type = match field.data_type() {
+        DataType::Struct(fields) => {
+            DataType::Struct(fields.iter().map(|field| in_micros(field, is_int96)).collect())
+        }
+        DataType::List(element) => DataType::List(in_micros(element, is_int96)),
+        DataType::Map(entries, sorted) => DataType::Map(in_micros(entries, is_int96), *sorted),
+        _ if is_int96.next() == Some(true) => DataType::Timestamp(TimeUnit::Microsecond, None),
+        other => other.clone(),
+    };
+    Arc::new(field.as_ref().clone().with_data_type(data_type))
+}
+
+/// Runs a step that decodes the file at `path`, and names the file if it fails. The `parquet` crate
+/// panics on some damaged bytes, which is a fault of the file like any other.
+pub(super) fn decoding<T>(path: &str, step: impl FnOnce() -> Result<T>) -> Result<T> {
+    let damaged = |panic: Box<_>| {
+        Err(Error::Corrupt(format!("its bytes cannot be decoded ({})", panic_message(&*panic))))
+    };
+    catch_unwind(AssertUnwindSafe(step))
+        .unwrap_or_else(damaged)
+        .map_err(|error| error.in_file(path))
+}
+
+/// A damaged footer can name any range, and must not make us allocate it.
+fn read_within(location: &Location, size: u64, ranges: &[Range<u64>]) -> Result<Vec<bytes::Bytes>> {
+    if ranges.iter().any(|range| range.start > range.end || range.end > size) {
+        return Err(Error::Corrupt("its footer points outside the file".into()));
+    }
+    location.read_ranges(ranges)
+}
