@@ -214,6 +214,7 @@
         <module>bundle/scala-2.13</module>
         <module>examples</module>
         <module>benchmarks</module>
+        <module>interop</module>
         <module>compat-tests</module>
         <module>ci</module>
       </modules>

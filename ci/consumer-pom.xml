@@ -91,6 +91,7 @@
             <compat.spark>${spark.version}</compat.spark>
             <compat.jar>${connector.jar}</compat.jar>
             <compat.neighbours>${project.build.directory}/dependency</compat.neighbours>
+            <compat.interop>${checkout}/interop</compat.interop>
             <compat.gaps>${basedir}/results/gaps</compat.gaps>
           </systemPropertyVariables>
         </configuration>

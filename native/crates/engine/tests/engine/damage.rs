@@ -58,7 +58,12 @@ impl DataFile {
             let results: [Result<()>; 2] =
                 [None, Some(compare(&self.columns[0], Operator::Greater, 9))].map(|filter| {
                     let (slices, columns) = (vec![slice.clone()], self.columns.clone());
-                    let mut scan = Scan::new(ScanRequest { slices, columns, filter });
+                    let mut scan = Scan::new(ScanRequest {
+                        slices,
+                        columns,
+                        filter,
+                        context: Default::default(),
+                    });
                     let mut rows = 0;
                     while let Some(batch) = scan.next(&mut unmonitored)? {
                         rows += batch.num_rows() as u64;

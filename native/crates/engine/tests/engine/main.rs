@@ -1,6 +1,7 @@
 //! The engine's tests. They share one binary, since each binary would link Parquet again.
 
 mod compatibility;
+mod context;
 mod damage;
 #[cfg(target_os = "linux")]
 mod durability;

@@ -10,7 +10,7 @@ use arrow_array::{Array, RecordBatch, StructArray};
 use benostream_engine::Result;
 use benostream_engine::parquet::{Codec, FileSlice, FileWriter, WriteRequest, WrittenFile};
 use benostream_engine::predicate::{Literal, Operator, Predicate};
-use benostream_engine::scan::{Scan, ScanMetrics, ScanRequest};
+use benostream_engine::scan::{Scan, ScanMetrics};
 use benostream_engine::schema::{Column, ColumnType, FieldRef, Primitive, layout};
 
 use self::values::{Row, from_arrow, to_arrow};
@@ -118,8 +118,7 @@ pub fn scan(
     columns: &[Column],
     filter: Option<Predicate>,
 ) -> Result<(Vec<Row>, ScanMetrics)> {
-    let request = ScanRequest { slices: vec![slice.clone()], columns: columns.to_vec(), filter };
-    drain(Scan::new(request), columns)
+    drain(Scan::of_file(slice, columns.to_vec(), filter), columns)
 }
 
 /// Reads a scan to its end, and holds every batch to what the Java importer assumes.

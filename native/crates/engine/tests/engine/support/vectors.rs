@@ -40,7 +40,13 @@ pub fn query(column: &Column, metric: Metric, vector: &[f64]) -> VectorQuery {
 pub fn build_request(path: &Path, slices: &[FileSlice], query: &VectorQuery) -> BuildRequest {
     let (field, metric, dimension) = (query.field.clone(), query.metric, query.vector.len());
     let spec = IndexSpec::Hnsw(HnswSpec { field, metric, dimension, m: 8, ef_construction: 100 });
-    BuildRequest { path: location(path), slices: slices.to_vec(), spec, threads: 1 }
+    BuildRequest {
+        path: location(path),
+        slices: slices.to_vec(),
+        context: Default::default(),
+        spec,
+        threads: 1,
+    }
 }
 
 pub fn build(path: &Path, slices: &[FileSlice], query: &VectorQuery) -> SegmentSearch {
@@ -61,7 +67,12 @@ pub fn whole_segment(path: &Path, slices: &[FileSlice]) -> SegmentSearch {
 
 pub fn request(query: &VectorQuery, segments: &[SegmentSearch]) -> SearchRequest {
     SearchRequest {
-        scan: ScanRequest { slices: vec![], columns: vec![id_column()], filter: None },
+        scan: ScanRequest {
+            slices: vec![],
+            columns: vec![id_column()],
+            filter: None,
+            context: Default::default(),
+        },
         query: query.clone(),
         segments: segments.to_vec(),
         cache: CacheSettings { folder: std::env::temp_dir(), bytes: 256 << 20 },

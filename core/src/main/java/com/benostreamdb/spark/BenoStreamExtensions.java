@@ -1,17 +1,19 @@
 package com.benostreamdb.spark;
 
+import com.benostreamdb.spark.scan.MarkJoinInputs;
 import com.benostreamdb.spark.functions.SystemFunctions;
 import com.benostreamdb.spark.shim.Shims;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.SparkSessionExtensionsProvider;
 import scala.runtime.BoxedUnit;
 
-/** For {@code spark.sql.extensions}: unqualified function names, and CALL on Spark 3.5. */
+/** For {@code spark.sql.extensions}: unqualified function names, runtime filters, and CALL on Spark 3.5. */
 public final class BenoStreamExtensions implements SparkSessionExtensionsProvider {
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {
     Shims.get().extend(extensions);
     SystemFunctions.injectInto(extensions);
+extensions.injectPreCBORule(session -> new MarkJoinInputs());
     return BoxedUnit.UNIT;
   }
 }

@@ -176,10 +176,34 @@ class CatalogTest extends SparkSuite {
     assertThat(sql("SHOW NAMESPACES IN benostream." + namespace)).isEmpty();
   }
 
-  @Test
-  void whatCannotBeReadIsRefused() throws IOException {
+  @Test void catalogsAreSetAtRunTimeAndChosen(@TempDir Path folder) {
+sql("SET spark.sql.catalog.late = com.benostreamdb.spark.BenoStreamCatalog");
+spark.conf().set("spark.sql.catalog.late.warehouse", folder.toString());
+sql("SET CATALOG late");
+sql("CREATE TABLE t AS SELECT 1 AS id");
+assertThat(sql("SHOW CATALOGS")).contains("benostream", "late");
+assertThat(sql("SELECT current_catalog(), current_schema(), id FROM t")).containsExactly("late|default|1");
+assertThat(folder.resolve("default/t")).isDirectory(); }
+
+@Test void tableWithALocationKeepsItsFilesUntilPurged(@TempDir Path folder) throws IOException {
+String location = " LOCATION '" + folder + "/t'";
+sql("CREATE TABLE t" + location + " AS SELECT 1 AS id");
+sql("ALTER TABLE t RENAME TO u");
+assertFails("CREATE TABLE inner (id INT) LOCATION '" + folder + "/t/inner'", "overlaps");
+assertFails("CREATE TABLE twin" + location, "overlaps");
+assertFails("REPLACE TABLE u (id INT) LOCATION '" + folder + "/other'", "cannot move");
+sql("DROP TABLE u");
+assertFails("CREATE TABLE t (other STRING)" + location, "has the columns id INT");
+assertFails("CREATE TABLE t" + location + " AS SELECT 2 AS id", "not empty");
+sql("CREATE TABLE t (id INT)" + location);
+assertThat(sql("SELECT * FROM t")).containsExactly("1");
+Path notes = Files.writeString(folder.resolve("t/notes.txt"), "");
+sql("DROP TABLE t PURGE");
+assertThat(filesUnder(folder, "")).containsExactly(notes); }
+
+@Test void whatCannotBeReadIsRefused() throws IOException {
     sql("CREATE TABLE t AS SELECT 1 AS id");
-    assertFails("SELECT * FROM t VERSION AS OF 1", "current snapshot");
+    
     Files.writeString(folderOf("t/metadata/v2.gz.metadata.json"), "");
     assertFails("SELECT * FROM t", "v2.gz.metadata.json");
     Files.writeString(
@@ -209,7 +233,8 @@ class CatalogTest extends SparkSuite {
     assertFails(
         "ALTER TABLE t SET TBLPROPERTIES ('write.metadata.delete-after-commit.enabled' = 'true')",
         "not supported");
-    assertFails("ALTER TABLE t ADD COLUMN x INT", "ALTER TABLE changes only");
+    sql("COMMENT ON TABLE t IS 'numbers'");
+assertThat(sql("DESCRIBE EXTENDED t")).contains("Comment|numbers|");
   }
 
   @Test
@@ -228,8 +253,10 @@ class CatalogTest extends SparkSuite {
       quoteCharacter = '"',
       textBlock =
           """
-              t (id INT) PARTITIONED BY (id)                                       | cannot be partitioned
-              t (id INT) LOCATION '/elsewhere'                                     | no LOCATION
+              t (id INT) PARTITIONED BY (zorder(id))                               | Unknown partition transform
+              t (id INT) PARTITIONED BY (days(id))                                 | Invalid source type
+              t (id INT) PARTITIONED BY (bucket(0, id))                            | positive INT
+              t (v ARRAY<INT>) PARTITIONED BY (v)                                  | Cannot partition by v
               t (id INT) USING csv                                                 | benostream, iceberg, parquet
               t (id INT) USING benostream OPTIONS (secret = 'x')                   | no OPTIONS
               t (id INTERVAL DAY)                                                  | INTERVAL DAY

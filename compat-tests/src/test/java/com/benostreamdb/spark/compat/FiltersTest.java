@@ -135,7 +135,15 @@ class FiltersTest extends SparkSuite {
     assertThat(leftToSpark)
         .as("filters that the engine did not decide")
         .isLessThan(filters.size() / 10);
-  }
+
+// A DELETE drops the files in which statistics show that every row passes.
+long whole = snapshots("t").get(0);
+for (int i = 0; i < 25; i++) {
+int column = i + 1;
+sql("DELETE FROM t WHERE " + filters.get(i));
+assertThat(sql("SELECT id FROM t")).as(filters.get(i)).containsExactlyInAnyOrderElementsOf(truth.stream().filter(row -> !Objects.equals(row.get(column), true)).map(row -> row.get(0).toString()).toList());
+call("rollback_to_snapshot('t', " + whole + ")");
+} }
 
   @Test
   @Tag("smoke")
@@ -149,7 +157,7 @@ class FiltersTest extends SparkSuite {
     assertThat(scanMetric(query, "filesSkipped")).isEqualTo(2);
     assertThat(scanMetric(query, "rowGroupsSkipped")).isPositive();
     assertThat(scanMetric(query, "rowsSkippedByPages")).isPositive();
-    assertThat(scanMetric("SELECT max(id) FROM t", "bytesRead") * 3)
+    assertThat(scanMetric("SELECT sum(id) FROM t", "bytesRead") * 3)
         .isLessThan(scanMetric("SELECT max(text) FROM t", "bytesRead"));
   }
 

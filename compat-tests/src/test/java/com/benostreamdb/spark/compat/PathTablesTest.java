@@ -84,16 +84,9 @@ class PathTablesTest extends SparkSuite {
     assertFails(
         () -> spark.range(1).write().format("benostream").option("upsrt", true).save(path),
         "Unknown write option 'upsrt'");
-    assertFails(
-        () ->
-            spark
-                .sql("SELECT 1 AS a, 2 AS b")
-                .write()
-                .format("benostream")
-                .partitionBy("a")
-                .save(path),
-        "cannot be partitioned");
-    assertThat(Path.of(path)).doesNotExist();
+    
+
+assertThat(Path.of(path)).doesNotExist();
     save(0, 1, "error");
     assertFails(
         () -> spark.read().format("benostream").option("eff", 1).load(path).count(),

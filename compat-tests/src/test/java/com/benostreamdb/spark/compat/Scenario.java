@@ -69,6 +69,11 @@ public final class Scenario {
     expect(
         "SELECT count(*), sum(id) FROM benostream.default.t WHERE s.name LIKE '400%'",
         "11\\|40445");
+spark.sql("CREATE TABLE benostream.default.u PARTITIONED BY (bucket(110, id)) TBLPROPERTIES ('primary_key' = 'id') AS SELECT id, 0 AS n FROM range(2000)");
+spark.sql("UPDATE benostream.default.u SET n = 1 WHERE id % 2 = 0");
+spark.sql("DELETE FROM benostream.default.u WHERE id < 10");
+spark.sql("CALL benostream.system.compact('u')");
+expect("SELECT count(*), sum(n) FROM benostream.default.u", "1990\\|995");
   }
 
   private void besideIceberg() {
@@ -95,14 +100,9 @@ public final class Scenario {
             + " 2",
         "1;3");
     spark.sql("DELETE FROM ice.theirs.t WHERE id = 1");
-    try {
-      expect("SELECT count(*) FROM benostream.theirs.t", "99");
-    } catch (UnsupportedOperationException refused) {
-      System.out.println(refused.getMessage());
-    }
-  }
+    expect("SELECT count(*) FROM benostream.theirs.t", "99"); }
 
-  private void besideComet() throws IOException {
+private void besideComet() throws IOException {
     String parquet = spark.conf().get("spark.sql.warehouse.dir") + "/plain";
     spark.range(100).write().parquet(parquet);
     String join =

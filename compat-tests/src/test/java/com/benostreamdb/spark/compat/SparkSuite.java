@@ -75,7 +75,12 @@ abstract class SparkSuite {
     assertThat(messages).as("the error").contains(fragments).doesNotContain("INTERNAL_ERROR");
   }
 
-  Path folderOf(String table) {
+  String metadata(String table, String kind) { return "benostream." + namespace + "." + table + "." + kind; }
+
+/** Oldest first. */
+List<Long> snapshots(String table) { return sql("SELECT snapshot_id FROM " + metadata(table, "snapshots") + " ORDER BY committed_at").stream().map(Long::valueOf).toList(); }
+
+Path folderOf(String table) {
     return Cell.warehouse().resolve(namespace).resolve(table);
   }
 

@@ -16,9 +16,15 @@ import org.apache.spark.sql.connector.write.WriteBuilder;
 import org.apache.spark.sql.connector.catalog.Table;
 /** Another format's new table, which exists at once and is dropped on failure, as Spark does it. */
 record OtherStagedTable(TableCatalog catalog, Identifier identifier, Table table) implements StagedTable, SupportsWrite {
-  static StagedTable create(TableCatalog catalog, Identifier identifier, StructType schema, Transform[] partitions, Map<String, String> properties) {
+  /** Spark's own conversion does not link on every version, and this default method of it does. */
+private record Columns(StructType schema) implements Table {
+@Override public String name() { return schema.toDDL(); }
+
+@Override public Set<TableCapability> capabilities() { return Set.of(); } }
+
+static StagedTable create(TableCatalog catalog, Identifier identifier, StructType schema, Transform[] partitions, Map<String, String> properties) {
     try {
-      Table created = catalog.createTable(identifier, CatalogV2Util.structTypeToV2Columns(schema), partitions, properties);
+      Table created = catalog.createTable(identifier, new Columns(schema).columns(), partitions, properties);
       return new OtherStagedTable(catalog, identifier, created == null ? catalog.loadTable(identifier) : created);
     } catch (AnalysisException e) {
       throw Undeclared.raise(e);

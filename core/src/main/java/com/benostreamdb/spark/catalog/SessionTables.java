@@ -203,7 +203,7 @@ public class SessionTables extends DelegatingCatalogExtension implements Staging
       entry.put(MANAGED, "true");
     }
     try {
-      super.createTable(identifier, CatalogV2Util.structTypeToV2Columns(SparkTypes.schemaOf(table.schema())), new Transform[0], entry);
+      super.createTable(identifier, new BenoStreamTable(table.location(), table, !managed).columns(), new Transform[0], entry);
     } catch (TableAlreadyExistsException | NoSuchNamespaceException e) {
       if (managed) {
         TableFiles.delete(table.storage(), table.location(), table.uuid());

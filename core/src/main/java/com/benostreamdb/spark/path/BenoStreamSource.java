@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.path;
 
+import com.benostreamdb.spark.scan.MarkJoinInputs;
 import com.benostreamdb.spark.table.EarlierTable;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import org.apache.spark.sql.connector.catalog.MetadataColumn;
@@ -105,7 +106,7 @@ private static String pathOf(CaseInsensitiveStringMap options) {
   }
 
   /** {@code loaded} is empty before the first save. */
-private record PathReader(String name, StructType schema, Optional<BenoStreamTable> loaded) implements SupportsRead, SupportsMetadataColumns {
+private record PathReader(String name, StructType schema, Optional<BenoStreamTable> loaded) implements MarkJoinInputs.Markable, SupportsMetadataColumns {
 @Override public Set<TableCapability> capabilities() { return Set.of(TableCapability.BATCH_READ); }
 
 @Override public MetadataColumn[] metadataColumns() { return loaded.map(BenoStreamTable::metadataColumns).orElse(new MetadataColumn[0]); }

@@ -76,8 +76,8 @@ public final class TableScanBuilder implements SupportsPushDownRequiredColumns, 
     for (var predicate : offered) {
       Optional<Predicate> filter = translator.translate(predicate);
       filter.ifPresent(filters::add);
-      (filter.isPresent() ? pushed : left).add(predicate);
-    }
+      (filter.isPresent() ? pushed : left).add(predicate); }
+if (options.containsKey(MarkJoinInputs.OPTION)) { pushed.stream().filter(predicate -> !predicate.name().endsWith("_NULL")).limit(1).forEach(left::add); }
     plan = null;
     return left.toArray(org.apache.spark.sql.connector.expressions.filter.Predicate[]::new);
   }

@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.table;
 
+import com.benostreamdb.spark.scan.MarkJoinInputs;
 import com.benostreamdb.spark.types.ColumnNames;
 import com.benostreamdb.spark.rowlevel.DeltaOperation;
 import com.benostreamdb.spark.scan.FilterTranslator;
@@ -60,7 +61,7 @@ import scala.Option;
  * A table as Spark sees it. Its columns are fixed when it is loaded; each query reads the latest
  * rows.
  */
-public final class BenoStreamTable implements SupportsRead, SupportsWrite, SupportsIndex, SupportsMetadataColumns, SupportsRowLevelOperations, SupportsDeleteV2 {
+public final class BenoStreamTable implements MarkJoinInputs.Markable, SupportsWrite, SupportsIndex, SupportsMetadataColumns, SupportsRowLevelOperations, SupportsDeleteV2 {
 
   private final String name;
   private final IcebergTable table;

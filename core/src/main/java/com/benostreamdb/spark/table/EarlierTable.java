@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.table;
 
+import com.benostreamdb.spark.scan.MarkJoinInputs;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import org.apache.spark.sql.connector.catalog.MetadataColumn;
@@ -13,7 +14,7 @@ import org.apache.spark.sql.connector.catalog.SupportsRead;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import com.benostreamdb.spark.scan.TableScanBuilder;
 /** A table as of a snapshot that a query has named. It can only be read. */
-public record EarlierTable(String name, IcebergTable table) implements SupportsRead, SupportsMetadataColumns {
+public record EarlierTable(String name, IcebergTable table) implements MarkJoinInputs.Markable, SupportsMetadataColumns {
   @Override
   public StructType schema() {
     return SparkTypes.schemaOf(table.schema());

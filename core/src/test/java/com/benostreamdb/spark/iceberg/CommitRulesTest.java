@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.iceberg;
 
+import org.apache.iceberg.PartitionSpec;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -36,7 +37,7 @@ class CommitRulesTest {
 
   @BeforeEach
   void create() {
-    IcebergTable.startCreate(storage, folder.toString(), SCHEMA, Map.of()).commitTransaction();
+    IcebergTable.startCreate(storage, folder.toString(), SCHEMA, PartitionSpec.unpartitioned(), Map.of()).commitTransaction();
   }
 
   private IcebergTable load(Storage from) {
@@ -56,7 +57,7 @@ class CommitRulesTest {
   }
 
   private List<String> files() {
-    return load(new FaultyStorage()).dataFiles().stream().map(DataFile::location).toList();
+    return load(new FaultyStorage()).files().stream().map(file -> file.data().location()).toList();
   }
 
   private void onVersion(int version, Consumer<Runnable> fault) {

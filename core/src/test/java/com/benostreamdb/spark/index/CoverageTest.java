@@ -26,26 +26,20 @@ class CoverageTest {
         .toList();
   }
 
-  private static DataFile file(int number, long size, long rows) {
-    return DataFiles.builder(org.apache.iceberg.PartitionSpec.unpartitioned())
-        .withPath(number + ".parquet")
-        .withFileSizeInBytes(size)
-        .withRecordCount(rows)
-        .build();
-  }
+  private static FileSlice file(int number, long size, long rows) { return new FileSlice(number + ".parquet", size, 0, rows); }
 
-  @Test
+@Test
   void everyLiveRowIsServedOnceWhateverTheSegments() {
     Random random = new Random(1);
     for (int round = 0; round < 300; round++) {
-      List<DataFile> all =
+      List<FileSlice> all =
           IntStream.range(0, 6)
               .mapToObj(number -> file(number, 100, 1 + random.nextInt(30)))
               .toList();
       List<Index.Segment> segments = new ArrayList<>();
       for (int build = 0; build < 3; build++) {
         List<FileSlice> built =
-            all.stream().filter(file -> random.nextBoolean()).map(IcebergTable::rowsOf).toList();
+            all.stream().filter(file -> random.nextBoolean()).toList();
         int most = 1 + random.nextInt(40);
         List<List<FileSlice>> groups = Slices.divide(built, slice -> 1, most);
         assertThat(rows(groups.stream().flatMap(List::stream))).isEqualTo(rows(built.stream()));
@@ -55,7 +49,7 @@ class CoverageTest {
             .forEach(group -> segments.add(new Index.Segment("" + segments.size(), 1, group)));
       }
       // One file is gone, and one has been replaced under its name.
-      List<DataFile> live =
+      List<FileSlice> live =
           Stream.concat(all.stream().skip(2), Stream.of(file(0, 101, 10))).toList();
 
       Coverage coverage = Coverage.of(segments, live);
@@ -64,7 +58,7 @@ class CoverageTest {
               .flatMap(segment -> segment.parts().stream())
               .map(SearchRequest.SegmentPart::slice);
       assertThat(rows(Stream.concat(searched, coverage.uncovered().stream())))
-          .containsExactlyInAnyOrderElementsOf(rows(live.stream().map(IcebergTable::rowsOf)));
+          .containsExactlyInAnyOrderElementsOf(rows(live.stream()));
       for (SearchRequest.SegmentSearch search : coverage.segments()) {
         List<String> numbered =
             rows(segments.get(Integer.parseInt(search.path())).slices().stream());

@@ -57,4 +57,6 @@ public final class FaultyStorage implements Storage {
   public void deleteFolder(String folder) {
     real.deleteFolder(folder);
   }
+
+@Override public List<Storage.StoredFile> walk(String folder) { return real.walk(folder); }
 }

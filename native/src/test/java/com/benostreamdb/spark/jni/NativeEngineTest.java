@@ -1,5 +1,7 @@
 package com.benostreamdb.spark.jni;
 
+import com.benostreamdb.spark.api.TableContext;
+import org.apache.arrow.vector.VectorSchemaRoot;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -39,21 +41,16 @@ class NativeEngineTest {
     assertThat(ArrowMemory.ROOT.getAllocatedMemory()).isZero();
   }
 
-  private static void writeRows(FileWriter writer) {
-    for (int row = 0; row < 20_000; row++) {
-      ((IntVector) writer.batch().getVector(0)).setSafe(row, row);
-    }
-    writer.batch().setRowCount(20_000);
-    writer.write();
-  }
+  private void writeRows(FileWriter writer) { try (VectorSchemaRoot batch = engine.newBatch(COLUMNS)) {
+for (int row = 0; row < 20_000; row++) { ((IntVector) batch.getVector(0)).setSafe(row, row); }
+batch.setRowCount(20_000); writer.write(batch); } }
 
-  private ScanRequest writtenFile() {
+private ScanRequest writtenFile() {
     try (FileWriter writer = engine.createFile(folder + "/a.parquet", WRITE)) {
       writeRows(writer);
       return new ScanRequest(
           List.of(new FileSlice(folder + "/a.parquet", writer.finish().fileSize(), 5, 19_000)),
-          COLUMNS,
-          null);
+          COLUMNS, null, TableContext.NONE);
     }
   }
 

@@ -1,0 +1,49 @@
+package com.benostreamdb.spark.scan;
+
+import java.util.Arrays;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import java.util.HashMap;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import java.util.Map;
+import org.apache.spark.sql.catalyst.analysis.NamedRelation;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.connector.catalog.SupportsRead;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+/**
+ * Tells our scans that they feed a join. Spark derives a runtime filter only from a side that still
+ * shows a Filter, so such a scan leaves one to Spark as well.
+ */
+public final class MarkJoinInputs extends Rule<LogicalPlan> {
+  static final String OPTION = "__feeds_join";
+
+  /** A table whose scans understand the mark. */
+  public interface Markable extends SupportsRead {}
+
+  @Override
+  public LogicalPlan apply(LogicalPlan plan) {
+    return plan.containsPattern(org.apache.spark.sql.catalyst.trees.TreePattern.JOIN())
+        ? plan.mapChildren(child -> plan instanceof Join ? markInput(child) : apply(child))
+        : plan;
+  }
+
+  private LogicalPlan markInput(LogicalPlan plan) {
+    if (plan instanceof Filter || plan instanceof Project) {
+      return plan.mapChildren(this::markInput);
+    }
+    // A relation's constructor differs between Spark versions, so it is copied by its parts.
+    Object[] parts = IntStream.range(0, plan.productArity()).mapToObj(plan::productElement).toArray();
+    if (!(plan instanceof NamedRelation) || Arrays.stream(parts).noneMatch(Markable.class::isInstance)) {
+      return apply(plan);
+    }
+    return plan.makeCopy(Arrays.stream(parts).map(part -> part instanceof CaseInsensitiveStringMap options ? marked(options) : part).toArray());
+  }
+
+  private static CaseInsensitiveStringMap marked(CaseInsensitiveStringMap options) {
+    Map<String, String> marked = new HashMap<>(options.asCaseSensitiveMap());
+    marked.put(OPTION, "true");
+    return new CaseInsensitiveStringMap(marked);
+  }
+}

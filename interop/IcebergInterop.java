@@ -1,0 +1,198 @@
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.data.GenericRecord;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.data.parquet.GenericParquetWriter;
+import org.apache.iceberg.deletes.EqualityDeleteWriter;
+import org.apache.iceberg.expressions.Literal;
+import org.apache.iceberg.hadoop.HadoopTables;
+import org.apache.iceberg.parquet.Parquet;
+import org.apache.iceberg.types.Types;
+import org.apache.spark.sql.SparkSession;
+
+/** Stock Iceberg and BenoStream change the same tables in turn, and have to agree after each step. */
+public final class IcebergInterop {
+  private static final String OURS = "benostream";
+  private static final String THEIRS = "ice";
+  private static final String ROWS = "SELECT id, int(id % 3) AS p, 'r' || id AS s, timestamp_seconds(id * 9000) AS ts, CAST(id / 7 AS DECIMAL(20, 3)) AS m,"
+      + " named_struct('l', array(id, NULL), 'kv', map('k', float(id))) AS n FROM range";
+  private static final String MERGE_ON_READ = "'write.delete.mode' = 'merge-on-read', 'write.update.mode' = 'merge-on-read', 'write.merge.mode' = 'merge-on-read'";
+
+  private final SparkSession spark;
+  private final String warehouse;
+  private String name = "";
+
+  private IcebergInterop(SparkSession spark) {
+    this.spark = spark;
+    this.warehouse = spark.conf().get("spark.sql.catalog.benostream.warehouse");
+    spark.conf().set("spark.sql.catalog.ice", "org.apache.iceberg.spark.SparkCatalog");
+    spark.conf().set("spark.sql.catalog.ice.type", "hadoop");
+    spark.conf().set("spark.sql.catalog.ice.cache-enabled", false);
+    spark.conf().set("spark.sql.catalog.ice.warehouse", warehouse);
+  }
+
+  public static void main(String[] arguments) throws IOException {
+    System.setProperty("spark.sql.extensions", System.getProperty("spark.sql.extensions") + ",org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions");
+    try (SparkSession spark = SparkSession.builder().getOrCreate()) {
+      IcebergInterop check = new IcebergInterop(spark);
+      check.takeTurns(2, OURS, THEIRS);
+      check.takeTurns(3, THEIRS, OURS);
+      check.equalityDeletes(2);
+      check.equalityDeletes(3);
+      check.rowLineage();
+      check.defaults();
+      check.importedFiles();
+      check.refusals();
+      System.out.println("scenario passed");
+    }
+  }
+
+  private void takeTurns(int version, String first, String second) {
+    name = "turns" + version;
+    change(first, "CREATE TABLE %s USING iceberg PARTITIONED BY (p, truncate(2, s), months(ts), bucket(2, m)) TBLPROPERTIES ('format-version' = '" + version + "', 'write.delete.granularity' = 'partition', " + MERGE_ON_READ + ") AS " + ROWS + "(10, 40)", 30);
+    change(second, "INSERT INTO %s " + ROWS + "(10, 40)", 60);
+    // Both engines put a row in the same partition.
+    expect(OURS, "SELECT count(*) FROM %s.partitions WHERE record_count % 2 = 1", "[0]");
+    change(THEIRS, "DELETE FROM %s WHERE id % 10 = 0", 54);
+    change(OURS, "DELETE FROM %s WHERE id % 10 = 1", 48);
+    change(THEIRS, "UPDATE %s SET s = 'theirs' WHERE id % 10 = 2", 48);
+    change(THEIRS, "ALTER TABLE %s DROP PARTITION FIELD truncate(2, s)", 48);
+    change(OURS, "MERGE INTO %s t USING (" + ROWS + "(38, 43)) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET s = 'ours' WHEN NOT MATCHED THEN INSERT *", 51);
+    change(OURS, "ALTER TABLE %s RENAME COLUMN n.l TO list", 51);
+    for (String engine : List.of(OURS, THEIRS)) {
+      expect(engine, "SELECT count(*) FROM %s WHERE s = 'r13' AND m = 1.857 AND ts < TIMESTAMP'1970-02-01'", "[2]");
+    }
+    refused("INSERT OVERWRITE %s SELECT * FROM %s", "another partitioning", Map.of("spark.sql.sources.partitionOverwriteMode", "dynamic"));
+    change(OURS, "CALL benostream.system.compact('%s')", 51);
+    expect(THEIRS, "SELECT count(*) FROM %s.delete_files", "[0]");
+    change(OURS, "CALL benostream.system.expire_snapshots('%s', TIMESTAMP'2999-01-01')", 51);
+    expect(OURS, "CALL benostream.system.remove_orphan_files('%s', TIMESTAMP'2999-01-01', true)", "");
+  }
+
+  private void equalityDeletes(int version) throws IOException {
+    name = "equality" + version;
+    change(THEIRS, "CREATE TABLE %s USING iceberg TBLPROPERTIES ('format-version' = '" + version + "') AS SELECT int(id) AS id, nullif('s' || id % 5, 's4') AS s, array(float(id)) AS v FROM range(20)", 20);
+    change(OURS, "CREATE INDEX i ON %s (v) OPTIONS (metric = 'l2')", 20);
+    deleteEqual("id", 0);
+    deleteEqual("s", "s1");
+    deleteEqual("s", null);
+    change(THEIRS, "INSERT INTO %s VALUES (0, 's1', array(50F))", 12);
+    expect(OURS, "SELECT id FROM %s ORDER BY l2_distance(v, array(0)) LIMIT 3", "[2][3][5]");
+    change(OURS, "ALTER TABLE %s ALTER COLUMN id TYPE BIGINT", 12);
+    change(OURS, "UPDATE %s SET s = 's1' WHERE id = 2", 12);
+    change(OURS, "DELETE FROM %s WHERE id IN (3, 4)", 11);
+    run(OURS, "ALTER TABLE %s DROP COLUMN s");
+    expect(OURS, "SELECT count(*), sum(id) FROM %s", "[11,107]");
+    change(OURS, "CALL benostream.system.compact('%s')", 11);
+    expect(THEIRS, "SELECT count(*) FROM %s.delete_files", "[0]");
+  }
+
+  private void rowLineage() {
+    name = "lineage";
+    change(OURS, "CREATE TABLE %s AS SELECT id, 0 AS n FROM range(0, 4, 1, 1)", 4);
+    change(OURS, "UPDATE %s SET n = 1 WHERE id = 1", 4);
+    change(OURS, "MERGE INTO %s t USING (SELECT id * 2 AS id, 2 AS n FROM range(1, 3)) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *", 5);
+    String lineage = "SELECT least(_row_id, 4), _last_updated_sequence_number FROM %s ORDER BY id";
+    expect(THEIRS, lineage, "[0,1][1,2][2,3][3,1][4,3]");
+    change(OURS, "CALL benostream.system.compact('%s')", 5);
+    expect(THEIRS, lineage, "[0,1][1,2][2,3][3,1][4,3]");
+    change(THEIRS, "UPDATE %s SET n = 3 WHERE id = 3", 5);
+    expect(OURS, lineage, "[0,1][1,2][2,3][3,5][4,3]");
+  }
+
+  private void defaults() {
+    name = "defaults";
+    change(THEIRS, "CREATE TABLE %s USING iceberg TBLPROPERTIES ('format-version' = '3') AS SELECT id, IF(id = 0, NULL, struct(id AS x)) AS s FROM range(2)", 2);
+    table().updateSchema().addColumn("colour", Types.StringType.get(), Literal.of("red")).addColumn("s", "y", Types.IntegerType.get(), Literal.of(7)).commit();
+    change(OURS, "INSERT INTO %s (id, s) VALUES (2, struct(2, 8))", 3);
+    expect(OURS, "SELECT s.y, colour FROM %s WHERE colour = 'red' ORDER BY id", "[null,red][7,red][8,red]");
+  }
+
+  /** Spark's own Parquet has no field ids, INT96 timestamps, small integers and no partition columns. */
+  private void importedFiles() {
+    name = "imported";
+    String plain = warehouse + "-plain";
+    spark.sql("SELECT id, tinyint(id) AS b, IF(id = 0, TIMESTAMP'2999-01-01', timestamp_seconds(id)) AS ts, array(named_struct('x', id)) AS l, map('k', named_struct('y', id)) AS kv, 'p' || id % 2 AS p FROM range(6)")
+        .write().partitionBy("p").parquet(plain);
+    run(THEIRS, "CREATE TABLE %s (id BIGINT, b INT, ts TIMESTAMP, l ARRAY<STRUCT<x: BIGINT>>, kv MAP<STRING, STRUCT<y: BIGINT>>, p STRING) USING iceberg PARTITIONED BY (p)");
+    run(THEIRS, "CALL ice.system.add_files('%s', '`parquet`.`" + plain + "`')");
+    run(OURS, "ALTER TABLE %s RENAME COLUMN b TO small");
+    expect(OURS, "SELECT * FROM %s EXCEPT SELECT * FROM parquet.`" + plain + "`", "");
+    expect(OURS, "SELECT count(*) FROM %s WHERE p = 'p1' AND small > 1", "[2]");
+    change(OURS, "DELETE FROM %s WHERE id = 0", 5);
+    change(OURS, "CALL benostream.system.compact('%s')", 5);
+    run(OURS, "CALL benostream.system.expire_snapshots('%s', TIMESTAMP'2999-01-01')");
+    run(OURS, "DROP TABLE %s");
+    expect(OURS, "SELECT count(DISTINCT id) FROM parquet.`" + plain + "`", "[6]");
+  }
+
+  private void refusals() {
+    name = "avro";
+    run(THEIRS, "CREATE TABLE %s USING iceberg TBLPROPERTIES ('write.format.default' = 'avro') AS SELECT 1 AS id");
+    refused("SELECT * FROM %s", "AVRO files", Map.of());
+    name = "first_format";
+    change(THEIRS, "CREATE TABLE %s USING iceberg TBLPROPERTIES ('format-version' = '1') AS SELECT id FROM range(0, 3, 1, 1)", 3);
+    refused("DELETE FROM %s WHERE id = 1", "format version 1", Map.of());
+    change(OURS, "INSERT OVERWRITE %s VALUES (5)", 1);
+    table().updateSchema().addColumn("u", Types.UUIDType.get()).commit();
+    refused("SELECT * FROM %s", "uuid", Map.of());
+  }
+
+  private void deleteEqual(String column, Object value) throws IOException {
+    Table table = table();
+    Schema key = table.schema().select(column);
+    Record row = GenericRecord.create(key);
+    row.setField(column, value);
+    EqualityDeleteWriter<Record> writer = Parquet.writeDeletes(table.io().newOutputFile(table.location() + "/data/" + UUID.randomUUID() + ".parquet"))
+        .forTable(table).rowSchema(key).createWriterFunc(GenericParquetWriter::create).equalityFieldIds(key.columns().get(0).fieldId()).buildEqualityWriter();
+    try (writer) {
+      writer.write(row);
+    }
+    table.newRowDelta().addDeletes(writer.toDeleteFile()).commit();
+  }
+
+  private Table table() {
+    return new HadoopTables(spark.sparkContext().hadoopConfiguration()).load(warehouse + "/db/" + name);
+  }
+
+  private void change(String engine, String statement, int rowsAfter) {
+    run(engine, statement);
+    String all = "SELECT to_json(struct(*)) FROM %s ORDER BY 1";
+    expect(OURS, all, run(THEIRS, all));
+    expect(OURS, "SELECT count(*) FROM %s", "[" + rowsAfter + "]");
+  }
+
+  private void refused(String statement, String cause, Map<String, String> settings) {
+    settings.forEach(spark.conf()::set);
+    String outcome;
+    try {
+      outcome = run(OURS, statement);
+    } catch (UnsupportedOperationException e) {
+      outcome = String.valueOf(e.getMessage());
+    }
+    settings.keySet().forEach(spark.conf()::unset);
+    if (!outcome.contains(cause)) {
+      throw new AssertionError(statement + " gave " + outcome + ", and was not refused for " + cause);
+    }
+  }
+
+  private void expect(String engine, String query, String expected) {
+    String found = run(engine, query);
+    if (!found.equals(expected)) {
+      throw new AssertionError(engine + " on " + name + ": " + query + " gave " + found + ", not " + expected);
+    }
+  }
+
+  /** {@code %s} stands for the table. */
+  private String run(String engine, String statement) {
+    if (engine.equals(OURS) && statement.startsWith("CREATE TABLE")) {
+      spark.sql("CREATE NAMESPACE IF NOT EXISTS benostream.db");
+    }
+    String sql = statement.replace("%s", engine + ".db." + name);
+    return String.join("", spark.sql(sql).collectAsList().stream().map(Object::toString).toList());
+  }
+}
