@@ -69,6 +69,8 @@ public final class TableBenchmark {
     spark.sql(keyedRows("id", 0, ROWS, FILES)).localCheckpoint().createOrReplaceTempView("held");
     formats.forEach(format -> create(format, "SELECT * FROM held WHERE id % 10 = 0"));
 compare("Write rows held in memory", 0, 3, formats, format -> create(format, "SELECT * FROM held"));
+ // Otherwise the collector would keep marking those rows while the scans run.
+new JavaSparkContext(spark.sparkContext()).getPersistentRDDs().values().forEach(held -> held.unpersist(true));
 compare("Generate and write", 0, 1, formats, format -> create(format, keyedRows("id", 0, ROWS, FILES)));
     StringBuilder sizes = new StringBuilder("| Size");
     for (Format format : formats) {
@@ -79,7 +81,8 @@ compare("Generate and write", 0, 1, formats, format -> create(format, keyedRows(
     compare("GROUP BY category", 5, 11, formats, format -> time("SELECT category, count(*), max(amount) FROM " + format.table + " GROUP BY category"));
     compare("Aggregate every column", 3, 11, formats, format -> time(aggregateOfAll(format)));
 
-    // Half of the keys are spread over the table, and half are new. Each turn takes other ones.
+    
+// Half of the keys are spread over the table, and half are new. Each turn takes other ones.
     List<Format> mergeable = formats.stream().filter(format -> format != Format.PARQUET).toList();
     Map<Format, Integer> turns = new LinkedHashMap<>();
     compare("MERGE 100,000 rows by key", 1, 3, mergeable, format -> merge(format, turns.merge(format, 1, Integer::sum)));

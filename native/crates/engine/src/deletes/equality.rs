@@ -17,11 +17,12 @@ use crate::scan::{Scan, ScanMetrics};
 use crate::schema::{Column, FieldRef};
 
 const CACHE_BYTES: u64 = 256 << 20;
-const EXPECTED_FILES: usize = 128;
+/// Few enough for the cache to have one shard.
+const EXPECTED_SETS: usize = 32;
 const BYTES_AROUND_KEY: usize = 40;
 
 /// The files that compare the same fields.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub struct EqualityDeletes {
     pub fields: Vec<FieldRef>,
     pub files: Vec<FileSlice>,
@@ -29,16 +30,17 @@ pub struct EqualityDeletes {
 
 type Keys = HashSet<Box<[u8]>>;
 
-/// The fields are part of the key, since their types decide how values are encoded.
-static LOADED: LazyLock<Cache<(FileSlice, Vec<FieldRef>), Arc<Keys>, ByMemory>> =
-    LazyLock::new(|| Cache::with_weighter(EXPECTED_FILES, CACHE_BYTES, ByMemory));
+static LOADED: LazyLock<Cache<EqualityDeletes, Arc<Keys>, ByMemory>> =
+    LazyLock::new(|| Cache::with_weighter(EXPECTED_SETS, CACHE_BYTES, ByMemory));
 
 #[derive(Clone)]
 struct ByMemory;
 
-impl<K> Weighter<K, Arc<Keys>> for ByMemory {
-    fn weight(&self, _: &K, keys: &Arc<Keys>) -> u64 {
-        keys.iter().map(|key| (key.len() + BYTES_AROUND_KEY) as u64).sum::<u64>().max(1)
+impl Weighter<EqualityDeletes, Arc<Keys>> for ByMemory {
+    /// A set that the cache would refuse counts for less, or each row group would load it again.
+    fn weight(&self, _: &EqualityDeletes, keys: &Arc<Keys>) -> u64 {
+        let bytes: usize = keys.iter().map(|key| key.len() + BYTES_AROUND_KEY).sum();
+        (bytes as u64).clamp(1, CACHE_BYTES / 2)
     }
 }
 
@@ -48,11 +50,11 @@ impl EqualityDeletes {
         if rows.count() == 0 {
             return Ok(rows);
         }
-        let deleted = self.files.iter().map(|file| self.load(file)).collect::<Result<Vec<_>>>()?;
+        let deleted = LOADED.get_or_insert_with(self, || self.load().map(Arc::new))?;
         rows.retain(&self.columns(), metrics, |batch| {
             let keys = self.keys(batch)?;
             Ok(BooleanBuffer::collect_bool(batch.num_rows(), |row| {
-                !deleted.iter().any(|set| set.contains(keys.row(row).data()))
+                !deleted.contains(keys.row(row).data())
             }))
         })
     }
@@ -61,14 +63,15 @@ impl EqualityDeletes {
         self.fields.iter().map(FieldRef::root).collect()
     }
 
-    fn load(&self, file: &FileSlice) -> Result<Arc<Keys>> {
-        LOADED.get_or_insert_with(&(file.clone(), self.fields.clone()), || {
-            let (mut scan, mut keys) = (Scan::of_file(file, self.columns(), None), Keys::new());
+    fn load(&self) -> Result<Keys> {
+        let mut keys = Keys::new();
+        for file in &self.files {
+            let mut scan = Scan::of_file(file, self.columns(), None);
             while let Some(batch) = scan.next(&mut |_| Ok(()))? {
                 keys.extend(self.keys(&batch)?.iter().map(|key| key.data().into()));
             }
-            Ok(Arc::new(keys))
-        })
+        }
+        Ok(keys)
     }
 
     /// A null equals a null here, and a field is null where a struct around it is.

@@ -197,6 +197,8 @@ assertFails("CREATE TABLE t (other STRING)" + location, "has the columns id INT"
 assertFails("CREATE TABLE t" + location + " AS SELECT 2 AS id", "not empty");
 sql("CREATE TABLE t (id INT)" + location);
 assertThat(sql("SELECT * FROM t")).containsExactly("1");
+Files.createSymbolicLink(folder.resolve("link"), folder.resolve("t"));
+assertFails("CREATE TABLE linked LOCATION '" + folder + "/link' AS SELECT 2 AS id", "not empty");
 Path notes = Files.writeString(folder.resolve("t/notes.txt"), "");
 sql("DROP TABLE t PURGE");
 assertThat(filesUnder(folder, "")).containsExactly(notes); }
@@ -204,7 +206,13 @@ assertThat(filesUnder(folder, "")).containsExactly(notes); }
 @Test void whatCannotBeReadIsRefused() throws IOException {
     sql("CREATE TABLE t AS SELECT 1 AS id");
     
-    Files.writeString(folderOf("t/metadata/v2.gz.metadata.json"), "");
+    Path next = folderOf("t/metadata/v2.metadata.json");
+Files.writeString(next, Files.readString(folderOf("t/metadata/v1.metadata.json")).replace("\"format-version\":3", "\"format-version\":4"));
+assertFails("SELECT * FROM t", "format version 4");
+Files.delete(next);
+Files.writeString(Files.createDirectories(folderOf("project/data")).resolve("mine.csv"), "");
+assertFails(() -> spark.range(1).write().format("benostream").save(folderOf("project").toString()), "not empty");
+Files.writeString(folderOf("t/metadata/v2.gz.metadata.json"), "");
     assertFails("SELECT * FROM t", "v2.gz.metadata.json");
     Files.writeString(
         Files.createDirectories(folderOf("hive/metadata")).resolve("00000-a.metadata.json"), "");

@@ -14,7 +14,7 @@ class IsolationTest extends SparkSuite {
       "upsert 9", "MERGE INTO t USING (SELECT gate(id) AS id, 1 AS n FROM range(9, 10, 1, 1)) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *",
       "update 1", "UPDATE t SET n = n + gate(id) WHERE id = 1",
       "rewrite", "INSERT OVERWRITE t SELECT /*+ COALESCE(1) */ gate(id), n FROM t",
-      "append", "INSERT INTO t SELECT gate(id), 1 FROM range(9, 10, 1, 1)");
+      "replace", "REPLACE TABLE t AS SELECT /*+ COALESCE(1) */ gate(id) AS id FROM t", "append", "INSERT INTO t SELECT gate(id), 1 FROM range(9, 10, 1, 1)");
 
   /** The table starts with the ids 0 to 3 in two files. */
   @ParameterizedTest(name = "{0}, overtaken by {1}")
@@ -29,6 +29,8 @@ class IsolationTest extends SparkSuite {
       update 1 | INSERT INTO t VALUES (9, 2)           | false | 5
       update 1 | REPLACE TABLE t (id BIGINT, n INT)    | true  | 0
       rewrite  | INSERT INTO t VALUES (9, 2)           | true  | 5
+      rewrite  | CALL system.compact('t')              | true  | 4
+      replace  | INSERT INTO t VALUES (9, 2)           | true  | 5
       append   | TRUNCATE TABLE t                      | false | 1
       append   | ALTER TABLE t ADD COLUMN note STRING  | false | 5
       """)

@@ -113,7 +113,9 @@ class MaintenanceTest extends SparkSuite {
     Files.move(metadata.resolve("v2.metadata.json"), metadata.resolve("00001-a.metadata.json"));
     Files.delete(metadata.resolve("v1.metadata.json"));
     Files.delete(metadata.resolve("version-hint.text"));
-    call("register_table('t', '" + metadata + "/00001-a.metadata.json')");
+    Files.copy(metadata.resolve("00001-a.metadata.json"), metadata.resolve("00000-a.metadata.json"));
+assertFails("CALL system.register_table('t', '" + metadata + "/00000-a.metadata.json')", "not the latest");
+call("register_table('t', '" + metadata + "/00001-a.metadata.json')");
     sql("DELETE FROM t WHERE id = 0");
     assertThat(sql("SELECT * FROM t")).containsExactly("1", "2");
   }

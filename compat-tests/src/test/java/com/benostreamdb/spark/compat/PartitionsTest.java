@@ -76,4 +76,11 @@ assertThat(sql("SELECT * FROM t")).containsExactlyInAnyOrder("10|0", "11|1", "12
     assertThat(rows(spark.read().format("benostream").load(path).select("id"))).containsExactlyInAnyOrder("0", "2", "9");
     assertFails(() -> spark.table("t").write().format("benostream").partitionBy("id").mode("append").save(path), "is partitioned by");
   }
+
+@Test void truncatedPartitionsAreNotPrunedWrongly() {
+sql("CREATE TABLE t PARTITIONED BY (truncate(2, s)) AS SELECT '😀a' AS s");
+assertThat(sql("SELECT * FROM t WHERE s LIKE '😀%'")).hasSize(1);
+sql("CREATE TABLE u PARTITIONED BY (truncate(10, id)) AS SELECT * FROM VALUES (-2147483648), (5) AS v(id)");
+assertThat(sql("SELECT * FROM u WHERE id > -2147483648")).containsExactly("5");
+assertThat(sql("SELECT * FROM u WHERE id < 0")).containsExactly("-2147483648"); }
 }

@@ -137,4 +137,13 @@ class RowChangesTest extends SparkSuite {
     assertThat(sql(past)).containsExactly("0", "1", "2", "3", "4");
     assertThat(scanMetric(past, "segmentsSearched")).isOne();
   }
+
+@ParameterizedTest
+@CsvSource(delimiter = '|', value = {"''|true", "WHERE rand() < 2 - id / 1e9|false"})
+void repeatableSmallSourceNarrowsALargeTarget(String sourceFilter, boolean narrows) {
+sql("CREATE TABLE t AS SELECT id, 0 AS n FROM range(100000)");
+String merge = "MERGE INTO t USING (SELECT nullif(id * 50000, 0) AS id, 1 AS n FROM range(4) " + sourceFilter + ") s ON t.id = s.id WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *";
+assertThat(explain(merge).matches("(?s).*BroadcastHashJoin .* LeftSemi.*")).isEqualTo(narrows);
+sql(merge);
+assertThat(sql("SELECT count(*), sum(n), sum(n * id) FROM t")).containsExactly("100003|4|300000"); }
 }

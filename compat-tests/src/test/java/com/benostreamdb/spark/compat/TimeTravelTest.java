@@ -51,4 +51,16 @@ class TimeTravelTest extends SparkSuite {
     }
     assertFails("SELECT * FROM " + metadata("missing", "files"), "TABLE_OR_VIEW_NOT_FOUND");
   }
+
+@Test void earlierSnapshotsOutliveAWidenedPartitionAndAnEmptyReplacement() {
+sql("CREATE TABLE t PARTITIONED BY (p) AS SELECT 1 AS p");
+sql("INSERT INTO t VALUES (2)");
+sql("ALTER TABLE t ALTER COLUMN p TYPE BIGINT");
+long first = snapshots("t").get(0);
+assertThat(sql("SELECT * FROM t VERSION AS OF " + first + " WHERE p = 1")).hasSize(1);
+assertThat(rows(spark.read().option("snapshot-id", first).table("t").where("p = 1"))).hasSize(1);
+call("rollback_to_snapshot('t', " + first + ")");
+assertThat(sql("SELECT * FROM t WHERE p = 1")).hasSize(1);
+sql("REPLACE TABLE t (other INT)");
+assertThat(sql("SELECT * FROM t TIMESTAMP AS OF '2999-01-01'")).isEmpty(); }
 }

@@ -107,7 +107,7 @@ public class SessionTables extends DelegatingCatalogExtension implements Staging
     }
     Warehouse.checkName(identifier.name());
     TableDefinition definition = TableDefinition.of(schema, partitions, properties);
-    definition.location().ifPresent(ExternalLocation::checkEmpty);
+    definition.location().ifPresent(folder -> TableFiles.checkEmpty(NativeEngine.get().storage(), folder));
     boolean managed = definition.location().isEmpty();
     String folder = definition.location().orElseGet(() -> newFolder(identifier));
     return definition.stageCreate(displayName(identifier), folder, new PendingTable.Outcome() {

@@ -88,8 +88,8 @@ List<String> namespace = namespaceForNew(warehouse().read(), identifier);
 String name = displayName(CatalogState.child(namespace, identifier.name()));
 if (definition.location().isPresent()) {
   String folder = definition.location().get();
-  // Claimed now, or a listing could adopt the table before it is named.
-  ExternalLocation.checkEmpty(folder);
+  TableFiles.checkEmpty(warehouse().storage(), folder);
+// Claimed now, or a listing could adopt the table before it is named.
   warehouse().update(state -> warehouse().claiming(state, folder));
   return definition.stageCreate(name, folder, new PendingTable.Outcome() {
     @Override public void committed(IcebergTable table) {

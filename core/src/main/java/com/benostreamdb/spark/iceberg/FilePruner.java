@@ -1,5 +1,8 @@
 package com.benostreamdb.spark.iceberg;
 
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.expressions.Evaluator;
 import java.util.HashMap;
@@ -48,8 +51,13 @@ public final class FilePruner {
   }
 
   private Optional<Evaluator> partitionTest(int specId) {
-    return Optional.ofNullable(table.metadata().spec(specId))
-        .filter(PartitionSpec::isPartitioned)
-        .map(spec -> new Evaluator(spec.partitionType(), Projections.inclusive(spec).project(condition)));
-  }
+return Optional.ofNullable(table.metadata().spec(specId))
+ .filter(spec -> spec.isPartitioned() && table.hasLatestPartitionTypes() && spec.fields().stream().noneMatch(this::truncatesIntegers))
+ .map(spec -> new Evaluator(spec.partitionType(), Projections.inclusive(spec).project(condition))); }
+
+/** That wraps around at the smallest integers. Statistics prune such files as well. */
+private boolean truncatesIntegers(PartitionField field) {
+Type source = table.metadata().schema().findType(field.sourceId());
+return field.transform().toString().startsWith("truncate") && (source instanceof Types.IntegerType || source instanceof Types.LongType); }
+
 }

@@ -86,7 +86,8 @@ final class FilterBounds {
       case LESS_OR_EQUAL -> outcome ? below(name, value, true) : above(name, value, false);
       case GREATER -> outcome ? above(name, value, false) : below(name, value, true);
       case GREATER_OR_EQUAL -> outcome ? above(name, value, true) : below(name, value, false);
-      case STARTS_WITH -> outcome && value instanceof String prefix ? Expressions.startsWith(name, prefix) : Expressions.notNull(name);
+      // Iceberg measures a prefix in UTF-16 units, and truncates partitions by code points.
+case STARTS_WITH -> outcome && value instanceof String prefix && prefix.codePoints().allMatch(Character::isBmpCodePoint) ? Expressions.startsWith(name, prefix) : Expressions.notNull(name);
       case ENDS_WITH, CONTAINS -> Expressions.notNull(name);
     };
   }
@@ -129,6 +130,8 @@ final class FilterBounds {
     Types.NestedField read = table.schema().findField(id);
     Types.NestedField now = latest.findField(id);
     boolean same = now != null && now.type().equals(read.type()) && now.isOptional() == read.isOptional();
-    return same && SparkValues.isPlain(read.type()) ? Optional.of(latest.findColumnName(id)) : Optional.empty();
+    // Some writers count no null for a nested number whose struct is null.
+boolean trusted = field.parents().isEmpty() || !(read.type() instanceof Types.FloatType || read.type() instanceof Types.DoubleType);
+return same && trusted && SparkValues.isPlain(read.type()) ? Optional.of(latest.findColumnName(id)) : Optional.empty();
   }
 }

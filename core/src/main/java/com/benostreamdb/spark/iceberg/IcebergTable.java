@@ -54,7 +54,7 @@ public record IcebergTable(Storage storage, String location, TableMetadata metad
         .removeProperties(Set.of(TableSettings.PRIMARY_KEY, TableSettings.PRIMARY_KEY_NAME, TableCatalog.PROP_COMMENT))
         .build()
         .buildReplacement(newSchema, spec, SortOrder.unsorted(), location, properties);
-    return Transactions.replaceTableTransaction(location, operations(base -> {}), replacement);
+    return Transactions.replaceTableTransaction(location, operations(this::checkUnchanged), replacement);
   }
 
   /** Iceberg's interface for changes, which commit only while the columns are these. */
@@ -123,7 +123,10 @@ public List<FileSlice> rows() { return files().stream().map(LiveFile::rows).toLi
     return Objects.equals(snapshot, metadata.currentSnapshot());
   }
 
-  TableOperations sameColumnOperations() {
+  /** Iceberg gives an earlier snapshot's partition values the types that it was written under. */
+boolean hasLatestPartitionTypes() { return snapshot == null || isCurrent() || Objects.equals(snapshot.schemaId(), metadata.currentSchemaId()); }
+
+TableOperations sameColumnOperations() {
     return operations(latest -> checkColumns(latest.schema().sameSchema(schema)));
   }
 
@@ -131,7 +134,11 @@ public List<FileSlice> rows() { return files().stream().map(LiveFile::rows).toLi
     return new LogTableOperations(storage, location, metadata, baseCheck);
   }
 
-  private void checkColumns(boolean fit) {
+  /** Iceberg would put a replacement in the place of whatever was committed meanwhile. */
+private void checkUnchanged(TableMetadata latest) {
+if (!latest.metadataFileLocation().equals(metadata.metadataFileLocation())) { throw new WriteConflictException(location, new ValidationException("The table changed")); } }
+
+private void checkColumns(boolean fit) {
     ValidationException.check(fit, "The columns of the table at %s changed after it was loaded. Load it again", location);
   }
 }

@@ -49,7 +49,8 @@ final class LogTableOperations implements TableOperations {
    */
   static Optional<VersionedLog.Version<TableMetadata>> latestAt(Storage storage, String location) {
     Optional<VersionedLog.Version<TableMetadata>> latest = logAt(storage, location).latest();
-    String folder = location + "/metadata";
+    latest.ifPresent(version -> checkFormat(location, version.value()));
+String folder = location + "/metadata";
     Stream<String> others =
         latest
             .map(
@@ -80,8 +81,10 @@ final class LogTableOperations implements TableOperations {
 
   private static VersionedLog<TableMetadata> logAt(Storage storage, String location) {
     return new VersionedLog<>(
-        storage, location + "/metadata", ".metadata.json", TableMetadataParser::fromJson);
-  }
+        storage, location + "/metadata", ".metadata.json", TableMetadataParser::fromJson); }
+
+private static void checkFormat(String location, TableMetadata metadata) {
+if (metadata.formatVersion() > 3) { throw new UnsupportedOperationException("The table at " + location + " has Iceberg's format version " + metadata.formatVersion() + ", and BenoStream knows versions 1 to 3. Use Iceberg's own connector for it"); } }
 
   @Override
   public @Nullable TableMetadata current() {
@@ -119,7 +122,8 @@ final class LogTableOperations implements TableOperations {
 
   /** Makes existing metadata the first version, unless the log has one. */
 void startFrom(TableMetadata metadata) {
-  if (log.latest().isEmpty()) { log.append(1, TableMetadataParser.toJson(metadata)); }
+  checkFormat(location, metadata);
+if (log.latest().isEmpty()) { log.append(1, TableMetadataParser.toJson(metadata)); }
 }
 
 void shrinkUnlisted() {

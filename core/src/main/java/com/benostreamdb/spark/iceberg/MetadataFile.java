@@ -21,9 +21,16 @@ public record MetadataFile(Storage storage, String path) {
     String location = tableLocation();
     TableMetadata metadata = TableMetadataParser.read(new EngineFileIO(storage), path);
     TableSettings.validate(metadata.properties());
+// Such catalogs number their files, with five digits or more.
+long number = numberOf(Locations.lastName(path));
+if (number >= 0 && storage.list(location + "/metadata").stream().anyMatch(name -> numberOf(name) > number)) { throw notLatest(); }
     new LogTableOperations(storage, location, null, base -> {}).startFrom(metadata);
     return IcebergTable.load(storage, location)
         .filter(table -> TableMetadataParser.toJson(table.metadata()).equals(TableMetadataParser.toJson(metadata)))
-        .orElseThrow(() -> new IllegalArgumentException(path + " is not the latest version of the table at " + location + ". Register the highest vN.metadata.json there, and roll it back if need be"));
-  }
+        .orElseThrow(this::notLatest); }
+
+private static long numberOf(String name) { return name.matches("\\d{5,18}-.*\\.metadata\\.json.*") ? Long.parseLong(name.substring(0, name.indexOf('-'))) : -1; }
+
+private IllegalArgumentException notLatest() { return new IllegalArgumentException(path + " is not the latest version of its table. Register the highest vN.metadata.json in that folder, or else the highest numbered file, and roll back if need be"); }
+
 }

@@ -31,20 +31,17 @@ public final class SerializableDelta extends BaseRowDelta {
     return addsDataFiles() ? super.operation() : DataOperations.DELETE;
   }
 
-  @Override
-  protected void validate(TableMetadata base, Snapshot parent) {
-    try {
-      ValidationException.check(parent != null || read.snapshot() == null, "The table was replaced");
-      super.validate(base, parent);
-      if (parent != null) {
-        SnapshotUtil.ancestorsBetween(parent.snapshotId(), read.snapshotId().orElse(null), base::snapshot).forEach(this::validateNoReadFileDropped);
-      }
-    } catch (ValidationException | IllegalArgumentException e) {
-      throw new WriteConflictException(read.location(), e);
-    }
-  }
+  /** Validation fails here, and so does the removal of a file that a compaction has rewritten. */
+@Override public Snapshot apply() {
+try { return super.apply(); } catch (ValidationException e) { throw new WriteConflictException(read.location(), e); } }
 
-  /** Iceberg looks only at the files that the change touches. A compaction drops no row. */
+@Override protected void validate(TableMetadata base, Snapshot parent) {
+Long start = read.snapshotId().orElse(null);
+ValidationException.check(start == null || (parent != null && SnapshotUtil.isAncestorOf(parent.snapshotId(), start, base::snapshot)), "The table was replaced or rolled back");
+super.validate(base, parent);
+if (parent != null) { SnapshotUtil.ancestorsBetween(parent.snapshotId(), start, base::snapshot).forEach(this::validateNoReadFileDropped); } }
+
+/** Iceberg looks only at the files that the change touches. A compaction drops no row. */
   private void validateNoReadFileDropped(Snapshot concurrent) {
     if (!DataOperations.REPLACE.equals(concurrent.operation()) && !DataOperations.APPEND.equals(concurrent.operation())) {
       for (DataFile file : SnapshotChanges.builderFor(new BaseTable(ops(), read.location())).snapshot(concurrent).build().removedDataFiles()) {

@@ -16,21 +16,24 @@ import java.util.Map;
 import java.io.UncheckedIOException;
 /** The files of snapshots, cached because reading manifests costs more than a search. */
 final class SnapshotFiles {
-  /** Bounded by column statistics, of which a file has one set for each column. */
+  /** In column statistics, of which a file has one set for each column. */
+private static final int CAPACITY = 2_000_000;
+
+/** A list that is larger than the cache is kept too, until the heap runs short. */
   private static final Cache<String, List<LiveFile>> BY_SNAPSHOT =
       Caffeine.newBuilder()
-          .maximumWeight(2_000_000)
-          .<String, List<LiveFile>>weigher((snapshot, files) -> 100 + files.stream().mapToInt(SnapshotFiles::weight).sum())
+          .maximumWeight(CAPACITY)
+          .<String, List<LiveFile>>weigher((snapshot, files) -> (int) Math.min(CAPACITY / 2, 100 + files.stream().mapToLong(SnapshotFiles::weight).sum()))
           .softValues()
           .executor(Runnable::run)
           .build();
 
   private SnapshotFiles() {}
 
-  /** Partition values take the types of the latest columns, so those are part of the key. */
+  /** The key also holds what decides the types of partition values. */
   static List<LiveFile> of(IcebergTable table) {
     return table.snapshotId()
-        .map(id -> BY_SNAPSHOT.get(table.uuid() + "/" + id + "/" + table.metadata().currentSchemaId(), key -> read(table, id)))
+        .map(id -> BY_SNAPSHOT.get(table.uuid() + "/" + id + "/" + (table.hasLatestPartitionTypes() ? table.metadata().currentSchemaId() : "own"), key -> read(table, id)))
         .orElse(List.of());
   }
 

@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.path;
 
+import com.benostreamdb.spark.table.TableFiles;
 import org.apache.spark.sql.connector.catalog.FunctionCatalog;
 import org.apache.spark.sql.catalyst.analysis.NoSuchFunctionException;
 import com.benostreamdb.spark.partition.PartitionFunction;
@@ -55,6 +56,7 @@ public final class PathCatalog implements StagingTableCatalog, FunctionCatalog {
       Transform[] partitions,
       Map<String, String> properties) {
     String location = Locations.qualify(identifier.name(), SparkSession.active());
+TableFiles.checkNoForeignFiles(NativeEngine.get().storage(), location);
 return TableDefinition.of(schema, partitions, properties).stageCreate(location, location, PendingTable.Outcome.NOTHING); }
 
 @Override public Identifier[] listFunctions(String[] namespace) { return new Identifier[0]; }

@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.scan;
 
+import org.jspecify.annotations.Nullable;
 import com.benostreamdb.spark.api.Column;
 import com.benostreamdb.spark.api.ColumnType;
 import org.apache.arrow.vector.ValueVector;
@@ -14,10 +15,12 @@ import org.apache.spark.unsafe.types.UTF8String;
  * A vector that is valid until the next batch. Spark closes an {@link ArrowColumnVector} after each
  * batch, which strips a struct of its children, and from 4.2 keeps one for Python past its batch.
  */
-final class BorrowedVector extends ColumnVector {
+class BorrowedVector extends ColumnVector {
   private final ArrowColumnVector arrow;
 
-  private BorrowedVector(ArrowColumnVector arrow) {
+  BorrowedVector(ValueVector vector) { this(new ArrowColumnVector(vector)); }
+
+private BorrowedVector(ArrowColumnVector arrow) {
     super(arrow.dataType());
     this.arrow = arrow;
   }
@@ -31,8 +34,10 @@ final class BorrowedVector extends ColumnVector {
   }
 
   static ColumnVector of(ValueVector vector) {
-    return new BorrowedVector(new ArrowColumnVector(vector));
-  }
+    return FlatVector.canRead(vector) ? new FlatVector(vector) : new BorrowedVector(vector); }
+
+/** Called whenever the Arrow vector has taken another batch. */
+void nextBatch() {}
 
   @Override
   public void close() {}
@@ -103,7 +108,7 @@ final class BorrowedVector extends ColumnVector {
   }
 
   @Override
-  public UTF8String getUTF8String(int row) {
+  public @Nullable UTF8String getUTF8String(int row) {
     return arrow.getUTF8String(row);
   }
 

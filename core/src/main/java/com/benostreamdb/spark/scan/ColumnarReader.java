@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.scan;
 
+import java.time.Duration;
 import com.benostreamdb.spark.api.BatchReader;
 import com.benostreamdb.spark.api.ScanMetrics;
 import java.util.List;
@@ -17,34 +18,38 @@ import org.slf4j.LoggerFactory;
 final class ColumnarReader implements PartitionReader<ColumnarBatch> {
   private static final Logger LOG = LoggerFactory.getLogger(ColumnarReader.class);
 
-  private final BatchReader reader;
-  private final Function<ValueVector, ColumnVector> wrap;
-  private @Nullable ColumnarBatch batch;
-  private ScanMetrics metrics = new ScanMetrics(0, 0, 0, 0, 0, 0, List.of());
+  private static final Duration FEEDER_PATIENCE = Duration.ofMinutes(5);
+
+private final BatchReader reader;
+  private final ColumnarBatch batch;
+
+private volatile Thread readingThread = Thread.currentThread();
+private ScanMetrics metrics = new ScanMetrics(0, 0, 0, 0, 0, 0, List.of());
 
   ColumnarReader(BatchReader reader, Function<ValueVector, ColumnVector> wrap) {
     this.reader = reader;
-    this.wrap = wrap;
+    this.batch = new ColumnarBatch(reader.vectors().stream().map(wrap).toArray(ColumnVector[]::new));
   }
 
   @Override
   public boolean next() {
-    boolean found = reader.next();
+    readingThread = Thread.currentThread();
+boolean found = reader.next();
     ScanMetrics latest = reader.metrics();
     latest.warnings().stream()
         .skip(metrics.warnings().size())
         .forEach(warning -> LOG.warn("{}", warning));
     metrics = latest;
+batch.setNumRows(reader.rowCount());
+for (int i = 0; i < batch.numCols(); i++) { if (batch.column(i) instanceof BorrowedVector borrowed) { borrowed.nextBatch(); } }
     return found;
   }
 
   @Override
   public ColumnarBatch get() {
-    if (batch == null) {
-      batch = new ColumnarBatch(reader.vectors().stream().map(wrap).toArray(ColumnVector[]::new));
-    }
-    batch.setNumRows(reader.rowCount());
-    return batch;
+    
+
+return batch;
   }
 
   @Override
@@ -52,8 +57,14 @@ final class ColumnarReader implements PartitionReader<ColumnarBatch> {
     return ScanCounters.ofTask(metrics);
   }
 
-  @Override
-  public void close() {
-    reader.close();
-  }
+  /** Spark 3.5 feeds a Python UDF from a second thread, which may still be reading the batch. */
+@Override public void close() {
+Thread feeder = readingThread;
+if (feeder.equals(Thread.currentThread()) || !feeder.isAlive()) { reader.close(); return; }
+Thread closer = new Thread(() -> closeAfter(feeder), "Close a scan after " + feeder.getName());
+closer.setDaemon(true);
+closer.start(); }
+
+private void closeAfter(Thread feeder) {
+try (reader) { feeder.join(FEEDER_PATIENCE.toMillis()); } catch (InterruptedException e) { Thread.currentThread().interrupt(); } }
 }

@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.scan;
 
+import java.util.stream.Stream;
 import java.util.Arrays;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import java.util.HashMap;
@@ -34,14 +35,13 @@ public final class MarkJoinInputs extends Rule<LogicalPlan> {
       return plan.mapChildren(this::markInput);
     }
     // A relation's constructor differs between Spark versions, so it is copied by its parts.
-    Object[] parts = IntStream.range(0, plan.productArity()).mapToObj(plan::productElement).toArray();
-    if (!(plan instanceof NamedRelation) || Arrays.stream(parts).noneMatch(Markable.class::isInstance)) {
-      return apply(plan);
-    }
-    return plan.makeCopy(Arrays.stream(parts).map(part -> part instanceof CaseInsensitiveStringMap options ? marked(options) : part).toArray());
-  }
+return isOurs(plan) ? plan.makeCopy(partsOf(plan).map(part -> part instanceof CaseInsensitiveStringMap options ? marked(options) : part).toArray()) : apply(plan); }
 
-  private static CaseInsensitiveStringMap marked(CaseInsensitiveStringMap options) {
+public static boolean isOurs(LogicalPlan plan) { return plan instanceof NamedRelation && partsOf(plan).anyMatch(Markable.class::isInstance); }
+
+private static Stream<Object> partsOf(LogicalPlan plan) { return IntStream.range(0, plan.productArity()).mapToObj(plan::productElement); }
+
+private static CaseInsensitiveStringMap marked(CaseInsensitiveStringMap options) {
     Map<String, String> marked = new HashMap<>(options.asCaseSensitiveMap());
     marked.put(OPTION, "true");
     return new CaseInsensitiveStringMap(marked);

@@ -37,10 +37,6 @@ public final class ExternalLocation {
         });
   }
 
-  /** A new table's clean-up would take files that are already there for its own. */
-  public static void checkEmpty(String location) {
-    if (!NativeEngine.get().storage().walk(location).isEmpty()) {
-      throw new IllegalArgumentException("The folder " + location + " is not empty. Give a new table an empty folder, or take an Iceberg table that is there with CREATE TABLE ... LOCATION and no query");
-    }
-  }
+  
+
 }

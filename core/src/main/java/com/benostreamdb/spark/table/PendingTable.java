@@ -87,8 +87,10 @@ public final class PendingTable implements StagedTable, SupportsWrite {
 
   @Override
   public void commitStagedChanges() {
-    IcebergTable table = soFar();
-    commitStarted = true;
+    if (soFar().snapshot() == null && !soFar().metadata().snapshots().isEmpty()) {
+// Without a snapshot of its own, time travel would not see that the rows were replaced.
+transaction.newAppend().commit(); }
+IcebergTable table = soFar(); commitStarted = true;
     Commits.orDiscard(transaction::commitTransaction, this::discard);
     outcome.committed(table);
   }
