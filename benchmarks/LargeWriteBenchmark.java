@@ -7,7 +7,9 @@ import java.util.TreeMap;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
-/** Writes ten times the heap in bytes that do not compress, and reports the process's peak memory. */
+/**
+ * Writes ten times the heap in bytes that do not compress, and reports the process's peak memory.
+ */
 public final class LargeWriteBenchmark {
   private static final int ROW_BYTES = 1024;
 
@@ -17,17 +19,45 @@ public final class LargeWriteBenchmark {
     long heap = Runtime.getRuntime().maxMemory();
     long rows = 10 * heap / ROW_BYTES;
     try (SparkSession spark = SparkSession.builder().getOrCreate()) {
-      spark.udf().register("noise", (org.apache.spark.sql.api.java.UDF1<Long, byte[]>) LargeWriteBenchmark::noise, org.apache.spark.sql.types.DataTypes.BinaryType);
-      System.out.printf(Locale.ROOT, "| Heap of %,d MB | Written | Files | Time | Peak resident memory |%n|---|---|---|---|---|%n", heap / 1_000_000);
-      for (Map.Entry<String, String> table : new TreeMap<>(Map.of("One partition", "", "A thousand partitions", "PARTITIONED BY (p)")).descendingMap().entrySet()) {
+      spark
+          .udf()
+          .register(
+              "noise",
+              (org.apache.spark.sql.api.java.UDF1<Long, byte[]>) LargeWriteBenchmark::noise,
+              org.apache.spark.sql.types.DataTypes.BinaryType);
+      System.out.printf(
+          Locale.ROOT,
+          "| Heap of %,d MB | Written | Files | Time | Peak resident memory"
+              + " |%n|---|---|---|---|---|%n",
+          heap / 1_000_000);
+      for (Map.Entry<String, String> table :
+          new TreeMap<>(Map.of("One partition", "", "A thousand partitions", "PARTITIONED BY (p)"))
+              .descendingMap()
+              .entrySet()) {
         long start = System.nanoTime();
-        spark.sql("CREATE TABLE benostream.default.t " + table.getValue() + " AS SELECT id, id % 1000 AS p, noise(id) AS bytes FROM range(0, " + rows + ", 1, 2)");
+        spark.sql(
+            "CREATE TABLE benostream.default.t "
+                + table.getValue()
+                + " AS SELECT id, id % 1000 AS p, noise(id) AS bytes FROM range(0, "
+                + rows
+                + ", 1, 2)");
         double seconds = (System.nanoTime() - start) / 1e9;
-        Row files = spark.sql("SELECT sum(file_size_in_bytes), count(*) FROM benostream.default.t.files").head();
-        if (spark.sql("SELECT sum(length(bytes)) FROM benostream.default.t").head().getLong(0) != rows * ROW_BYTES) {
+        Row files =
+            spark
+                .sql("SELECT sum(file_size_in_bytes), count(*) FROM benostream.default.t.files")
+                .head();
+        if (spark.sql("SELECT sum(length(bytes)) FROM benostream.default.t").head().getLong(0)
+            != rows * ROW_BYTES) {
           throw new IllegalStateException("Rows are missing from: " + table.getKey());
         }
-        System.out.printf(Locale.ROOT, "| %s | %,d MB | %,d | %.0f s | %,d MB |%n", table.getKey(), files.getLong(0) / 1_000_000, files.getLong(1), seconds, peakResidentBytes() / 1_000_000);
+        System.out.printf(
+            Locale.ROOT,
+            "| %s | %,d MB | %,d | %.0f s | %,d MB |%n",
+            table.getKey(),
+            files.getLong(0) / 1_000_000,
+            files.getLong(1),
+            seconds,
+            peakResidentBytes() / 1_000_000);
         spark.sql("DROP TABLE benostream.default.t");
       }
     }
@@ -41,6 +71,9 @@ public final class LargeWriteBenchmark {
 
   /** Linux only. */
   private static long peakResidentBytes() throws IOException {
-    return Files.readAllLines(Path.of("/proc/self/status")).stream().filter(line -> line.startsWith("VmHWM:")).mapToLong(line -> 1024 * Long.parseLong(line.replaceAll("\\D", ""))).sum();
+    return Files.readAllLines(Path.of("/proc/self/status")).stream()
+        .filter(line -> line.startsWith("VmHWM:"))
+        .mapToLong(line -> 1024 * Long.parseLong(line.replaceAll("\\D", "")))
+        .sum();
   }
 }

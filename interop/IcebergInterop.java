@@ -14,13 +14,19 @@ import org.apache.iceberg.parquet.Parquet;
 import org.apache.iceberg.types.Types;
 import org.apache.spark.sql.SparkSession;
 
-/** Stock Iceberg and BenoStream change the same tables in turn, and have to agree after each step. */
+/**
+ * Stock Iceberg and BenoStream change the same tables in turn, and have to agree after each step.
+ */
 public final class IcebergInterop {
   private static final String OURS = "benostream";
   private static final String THEIRS = "ice";
-  private static final String ROWS = "SELECT id, int(id % 3) AS p, 'r' || id AS s, timestamp_seconds(id * 9000) AS ts, CAST(id / 7 AS DECIMAL(20, 3)) AS m,"
-      + " named_struct('l', array(id, NULL), 'kv', map('k', float(id))) AS n FROM range";
-  private static final String MERGE_ON_READ = "'write.delete.mode' = 'merge-on-read', 'write.update.mode' = 'merge-on-read', 'write.merge.mode' = 'merge-on-read'";
+  private static final String ROWS =
+      "SELECT id, int(id % 3) AS p, 'r' || id AS s, timestamp_seconds(id * 9000) AS ts, CAST(id / 7"
+          + " AS DECIMAL(20, 3)) AS m, named_struct('l', array(id, NULL), 'kv', map('k',"
+          + " float(id))) AS n FROM range";
+  private static final String MERGE_ON_READ =
+      "'write.delete.mode' = 'merge-on-read', 'write.update.mode' = 'merge-on-read',"
+          + " 'write.merge.mode' = 'merge-on-read'";
 
   private final SparkSession spark;
   private final String warehouse;
@@ -36,8 +42,15 @@ public final class IcebergInterop {
   }
 
   public static void main(String[] arguments) throws IOException {
-    System.setProperty("spark.sql.extensions", System.getProperty("spark.sql.extensions") + ",org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions");
-    try (SparkSession spark = SparkSession.builder().getOrCreate()) {
+    System.setProperty(
+        "spark.sql.extensions",
+        "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions,"
+            + System.getProperty("spark.sql.extensions"));
+    // Iceberg's cache keeps equality deletes in the type that their column had.
+    try (SparkSession spark =
+        SparkSession.builder()
+            .config("spark.sql.iceberg.executor-cache.enabled", false)
+            .getOrCreate()) {
       IcebergInterop check = new IcebergInterop(spark);
       check.takeTurns(2, OURS, THEIRS);
       check.takeTurns(3, THEIRS, OURS);
@@ -53,7 +66,17 @@ public final class IcebergInterop {
 
   private void takeTurns(int version, String first, String second) {
     name = "turns" + version;
-    change(first, "CREATE TABLE %s USING iceberg PARTITIONED BY (p, truncate(2, s), months(ts), bucket(2, m)) TBLPROPERTIES ('format-version' = '" + version + "', 'write.delete.granularity' = 'partition', " + MERGE_ON_READ + ") AS " + ROWS + "(10, 40)", 30);
+    change(
+        first,
+        "CREATE TABLE %s USING iceberg PARTITIONED BY (p, truncate(2, s), months(ts), bucket(2, m))"
+            + " TBLPROPERTIES ('format-version' = '"
+            + version
+            + "', 'write.delete.granularity' = 'partition', "
+            + MERGE_ON_READ
+            + ") AS "
+            + ROWS
+            + "(10, 40)",
+        30);
     change(second, "INSERT INTO %s " + ROWS + "(10, 40)", 60);
     // Both engines put a row in the same partition.
     expect(OURS, "SELECT count(*) FROM %s.partitions WHERE record_count % 2 = 1", "[0]");
@@ -61,21 +84,39 @@ public final class IcebergInterop {
     change(OURS, "DELETE FROM %s WHERE id % 10 = 1", 48);
     change(THEIRS, "UPDATE %s SET s = 'theirs' WHERE id % 10 = 2", 48);
     change(THEIRS, "ALTER TABLE %s DROP PARTITION FIELD truncate(2, s)", 48);
-    change(OURS, "MERGE INTO %s t USING (" + ROWS + "(38, 43)) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET s = 'ours' WHEN NOT MATCHED THEN INSERT *", 51);
+    change(
+        OURS,
+        "MERGE INTO %s t USING ("
+            + ROWS
+            + "(38, 43)) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET s = 'ours' WHEN NOT MATCHED"
+            + " THEN INSERT *",
+        51);
     change(OURS, "ALTER TABLE %s RENAME COLUMN n.l TO list", 51);
     for (String engine : List.of(OURS, THEIRS)) {
-      expect(engine, "SELECT count(*) FROM %s WHERE s = 'r13' AND m = 1.857 AND ts < TIMESTAMP'1970-02-01'", "[2]");
+      expect(
+          engine,
+          "SELECT count(*) FROM %s WHERE s = 'r13' AND m = 1.857 AND ts < TIMESTAMP'1970-02-01'",
+          "[2]");
     }
-    refused("INSERT OVERWRITE %s SELECT * FROM %s", "another partitioning", Map.of("spark.sql.sources.partitionOverwriteMode", "dynamic"));
+    refused(
+        "INSERT OVERWRITE %s SELECT * FROM %s",
+        "another partitioning", Map.of("spark.sql.sources.partitionOverwriteMode", "dynamic"));
     change(OURS, "CALL benostream.system.compact('%s')", 51);
     expect(THEIRS, "SELECT count(*) FROM %s.delete_files", "[0]");
     change(OURS, "CALL benostream.system.expire_snapshots('%s', TIMESTAMP'2999-01-01')", 51);
-    expect(OURS, "CALL benostream.system.remove_orphan_files('%s', TIMESTAMP'2999-01-01', true)", "");
+    expect(
+        OURS, "CALL benostream.system.remove_orphan_files('%s', TIMESTAMP'2999-01-01', true)", "");
   }
 
   private void equalityDeletes(int version) throws IOException {
     name = "equality" + version;
-    change(THEIRS, "CREATE TABLE %s USING iceberg TBLPROPERTIES ('format-version' = '" + version + "') AS SELECT int(id) AS id, nullif('s' || id % 5, 's4') AS s, array(float(id)) AS v FROM range(20)", 20);
+    change(
+        THEIRS,
+        "CREATE TABLE %s USING iceberg TBLPROPERTIES ('format-version' = '"
+            + version
+            + "') AS SELECT int(id) AS id, nullif('s' || id % 5, 's4') AS s, array(float(id)) AS v"
+            + " FROM range(20)",
+        20);
     change(OURS, "CREATE INDEX i ON %s (v) OPTIONS (metric = 'l2')", 20);
     deleteEqual("id", 0);
     deleteEqual("s", "s1");
@@ -95,7 +136,11 @@ public final class IcebergInterop {
     name = "lineage";
     change(OURS, "CREATE TABLE %s AS SELECT id, 0 AS n FROM range(0, 4, 1, 1)", 4);
     change(OURS, "UPDATE %s SET n = 1 WHERE id = 1", 4);
-    change(OURS, "MERGE INTO %s t USING (SELECT id * 2 AS id, 2 AS n FROM range(1, 3)) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *", 5);
+    change(
+        OURS,
+        "MERGE INTO %s t USING (SELECT id * 2 AS id, 2 AS n FROM range(1, 3)) s ON t.id = s.id WHEN"
+            + " MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *",
+        5);
     String lineage = "SELECT least(_row_id, 4), _last_updated_sequence_number FROM %s ORDER BY id";
     expect(THEIRS, lineage, "[0,1][1,2][2,3][3,1][4,3]");
     change(OURS, "CALL benostream.system.compact('%s')", 5);
@@ -106,22 +151,48 @@ public final class IcebergInterop {
 
   private void defaults() {
     name = "defaults";
-    change(THEIRS, "CREATE TABLE %s USING iceberg TBLPROPERTIES ('format-version' = '3') AS SELECT id, IF(id = 0, NULL, struct(id AS x)) AS s FROM range(2)", 2);
-    table().updateSchema().addColumn("colour", Types.StringType.get(), Literal.of("red")).addColumn("s", "y", Types.IntegerType.get(), Literal.of(7)).commit();
-    change(OURS, "INSERT INTO %s (id, s) VALUES (2, struct(2, 8))", 3);
-    expect(OURS, "SELECT s.y, colour FROM %s WHERE colour = 'red' ORDER BY id", "[null,red][7,red][8,red]");
+    change(
+        THEIRS,
+        "CREATE TABLE %s USING iceberg TBLPROPERTIES ('format-version' = '3') AS SELECT id, IF(id ="
+            + " 0, NULL, struct(id AS x)) AS s FROM range(2)",
+        2);
+    table()
+        .updateSchema()
+        .addColumn("colour", Types.StringType.get(), Literal.of("red"))
+        .addColumn("s", "y", Types.IntegerType.get(), Literal.of(7))
+        .commit();
+    change(OURS, "INSERT INTO %s VALUES (2, struct(2, 8), DEFAULT)", 3);
+    expect(
+        OURS,
+        "SELECT s.y, colour FROM %s WHERE colour = 'red' ORDER BY id",
+        "[null,red][7,red][8,red]");
   }
 
-  /** Spark's own Parquet has no field ids, INT96 timestamps, small integers and no partition columns. */
+  /**
+   * Spark's own Parquet has no field ids, INT96 timestamps, small integers and no partition
+   * columns.
+   */
   private void importedFiles() {
     name = "imported";
     String plain = warehouse + "-plain";
-    spark.sql("SELECT id, tinyint(id) AS b, IF(id = 0, TIMESTAMP'2999-01-01', timestamp_seconds(id)) AS ts, array(named_struct('x', id)) AS l, map('k', named_struct('y', id)) AS kv, 'p' || id % 2 AS p FROM range(6)")
-        .write().partitionBy("p").parquet(plain);
-    run(THEIRS, "CREATE TABLE %s (id BIGINT, b INT, ts TIMESTAMP, l ARRAY<STRUCT<x: BIGINT>>, kv MAP<STRING, STRUCT<y: BIGINT>>, p STRING) USING iceberg PARTITIONED BY (p)");
+    spark
+        .sql(
+            "SELECT id, tinyint(id) AS b, IF(id = 0, TIMESTAMP'2999-01-01', timestamp_seconds(id))"
+                + " AS ts, array(named_struct('x', id)) AS l, map('k', named_struct('y', id)) AS"
+                + " kv, 'p' || id % 2 AS p FROM range(6)")
+        .write()
+        .partitionBy("p")
+        .parquet(plain);
+    run(
+        THEIRS,
+        "CREATE TABLE %s (id BIGINT, b INT, ts TIMESTAMP, l ARRAY<STRUCT<x: BIGINT>>, kv"
+            + " MAP<STRING, STRUCT<y: BIGINT>>, p STRING) USING iceberg PARTITIONED BY (p)");
     run(THEIRS, "CALL ice.system.add_files('%s', '`parquet`.`" + plain + "`')");
     run(OURS, "ALTER TABLE %s RENAME COLUMN b TO small");
-    expect(OURS, "SELECT * FROM %s EXCEPT SELECT * FROM parquet.`" + plain + "`", "");
+    expect(
+        OURS,
+        "SELECT string(struct(*)) FROM %s ORDER BY id",
+        run(OURS, "SELECT string(struct(*)) FROM parquet.`" + plain + "` ORDER BY id"));
     expect(OURS, "SELECT count(*) FROM %s WHERE p = 'p1' AND small > 1", "[2]");
     change(OURS, "DELETE FROM %s WHERE id = 0", 5);
     change(OURS, "CALL benostream.system.compact('%s')", 5);
@@ -132,10 +203,17 @@ public final class IcebergInterop {
 
   private void refusals() {
     name = "avro";
-    run(THEIRS, "CREATE TABLE %s USING iceberg TBLPROPERTIES ('write.format.default' = 'avro') AS SELECT 1 AS id");
+    run(
+        THEIRS,
+        "CREATE TABLE %s USING iceberg TBLPROPERTIES ('write.format.default' = 'avro') AS SELECT 1"
+            + " AS id");
     refused("SELECT * FROM %s", "AVRO files", Map.of());
     name = "first_format";
-    change(THEIRS, "CREATE TABLE %s USING iceberg TBLPROPERTIES ('format-version' = '1') AS SELECT id FROM range(0, 3, 1, 1)", 3);
+    change(
+        THEIRS,
+        "CREATE TABLE %s USING iceberg TBLPROPERTIES ('format-version' = '1') AS SELECT id FROM"
+            + " range(0, 3, 1, 1)",
+        3);
     refused("DELETE FROM %s WHERE id = 1", "format version 1", Map.of());
     change(OURS, "INSERT OVERWRITE %s VALUES (5)", 1);
     table().updateSchema().addColumn("u", Types.UUIDType.get()).commit();
@@ -147,8 +225,16 @@ public final class IcebergInterop {
     Schema key = table.schema().select(column);
     Record row = GenericRecord.create(key);
     row.setField(column, value);
-    EqualityDeleteWriter<Record> writer = Parquet.writeDeletes(table.io().newOutputFile(table.location() + "/data/" + UUID.randomUUID() + ".parquet"))
-        .forTable(table).rowSchema(key).createWriterFunc(GenericParquetWriter::create).equalityFieldIds(key.columns().get(0).fieldId()).buildEqualityWriter();
+    EqualityDeleteWriter<Record> writer =
+        Parquet.writeDeletes(
+                table
+                    .io()
+                    .newOutputFile(table.location() + "/data/" + UUID.randomUUID() + ".parquet"))
+            .forTable(table)
+            .rowSchema(key)
+            .createWriterFunc(GenericParquetWriter::create)
+            .equalityFieldIds(key.columns().get(0).fieldId())
+            .buildEqualityWriter();
     try (writer) {
       writer.write(row);
     }
@@ -156,7 +242,8 @@ public final class IcebergInterop {
   }
 
   private Table table() {
-    return new HadoopTables(spark.sparkContext().hadoopConfiguration()).load(warehouse + "/db/" + name);
+    return new HadoopTables(spark.sparkContext().hadoopConfiguration())
+        .load(warehouse + "/db/" + name);
   }
 
   private void change(String engine, String statement, int rowsAfter) {
@@ -176,14 +263,16 @@ public final class IcebergInterop {
     }
     settings.keySet().forEach(spark.conf()::unset);
     if (!outcome.contains(cause)) {
-      throw new AssertionError(statement + " gave " + outcome + ", and was not refused for " + cause);
+      throw new AssertionError(
+          statement + " gave " + outcome + ", and was not refused for " + cause);
     }
   }
 
   private void expect(String engine, String query, String expected) {
     String found = run(engine, query);
     if (!found.equals(expected)) {
-      throw new AssertionError(engine + " on " + name + ": " + query + " gave " + found + ", not " + expected);
+      throw new AssertionError(
+          engine + " on " + name + ": " + query + " gave " + found + ", not " + expected);
     }
   }
 

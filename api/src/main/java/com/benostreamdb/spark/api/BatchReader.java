@@ -8,12 +8,10 @@ public interface BatchReader extends AutoCloseable {
   /** Moves to the next batch and frees the previous one. Returns false at the end. */
   boolean next();
 
-  
-
   int rowCount();
 
-/** One vector for each requested column. The same objects hold every batch. */
-List<FieldVector> vectors();
+  /** One vector for each requested column. The same objects hold every batch. */
+  List<FieldVector> vectors();
 
   ScanMetrics metrics();
 

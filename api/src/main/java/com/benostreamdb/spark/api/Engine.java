@@ -2,6 +2,7 @@ package com.benostreamdb.spark.api;
 
 import java.util.List;
 import org.apache.arrow.vector.VectorSchemaRoot;
+
 /** The data plane: it reads, writes, indexes and searches files, and decides nothing. */
 public interface Engine {
   Storage storage();
@@ -13,13 +14,13 @@ public interface Engine {
   BatchReader search(SearchRequest request, TaskMonitor monitor);
 
   /** Empty vectors for the columns, to fill and write. The caller closes them. */
-VectorSchemaRoot newBatch(List<Column> columns);
+  VectorSchemaRoot newBatch(List<Column> columns);
 
-FileWriter createFile(String path, WriteRequest request);
+  FileWriter createFile(String path, WriteRequest request);
 
   /** Writes an index segment and returns its size in bytes. */
   long buildSegment(BuildRequest request, TaskMonitor monitor);
 
-/** The union of the sources' positions for a data file, as a portable 64-bit Roaring bitmap. */
-byte[] deletedPositions(String dataFile, List<PositionDeletes> sources);
+  /** The union of the sources' positions for a data file, as a portable 64-bit Roaring bitmap. */
+  byte[] deletedPositions(String dataFile, List<PositionDeletes> sources);
 }

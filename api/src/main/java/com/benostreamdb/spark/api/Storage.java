@@ -10,7 +10,7 @@ public interface Storage {
 
   record StoredFile(String path, long modifiedMillis) {}
 
-Optional<FileStatus> status(String path);
+  Optional<FileStatus> status(String path);
 
   byte[] read(String path);
 
@@ -23,9 +23,9 @@ Optional<FileStatus> status(String path);
   List<String> list(String folder);
 
   /** The files at any depth under a folder, which need not exist, following no symbolic link. */
-List<StoredFile> walk(String folder);
+  List<StoredFile> walk(String folder);
 
-/** Deletes the file if it is there. */
+  /** Deletes the file if it is there. */
   void delete(String path);
 
   /** Deletes the folder if it is there, following no symbolic link. */

@@ -1,28 +1,35 @@
 package com.benostreamdb.spark.api;
 
+import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import java.io.Serializable;
+
 /**
  * What a table knows about its data files that the files themselves do not say.
  *
  * @param nameMapping gives ids to the fields of files that have none
  * @param files by path; a file without an entry is read as it is
  */
-public record TableContext(List<MappedField> nameMapping, Map<String, FileContext> files) implements Serializable {
+public record TableContext(List<MappedField> nameMapping, Map<String, FileContext> files)
+    implements Serializable {
   public static final TableContext NONE = new TableContext(List.of(), Map.of());
 
-  public record MappedField(@Nullable Integer id, List<String> names, List<MappedField> fields) implements Serializable {}
+  public record MappedField(@Nullable Integer id, List<String> names, List<MappedField> fields)
+      implements Serializable {}
 
   /** {@code constants} has, by field id, the value of a field that the file lacks. */
-  public record FileContext(Map<Integer, Literal> constants, @Nullable Lineage lineage, Deletes deletes) implements Serializable {}
+  public record FileContext(
+      Map<Integer, Literal> constants, @Nullable Lineage lineage, Deletes deletes)
+      implements Serializable {}
 
   /** What a row inherits where it has no row id or sequence number of its own. */
   public record Lineage(long firstRowId, long sequenceNumber) implements Serializable {}
 
-  public record Deletes(List<PositionDeletes> positions, List<EqualityDeletes> equalities) implements Serializable {}
+  public record Deletes(List<PositionDeletes> positions, List<EqualityDeletes> equalities)
+      implements Serializable {}
 
   /** The equality delete files that compare the same fields. */
-  public record EqualityDeletes(List<FieldRef> fields, List<FileSlice> files) implements Serializable {}
+  public record EqualityDeletes(List<FieldRef> fields, List<FileSlice> files)
+      implements Serializable {}
 }

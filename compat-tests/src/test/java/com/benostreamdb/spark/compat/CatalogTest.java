@@ -176,43 +176,55 @@ class CatalogTest extends SparkSuite {
     assertThat(sql("SHOW NAMESPACES IN benostream." + namespace)).isEmpty();
   }
 
-  @Test void catalogsAreSetAtRunTimeAndChosen(@TempDir Path folder) {
-sql("SET spark.sql.catalog.late = com.benostreamdb.spark.BenoStreamCatalog");
-spark.conf().set("spark.sql.catalog.late.warehouse", folder.toString());
-sql("SET CATALOG late");
-sql("CREATE TABLE t AS SELECT 1 AS id");
-assertThat(sql("SHOW CATALOGS")).contains("benostream", "late");
-assertThat(sql("SELECT current_catalog(), current_schema(), id FROM t")).containsExactly("late|default|1");
-assertThat(folder.resolve("default/t")).isDirectory(); }
-
-@Test void tableWithALocationKeepsItsFilesUntilPurged(@TempDir Path folder) throws IOException {
-String location = " LOCATION '" + folder + "/t'";
-sql("CREATE TABLE t" + location + " AS SELECT 1 AS id");
-sql("ALTER TABLE t RENAME TO u");
-assertFails("CREATE TABLE inner (id INT) LOCATION '" + folder + "/t/inner'", "overlaps");
-assertFails("CREATE TABLE twin" + location, "overlaps");
-assertFails("REPLACE TABLE u (id INT) LOCATION '" + folder + "/other'", "cannot move");
-sql("DROP TABLE u");
-assertFails("CREATE TABLE t (other STRING)" + location, "has the columns id INT");
-assertFails("CREATE TABLE t" + location + " AS SELECT 2 AS id", "not empty");
-sql("CREATE TABLE t (id INT)" + location);
-assertThat(sql("SELECT * FROM t")).containsExactly("1");
-Files.createSymbolicLink(folder.resolve("link"), folder.resolve("t"));
-assertFails("CREATE TABLE linked LOCATION '" + folder + "/link' AS SELECT 2 AS id", "not empty");
-Path notes = Files.writeString(folder.resolve("t/notes.txt"), "");
-sql("DROP TABLE t PURGE");
-assertThat(filesUnder(folder, "")).containsExactly(notes); }
-
-@Test void whatCannotBeReadIsRefused() throws IOException {
+  @Test
+  void catalogsAreSetAtRunTimeAndChosen(@TempDir Path folder) {
+    sql("SET spark.sql.catalog.late = com.benostreamdb.spark.BenoStreamCatalog");
+    spark.conf().set("spark.sql.catalog.late.warehouse", folder.toString());
+    sql("SET CATALOG late");
     sql("CREATE TABLE t AS SELECT 1 AS id");
-    
+    assertThat(sql("SHOW CATALOGS")).contains("benostream", "late");
+    assertThat(sql("SELECT current_catalog(), current_schema(), id FROM t"))
+        .containsExactly("late|default|1");
+    assertThat(folder.resolve("default/t")).isDirectory();
+  }
+
+  @Test
+  void tableWithALocationKeepsItsFilesUntilPurged(@TempDir Path folder) throws IOException {
+    String location = " LOCATION '" + folder + "/t'";
+    sql("CREATE TABLE t" + location + " AS SELECT 1 AS id");
+    sql("ALTER TABLE t RENAME TO u");
+    assertFails("CREATE TABLE inner (id INT) LOCATION '" + folder + "/t/inner'", "overlaps");
+    assertFails("CREATE TABLE twin" + location, "overlaps");
+    assertFails("REPLACE TABLE u (id INT) LOCATION '" + folder + "/other'", "cannot move");
+    sql("DROP TABLE u");
+    assertFails("CREATE TABLE t (other STRING)" + location, "has the columns id INT");
+    assertFails("CREATE TABLE t" + location + " AS SELECT 2 AS id", "not empty");
+    sql("CREATE TABLE t (id INT)" + location);
+    assertThat(sql("SELECT * FROM t")).containsExactly("1");
+    Files.createSymbolicLink(folder.resolve("link"), folder.resolve("t"));
+    assertFails(
+        "CREATE TABLE linked LOCATION '" + folder + "/link' AS SELECT 2 AS id", "not empty");
+    Path notes = Files.writeString(folder.resolve("t/notes.txt"), "");
+    sql("DROP TABLE t PURGE");
+    assertThat(filesUnder(folder, "")).containsExactly(notes);
+  }
+
+  @Test
+  void whatCannotBeReadIsRefused() throws IOException {
+    sql("CREATE TABLE t AS SELECT 1 AS id");
+
     Path next = folderOf("t/metadata/v2.metadata.json");
-Files.writeString(next, Files.readString(folderOf("t/metadata/v1.metadata.json")).replace("\"format-version\":3", "\"format-version\":4"));
-assertFails("SELECT * FROM t", "format version 4");
-Files.delete(next);
-Files.writeString(Files.createDirectories(folderOf("project/data")).resolve("mine.csv"), "");
-assertFails(() -> spark.range(1).write().format("benostream").save(folderOf("project").toString()), "not empty");
-Files.writeString(folderOf("t/metadata/v2.gz.metadata.json"), "");
+    Files.writeString(
+        next,
+        Files.readString(folderOf("t/metadata/v1.metadata.json"))
+            .replace("\"format-version\":3", "\"format-version\":4"));
+    assertFails("SELECT * FROM t", "format version 4");
+    Files.delete(next);
+    Files.writeString(Files.createDirectories(folderOf("project/data")).resolve("mine.csv"), "");
+    assertFails(
+        () -> spark.range(1).write().format("benostream").save(folderOf("project").toString()),
+        "not empty");
+    Files.writeString(folderOf("t/metadata/v2.gz.metadata.json"), "");
     assertFails("SELECT * FROM t", "v2.gz.metadata.json");
     Files.writeString(
         Files.createDirectories(folderOf("hive/metadata")).resolve("00000-a.metadata.json"), "");
@@ -242,7 +254,7 @@ Files.writeString(folderOf("t/metadata/v2.gz.metadata.json"), "");
         "ALTER TABLE t SET TBLPROPERTIES ('write.metadata.delete-after-commit.enabled' = 'true')",
         "not supported");
     sql("COMMENT ON TABLE t IS 'numbers'");
-assertThat(sql("DESCRIBE EXTENDED t")).contains("Comment|numbers|");
+    assertThat(sql("DESCRIBE EXTENDED t")).contains("Comment|numbers|");
   }
 
   @Test

@@ -136,14 +136,21 @@ class FiltersTest extends SparkSuite {
         .as("filters that the engine did not decide")
         .isLessThan(filters.size() / 10);
 
-// A DELETE drops the files in which statistics show that every row passes.
-long whole = snapshots("t").get(0);
-for (int i = 0; i < 25; i++) {
-int column = i + 1;
-sql("DELETE FROM t WHERE " + filters.get(i));
-assertThat(sql("SELECT id FROM t")).as(filters.get(i)).containsExactlyInAnyOrderElementsOf(truth.stream().filter(row -> !Objects.equals(row.get(column), true)).map(row -> row.get(0).toString()).toList());
-call("rollback_to_snapshot('t', " + whole + ")");
-} }
+    // A DELETE drops the files in which statistics show that every row passes.
+    long whole = snapshots("t").get(0);
+    for (int i = 0; i < 25; i++) {
+      int column = i + 1;
+      sql("DELETE FROM t WHERE " + filters.get(i));
+      assertThat(sql("SELECT id FROM t"))
+          .as(filters.get(i))
+          .containsExactlyInAnyOrderElementsOf(
+              truth.stream()
+                  .filter(row -> !Objects.equals(row.get(column), true))
+                  .map(row -> row.get(0).toString())
+                  .toList());
+      call("rollback_to_snapshot('t', " + whole + ")");
+    }
+  }
 
   @Test
   @Tag("smoke")

@@ -1,13 +1,15 @@
 package com.benostreamdb.spark.compat;
 
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.CompletableFuture;
-import org.apache.spark.sql.types.DataTypes;
-import java.util.List;
-import java.util.concurrent.TimeUnit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.types.DataTypes;
+
 /** Holds a statement after it has chosen its snapshot, so that another can commit first. */
 final class Gate {
   private static volatile CompletableFuture<Boolean> reached = new CompletableFuture<>();
@@ -16,23 +18,26 @@ final class Gate {
   private Gate() {}
 
   /** The statement has to call {@code gate(BIGINT)} in a single task. Returns what it threw. */
-  static Throwable overtake(SparkSuite suite, Runnable statement, Runnable other) throws InterruptedException {
+  static Throwable overtake(SparkSuite suite, Runnable statement, Runnable other)
+      throws InterruptedException {
     reached = new CompletableFuture<>();
     opened = new CompletableFuture<>();
     suite.spark.udf().register("gate", (UDF1<Long, Long>) Gate::pass, DataTypes.LongType);
     AtomicReference<Throwable> failure = new AtomicReference<>();
-    Runnable held = () -> {
-      failure.set(catchThrowable(statement::run));
-      reached.complete(false);
-    };
-    Runnable overtaking = () -> {
-      try {
-        assertThat(reached.join()).as(() -> "reached the gate: " + failure.get()).isTrue();
-        other.run();
-      } finally {
-        opened.complete(true);
-      }
-    };
+    Runnable held =
+        () -> {
+          failure.set(catchThrowable(statement::run));
+          reached.complete(false);
+        };
+    Runnable overtaking =
+        () -> {
+          try {
+            assertThat(reached.join()).as(() -> "reached the gate: " + failure.get()).isTrue();
+            other.run();
+          } finally {
+            opened.complete(true);
+          }
+        };
     assertThat(suite.race(List.of(held, overtaking))).isEmpty();
     return failure.get();
   }

@@ -84,9 +84,8 @@ class PathTablesTest extends SparkSuite {
     assertFails(
         () -> spark.range(1).write().format("benostream").option("upsrt", true).save(path),
         "Unknown write option 'upsrt'");
-    
 
-assertThat(Path.of(path)).doesNotExist();
+    assertThat(Path.of(path)).doesNotExist();
     save(0, 1, "error");
     assertFails(
         () -> spark.read().format("benostream").option("eff", 1).load(path).count(),

@@ -1,22 +1,30 @@
 package com.benostreamdb.spark.compat;
 
-import org.junit.jupiter.params.ParameterizedTest;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class PlanningTest extends SparkSuite {
   private void assertAnswer(String query, String answer, boolean fromManifests) {
     assertThat(sql(query)).as(query).containsExactly(answer);
-    assertThat(explain(query).contains("BatchScan")).as("reads files: " + query).isEqualTo(!fromManifests);
+    assertThat(explain(query).contains("BatchScan"))
+        .as("reads files: " + query)
+        .isEqualTo(!fromManifests);
   }
 
   @Test
   @Tag("smoke")
   void aggregatesComeFromManifestsOnlyWhereExact() {
-    sql("CREATE TABLE t PARTITIONED BY (p) AS SELECT id, id DIV 5 AS p, IF(id < 5, NULL, id + 0.5D) AS d, IF(id = 3, double('nan'), id) AS n, double(id) AS z, repeat('x', 20) || id AS s FROM range(10)");
-    assertAnswer("SELECT count(*), count(d), min(id), max(d), min(d) FROM t", "10|5|0|9.5|5.5", true);
+    sql(
+        "CREATE TABLE t PARTITIONED BY (p) AS SELECT id, id DIV 5 AS p, IF(id < 5, NULL, id + 0.5D)"
+            + " AS d, IF(id = 3, double('nan'), id) AS n, double(id) AS z, repeat('x', 20) || id AS"
+            + " s FROM range(10)");
+    assertAnswer(
+        "SELECT count(*), count(d), min(id), max(d), min(d) FROM t", "10|5|0|9.5|5.5", true);
     assertAnswer("SELECT count(*), max(d) FROM t WHERE p = 0", "5|null", true);
     assertAnswer("SELECT count(*), max(id) FROM t WHERE p = 7", "0|null", true);
     assertAnswer("SELECT count(*) FROM t WHERE id < 7", "7", false);
@@ -33,14 +41,23 @@ class PlanningTest extends SparkSuite {
   @ParameterizedTest(name = "format {0}")
   @ValueSource(ints = {2, 3})
   void limitsAndCountsLeaveOutDeletedRows(int version) {
-    sql("CREATE TABLE t TBLPROPERTIES ('format-version' = '" + version + "') AS SELECT id FROM range(0, 400, 1, 4)");
+    sql(
+        "CREATE TABLE t TBLPROPERTIES ('format-version' = '"
+            + version
+            + "') AS SELECT id FROM range(0, 400, 1, 4)");
     assertThat(scanMetric("SELECT * FROM t LIMIT 5", "rowsRead")).isEqualTo(5);
     sql("DELETE FROM t WHERE id < 95");
-    assertThat(sql("SELECT * FROM t LIMIT 10")).hasSize(10).allMatch(id -> Integer.parseInt(id) >= 95);
+    assertThat(sql("SELECT * FROM t LIMIT 10"))
+        .hasSize(10)
+        .allMatch(id -> Integer.parseInt(id) >= 95);
     assertThat(scanMetric("SELECT * FROM t LIMIT 10", "filesRead")).isEqualTo(2);
     assertThat(sql("SELECT * FROM t WHERE id <> 96 LIMIT 10 OFFSET 298")).hasSize(6);
     assertThat(sql("SELECT count(*) FROM t")).containsExactly("305");
-    assertThat(sql("SELECT (SELECT count(*) FROM (SELECT id FROM t LIMIT 3)), (SELECT count(*) FROM (SELECT id FROM t LIMIT 300))")).containsExactly("3|300");
+    assertThat(
+            sql(
+                "SELECT (SELECT count(*) FROM (SELECT id FROM t LIMIT 3)), (SELECT count(*) FROM"
+                    + " (SELECT id FROM t LIMIT 300))"))
+        .containsExactly("3|300");
   }
 
   @Test
@@ -48,9 +65,24 @@ class PlanningTest extends SparkSuite {
     sql("CREATE TABLE t AS SELECT id FROM range(0, 400, 1, 4)");
     sql("DELETE FROM t WHERE id = 0");
     String query = "SELECT * FROM t WHERE id < 100";
-    assertThat(Stream.of("filesRead", "filesSkipped", "rowsRead", "rowsSkipped").map(metric -> scanMetric(query, metric))).containsExactly(1L, 3L, 99L, 300L);
+    assertThat(
+            Stream.of("filesRead", "filesSkipped", "rowsRead", "rowsSkipped")
+                .map(metric -> scanMetric(query, metric)))
+        .containsExactly(1L, 3L, 99L, 300L);
     assertThat(scanMetric(query, "bytesSkipped")).isGreaterThan(scanMetric(query, "bytesRead"));
-    assertThat(spark.sql(query).queryExecution().optimizedPlan().collectLeaves().head().stats().rowCount().get().intValue()).isEqualTo(99);
+    spark.conf().set("spark.sql.cbo.enabled", true);
+    assertThat(
+            spark
+                .sql(query)
+                .queryExecution()
+                .optimizedPlan()
+                .collectLeaves()
+                .head()
+                .stats()
+                .rowCount()
+                .get()
+                .intValue())
+        .isEqualTo(99);
   }
 
   @ParameterizedTest
@@ -59,7 +91,8 @@ class PlanningTest extends SparkSuite {
     sql("CREATE TABLE t " + partitioning + " AS SELECT id, id AS n FROM range(0, 8000, 1, 8)");
     sql("CREATE TABLE d AS SELECT id * 1000 AS id, string(id) AS name FROM range(8)");
     String join = "SELECT /*+ BROADCAST(d) */ n FROM t JOIN d ON t.id = d.id WHERE d.name = ";
-    assertThat(sql(join + "'3' UNION ALL " + join + "'5'")).containsExactlyInAnyOrder("3000", "5000");
+    assertThat(sql(join + "'3' UNION ALL " + join + "'5'"))
+        .containsExactlyInAnyOrder("3000", "5000");
     assertThat(sql(join + "'none'")).isEmpty();
     assertThat(scanMetric(join + "'3'", "filesRead")).isOne();
   }

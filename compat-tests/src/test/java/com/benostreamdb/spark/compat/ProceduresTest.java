@@ -75,7 +75,7 @@ class ProceduresTest extends SparkSuite {
     assertFails("CALL benostream.system.show_indexes('t')", "no table default.t");
     assertFails(
         "CALL benostream.system.show_indexes('spark_catalog.default.t')",
-        "not in a BenoStream catalog");
+        "no table default.t in the catalog spark_catalog");
   }
 
   @Test

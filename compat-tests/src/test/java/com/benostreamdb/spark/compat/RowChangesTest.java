@@ -1,38 +1,53 @@
 package com.benostreamdb.spark.compat;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import java.nio.file.Files;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class RowChangesTest extends SparkSuite {
   private String lastOperation() {
-    return sql("SELECT operation FROM " + metadata("t", "snapshots") + " ORDER BY committed_at DESC LIMIT 1").get(0);
+    return sql("SELECT operation FROM "
+            + metadata("t", "snapshots")
+            + " ORDER BY committed_at DESC LIMIT 1")
+        .get(0);
   }
 
   @ParameterizedTest(name = "format {0}")
   @CsvSource({"2, PARQUET", "3, PUFFIN"})
   @Tag("smoke")
-  void everyClauseCommitsOnceAndKeepsOneDeleteFileForEachDataFile(int version, String deleteFormat) {
-    sql("CREATE TABLE t TBLPROPERTIES ('format-version' = '" + version + "') AS SELECT id, id * 10 AS n FROM range(0, 8, 1, 1)");
-    sql("""
+  void everyClauseCommitsOnceAndKeepsOneDeleteFileForEachDataFile(
+      int version, String deleteFormat) {
+    sql(
+        "CREATE TABLE t TBLPROPERTIES ('format-version' = '"
+            + version
+            + "') AS SELECT id, id * 10 AS n FROM range(0, 8, 1, 1)");
+    sql(
+        """
         MERGE INTO t USING (SELECT * FROM VALUES (0, -1), (1, 11), (9, 90), (10, -1) AS s(id, n)) s ON t.id = s.id
         WHEN MATCHED AND s.n < 0 THEN DELETE
         WHEN MATCHED THEN UPDATE SET n = s.n
         WHEN NOT MATCHED AND s.n > 0 THEN INSERT *
         WHEN NOT MATCHED BY SOURCE AND t.id = 2 THEN DELETE
-        WHEN NOT MATCHED BY SOURCE AND t.id = 3 THEN UPDATE SET n = NULL""");
+        WHEN NOT MATCHED BY SOURCE AND t.id = 3 THEN UPDATE SET n = NULL\
+        """);
     sql("UPDATE t SET n = (SELECT max(n) FROM t) + 1 WHERE id IN (SELECT 4)");
     sql("DELETE FROM t WHERE EXISTS (SELECT 1 FROM range(5, 6) r WHERE r.id = t.id)");
     sql("UPDATE t SET n = 0 WHERE id = 1000");
-    assertThat(sql("SELECT * FROM t ORDER BY id")).containsExactly("1|11", "3|null", "4|91", "6|60", "7|70", "9|90");
-    assertThat(sql("SELECT operation FROM " + metadata("t", "snapshots") + " ORDER BY committed_at")).containsExactly("append", "overwrite", "overwrite", "delete");
-    assertThat(sql("SELECT file_format, record_count FROM " + metadata("t", "delete_files"))).containsExactly(deleteFormat + "|6");
+    assertThat(sql("SELECT * FROM t ORDER BY id"))
+        .containsExactly("1|11", "3|null", "4|91", "6|60", "7|70", "9|90");
+    assertThat(
+            sql("SELECT operation FROM " + metadata("t", "snapshots") + " ORDER BY committed_at"))
+        .containsExactly("append", "overwrite", "overwrite", "delete");
+    assertThat(sql("SELECT file_format, record_count FROM " + metadata("t", "delete_files")))
+        .containsExactly(deleteFormat + "|6");
   }
 
   @Test
@@ -41,12 +56,14 @@ class RowChangesTest extends SparkSuite {
     Files.write(filesUnder(folderOf("t"), ".parquet").get(0), new byte[0]);
     assertThat(explain("DELETE FROM t WHERE id < 15")).doesNotContain("WriteDelta");
     sql("DELETE FROM t WHERE id < 15");
-    assertThat(sql("SELECT content, record_count FROM " + metadata("t", "files"))).containsExactlyInAnyOrder("0|10", "0|10", "0|10", "1|5");
+    assertThat(sql("SELECT content, record_count FROM " + metadata("t", "files")))
+        .containsExactlyInAnyOrder("0|10", "0|10", "0|10", "1|5");
     sql("DELETE FROM t WHERE id % 20 >= 10 AND id < 20");
     sql("DELETE FROM t WHERE n >= 20");
     assertThat(lastOperation()).isEqualTo("delete");
     assertThat(sql("SELECT * FROM t")).containsExactly("35|null");
-    assertThat(sql("SELECT content, record_count FROM " + metadata("t", "files"))).containsExactlyInAnyOrder("0|10", "1|9");
+    assertThat(sql("SELECT content, record_count FROM " + metadata("t", "files")))
+        .containsExactlyInAnyOrder("0|10", "1|9");
     sql("TRUNCATE TABLE t");
     assertThat(sql("SELECT * FROM " + metadata("t", "files"))).isEmpty();
   }
@@ -54,7 +71,10 @@ class RowChangesTest extends SparkSuite {
   @ParameterizedTest(name = "format {0}")
   @ValueSource(ints = {2, 3})
   void deletesInManyFilesAreWrittenByTasks(int version) {
-    sql("CREATE TABLE t PARTITIONED BY (p) TBLPROPERTIES ('format-version' = '" + version + "') AS SELECT id, id DIV 2 AS p FROM range(220)");
+    sql(
+        "CREATE TABLE t PARTITIONED BY (p) TBLPROPERTIES ('format-version' = '"
+            + version
+            + "') AS SELECT id, id DIV 2 AS p FROM range(220)");
     try (JobWatcher job = new JobWatcher(spark, "Write delete files")) {
       sql("DELETE FROM t WHERE id % 2 = 0");
       assertThat(job.firstTaskOutcome()).isEqualTo("Success");
@@ -66,8 +86,11 @@ class RowChangesTest extends SparkSuite {
   void rowLineageSurvivesUpdateMergeAndCompaction() {
     sql("CREATE TABLE t AS SELECT id, 0 AS n FROM range(0, 4, 1, 1)");
     sql("UPDATE t SET n = 1 WHERE id = 1");
-    sql("MERGE INTO t USING (SELECT id * 2 AS id, 2 AS n FROM range(1, 3)) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *");
-    String lineage = "SELECT id, least(_row_id, 4), _last_updated_sequence_number FROM t ORDER BY id";
+    sql(
+        "MERGE INTO t USING (SELECT id * 2 AS id, 2 AS n FROM range(1, 3)) s ON t.id = s.id WHEN"
+            + " MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *");
+    String lineage =
+        "SELECT id, least(_row_id, 4), _last_updated_sequence_number FROM t ORDER BY id";
     List<String> expected = List.of("0|0|1", "1|1|2", "2|2|3", "3|3|1", "4|4|3");
     assertThat(sql(lineage)).isEqualTo(expected);
     call("compact('t')");
@@ -77,17 +100,23 @@ class RowChangesTest extends SparkSuite {
 
   @Test
   void columnsMayHaveTheNamesOfHiddenOnes() {
-    sql("CREATE TABLE t AS SELECT id, 0L AS _pos, 7 AS _File_Number, 'x' AS _file, 9L AS _row_id FROM range(0, 3, 1, 1)");
+    sql(
+        "CREATE TABLE t AS SELECT id, 0L AS _pos, 7 AS _File_Number, 'x' AS _file, 9L AS _row_id"
+            + " FROM range(0, 3, 1, 1)");
     sql("UPDATE t SET _pos = 5 WHERE id = 2");
     sql("DELETE FROM t WHERE id = 1");
-    assertThat(sql("SELECT *, __row_id FROM t ORDER BY id")).containsExactly("0|0|7|x|9|0", "2|5|7|x|9|2");
+    assertThat(sql("SELECT *, __row_id FROM t ORDER BY id"))
+        .containsExactly("0|0|7|x|9|0", "2|5|7|x|9|2");
   }
 
   @Test
   void nestedFieldsAndPartitionsCanBeUpdated() {
-    sql("CREATE TABLE t PARTITIONED BY (bucket(4, id), s.p) AS SELECT id, named_struct('p', 'a', 'm', map('k', array(id))) AS s FROM range(6)");
+    sql(
+        "CREATE TABLE t PARTITIONED BY (bucket(4, id), s.p) AS SELECT id, named_struct('p', 'a',"
+            + " 'm', map('k', array(id))) AS s FROM range(6)");
     sql("UPDATE t SET s.p = 'b', id = id + 10 WHERE id > 3");
-    assertThat(sql("SELECT id, s.m['k'][0] FROM t WHERE s.p = 'b' AND id IN (14, 15)")).containsExactlyInAnyOrder("14|4", "15|5");
+    assertThat(sql("SELECT id, s.m['k'][0] FROM t WHERE s.p = 'b' AND id IN (14, 15)"))
+        .containsExactlyInAnyOrder("14|4", "15|5");
     assertThat(sql("SELECT count(*) FROM t WHERE s.p = 'a'")).containsExactly("4");
   }
 
@@ -96,7 +125,10 @@ class RowChangesTest extends SparkSuite {
     sql("CREATE TABLE t (id BIGINT NOT NULL, v ARRAY<FLOAT>)");
     sql("INSERT INTO t " + pointsOnLine(0, 3, 1));
     sql("CREATE INDEX i ON t (v)");
-    assertFails("MERGE INTO t USING (SELECT 1 AS id FROM range(2)) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET id = 9", "MERGE_CARDINALITY_VIOLATION");
+    assertFails(
+        "MERGE INTO t USING (SELECT 1 AS id FROM range(2)) s ON t.id = s.id WHEN MATCHED THEN"
+            + " UPDATE SET id = 9",
+        "MERGE_CARDINALITY_VIOLATION");
     assertFails("UPDATE t SET id = 'text'", "id");
     assertFails("UPDATE t SET id = nullif(id, 2)", "value appeared");
     assertFails("UPDATE t SET v = array(1F)", "dimension 1");
@@ -118,15 +150,23 @@ class RowChangesTest extends SparkSuite {
   @Test
   void mergeEvolvesTheSchema() throws Throwable {
     sql("CREATE TABLE t AS SELECT int(id) AS id, 'old' AS a FROM range(2)");
-    Capability.MERGE_EVOLUTION.check(() -> {
-      sql("MERGE WITH SCHEMA EVOLUTION INTO t USING (SELECT int(id) AS id, 'new' AS a, 7 AS b FROM range(1, 3)) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *");
-      assertThat(sql("SELECT id, a, b FROM t ORDER BY id")).containsExactly("0|old|null", "1|new|7", "2|new|7");
-    });
+    Capability.MERGE_EVOLUTION.check(
+        () -> {
+          sql(
+              "MERGE WITH SCHEMA EVOLUTION INTO t USING (SELECT int(id) AS id, 'new' AS a, 7 AS b"
+                  + " FROM range(1, 3)) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET * WHEN NOT"
+                  + " MATCHED THEN INSERT *");
+          assertThat(sql("SELECT id, a, b FROM t ORDER BY id"))
+              .containsExactly("0|old|null", "1|new|7", "2|new|7");
+        });
   }
 
   @Test
   void indexServesDeletedRowsOnlyToEarlierSnapshots() {
-    sql("CREATE TABLE t AS SELECT id, IF(id = 50, array(1F), v) AS v FROM (" + pointsOnLine(0, 2000, 2) + ")");
+    sql(
+        "CREATE TABLE t AS SELECT id, IF(id = 50, array(1F), v) AS v FROM ("
+            + pointsOnLine(0, 2000, 2)
+            + ")");
     sql("DELETE FROM t WHERE id = 50");
     long earlier = snapshots("t").get(1);
     sql("DELETE FROM t WHERE id < 3");
@@ -138,12 +178,21 @@ class RowChangesTest extends SparkSuite {
     assertThat(scanMetric(past, "segmentsSearched")).isOne();
   }
 
-@ParameterizedTest
-@CsvSource(delimiter = '|', value = {"''|true", "WHERE rand() < 2 - id / 1e9|false"})
-void repeatableSmallSourceNarrowsALargeTarget(String sourceFilter, boolean narrows) {
-sql("CREATE TABLE t AS SELECT id, 0 AS n FROM range(100000)");
-String merge = "MERGE INTO t USING (SELECT nullif(id * 50000, 0) AS id, 1 AS n FROM range(4) " + sourceFilter + ") s ON t.id = s.id WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *";
-assertThat(explain(merge).matches("(?s).*BroadcastHashJoin .* LeftSemi.*")).isEqualTo(narrows);
-sql(merge);
-assertThat(sql("SELECT count(*), sum(n), sum(n * id) FROM t")).containsExactly("100003|4|300000"); }
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {"''|true", "WHERE rand() < 2 - id / 1e9|false", "WHERE id % 7 < 6 LIMIT 5|false"})
+  void repeatableSmallSourceNarrowsALargeTarget(String sourceFilter, boolean narrows) {
+    // Otherwise the newest Spark refuses a source with a random value.
+    spark.conf().set("spark.sql.optimizer.runtime.rowLevelOperationGroupFilter.enabled", narrows);
+    sql("CREATE TABLE t AS SELECT id, 0 AS n FROM range(100000)");
+    String merge =
+        "MERGE INTO t USING (SELECT nullif(id * 50000, 0) AS id, 1 AS n FROM range(4) "
+            + sourceFilter
+            + ") s ON t.id = s.id WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *";
+    assertThat(explain(merge).matches("(?s).*BroadcastHashJoin .* LeftSemi.*")).isEqualTo(narrows);
+    sql(merge);
+    assertThat(sql("SELECT count(*), sum(n), sum(n * id) FROM t"))
+        .containsExactly("100003|4|300000");
+  }
 }

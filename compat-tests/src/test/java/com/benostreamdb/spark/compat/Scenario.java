@@ -69,11 +69,23 @@ public final class Scenario {
     expect(
         "SELECT count(*), sum(id) FROM benostream.default.t WHERE s.name LIKE '400%'",
         "11\\|40445");
-spark.sql("CREATE TABLE benostream.default.u PARTITIONED BY (bucket(110, id)) TBLPROPERTIES ('primary_key' = 'id') AS SELECT id, 0 AS n FROM range(2000)");
-spark.sql("UPDATE benostream.default.u SET n = 1 WHERE id % 2 = 0");
-spark.sql("DELETE FROM benostream.default.u WHERE id < 10");
-spark.sql("CALL benostream.system.compact('u')");
-expect("SELECT count(*), sum(n) FROM benostream.default.u", "1990\\|995");
+    spark.sql(
+        "CREATE TABLE benostream.default.u PARTITIONED BY (bucket(4, id)) TBLPROPERTIES"
+            + " ('primary_key' = 'id') AS SELECT id, 0 AS n FROM range(2000)");
+    spark.sql("UPDATE benostream.default.u SET n = 1 WHERE id % 2 = 0");
+    spark.sql(
+        "MERGE INTO benostream.default.u t USING range(5) s ON t.id = s.id WHEN MATCHED THEN"
+            + " DELETE");
+    spark.sql("DELETE FROM benostream.default.u WHERE id < 10");
+    spark
+        .sql("SELECT 11L AS id, 0 AS n")
+        .write()
+        .format("benostream")
+        .option("upsert", true)
+        .mode("append")
+        .saveAsTable("benostream.default.u");
+    spark.sql("CALL benostream.system.compact('u')");
+    expect("SELECT count(*), sum(n) FROM benostream.default.u", "1990\\|995");
   }
 
   private void besideIceberg() {
@@ -100,9 +112,10 @@ expect("SELECT count(*), sum(n) FROM benostream.default.u", "1990\\|995");
             + " 2",
         "1;3");
     spark.sql("DELETE FROM ice.theirs.t WHERE id = 1");
-    expect("SELECT count(*) FROM benostream.theirs.t", "99"); }
+    expect("SELECT count(*) FROM benostream.theirs.t", "99");
+  }
 
-private void besideComet() throws IOException {
+  private void besideComet() throws IOException {
     String parquet = spark.conf().get("spark.sql.warehouse.dir") + "/plain";
     spark.range(100).write().parquet(parquet);
     String join =

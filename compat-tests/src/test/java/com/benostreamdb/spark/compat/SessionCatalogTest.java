@@ -1,17 +1,21 @@
 package com.benostreamdb.spark.compat;
 
-import org.junit.jupiter.api.BeforeEach;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import java.nio.file.Path;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.io.TempDir;
+
 class SessionCatalogTest extends SparkSuite {
   @BeforeEach
   void useSessionCatalog(@TempDir Path folder) {
     spark = Cell.sessionWithExtension();
-    spark.conf().set("spark.sql.catalog.spark_catalog", "com.benostreamdb.spark.BenoStreamSessionCatalog");
+    spark
+        .conf()
+        .set("spark.sql.catalog.spark_catalog", "com.benostreamdb.spark.BenoStreamSessionCatalog");
     sql("CREATE DATABASE " + namespace + " LOCATION '" + folder + "/a b%20'");
     sql("USE " + namespace);
   }
@@ -19,17 +23,27 @@ class SessionCatalogTest extends SparkSuite {
   @Test
   @Tag("smoke")
   void tablesWorkAsInOurOwnCatalog() throws IOException {
-    sql("CREATE TABLE t USING benostream PARTITIONED BY (bucket(2, id)) AS " + pointsOnLine(0, 4, 1));
+    sql(
+        "CREATE TABLE t USING benostream PARTITIONED BY (bucket(2, id)) AS "
+            + pointsOnLine(0, 4, 1));
     sql("ALTER TABLE t ADD COLUMN note STRING");
     sql("UPDATE t SET note = 'x' WHERE id = 1");
     sql("ALTER TABLE t RENAME TO u");
     sql("DELETE FROM u WHERE id = 0");
     sql("CREATE INDEX i ON u (v) OPTIONS (metric = 'l2')");
     call("compact('spark_catalog." + namespace + ".u')");
-    assertThat(sql("SELECT id, note FROM u ORDER BY l2_distance(v, array(0, 0)) LIMIT 2")).containsExactly("1|x", "2|null");
-    String first = sql("SELECT snapshot_id FROM spark_catalog." + namespace + ".u.snapshots WHERE parent_id IS NULL").get(0);
+    assertThat(sql("SELECT id, note FROM u ORDER BY l2_distance(v, array(0, 0)) LIMIT 2"))
+        .containsExactly("1|x", "2|null");
+    String first =
+        sql("SELECT snapshot_id FROM spark_catalog."
+                + namespace
+                + ".u.snapshots WHERE parent_id IS NULL")
+            .get(0);
     assertThat(sql("SELECT * FROM u VERSION AS OF " + first)).hasSize(4);
-    assertFails("REPLACE TABLE u USING benostream AS SELECT string(raise_error('stop here')) AS s FROM range(1)", "stop here");
+    assertFails(
+        "REPLACE TABLE u USING benostream AS SELECT string(raise_error('stop here')) AS s FROM"
+            + " range(1)",
+        "stop here");
     sql("CREATE OR REPLACE TABLE u USING benostream AS SELECT max(id) AS id FROM u");
     spark.range(1).write().format("benostream").mode("append").saveAsTable("u");
     assertThat(sql("SELECT * FROM u")).containsExactlyInAnyOrder("3", "0");
@@ -45,6 +59,9 @@ class SessionCatalogTest extends SparkSuite {
     sql("CREATE TABLE plain USING parquet AS SELECT 1 AS id");
     sql("INSERT INTO plain VALUES (2)");
     sql("ALTER TABLE plain RENAME TO renamed");
+    assertFails(
+        "CALL benostream.system.compact('spark_catalog." + namespace + ".renamed')",
+        "not in a BenoStream catalog");
     assertFails("REPLACE TABLE renamed (id INT) USING benostream", "cannot change the format");
     assertFails("CREATE TABLE renamed (id INT) USING benostream", "ALREADY_EXISTS");
     sql("CREATE TABLE t USING benostream LOCATION '" + folder + "' AS SELECT * FROM renamed");
@@ -57,9 +74,11 @@ class SessionCatalogTest extends SparkSuite {
   @Test
   void missingSettingIsNamed() {
     spark = Cell.sessionWithExtension();
-    assertFails(() -> {
-      sql("CREATE TABLE " + namespace + ".t (id INT) USING benostream");
-      sql("SELECT * FROM " + namespace + ".t");
-    }, "BenoStreamSessionCatalog");
+    assertFails(
+        () -> {
+          sql("CREATE TABLE " + namespace + ".t (id INT) USING benostream");
+          sql("SELECT * FROM " + namespace + ".t");
+        },
+        "BenoStreamSessionCatalog");
   }
 }

@@ -75,12 +75,19 @@ abstract class SparkSuite {
     assertThat(messages).as("the error").contains(fragments).doesNotContain("INTERNAL_ERROR");
   }
 
-  String metadata(String table, String kind) { return "benostream." + namespace + "." + table + "." + kind; }
+  String metadata(String table, String kind) {
+    return "benostream." + namespace + "." + table + "." + kind;
+  }
 
-/** Oldest first. */
-List<Long> snapshots(String table) { return sql("SELECT snapshot_id FROM " + metadata(table, "snapshots") + " ORDER BY committed_at").stream().map(Long::valueOf).toList(); }
+  /** Oldest first. */
+  List<Long> snapshots(String table) {
+    return sql("SELECT snapshot_id FROM " + metadata(table, "snapshots") + " ORDER BY committed_at")
+        .stream()
+        .map(Long::valueOf)
+        .toList();
+  }
 
-Path folderOf(String table) {
+  Path folderOf(String table) {
     return Cell.warehouse().resolve(namespace).resolve(table);
   }
 

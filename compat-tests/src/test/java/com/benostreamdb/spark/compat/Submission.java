@@ -94,27 +94,40 @@ final class Submission {
   }
 
   Result run(String... checks) throws IOException, InterruptedException {
-List<String> program = new ArrayList<>(List.of("org.apache.spark.deploy.SparkSubmit", "--class", Scenario.class.getName()));
-settings.forEach((key, value) -> program.addAll(List.of("--conf", key + "=" + value)));
-program.addAll(arguments);
-program.add("spark-internal");
-program.addAll(List.of(checks));
-return start(program); }
+    List<String> program =
+        new ArrayList<>(
+            List.of("org.apache.spark.deploy.SparkSubmit", "--class", Scenario.class.getName()));
+    settings.forEach((key, value) -> program.addAll(List.of("--conf", key + "=" + value)));
+    program.addAll(arguments);
+    program.add("spark-internal");
+    program.addAll(List.of(checks));
+    return start(program);
+  }
 
-/** Runs a program that has to be compiled against this class path. */
-Result runSource(Path source) throws IOException, InterruptedException {
-List<String> program = new ArrayList<>(List.of("-Dspark.app.name=" + source.getFileName()));
-settings.forEach((key, value) -> program.add("-D" + key + "=" + value));
-program.add(source.toString());
-return start(program); }
+  /** Runs a program that has to be compiled against this class path. */
+  Result runSource(Path source) throws IOException, InterruptedException {
+    List<String> program = new ArrayList<>(List.of("-Dspark.app.name=" + source.getFileName()));
+    settings.forEach((key, value) -> program.add("-D" + key + "=" + value));
+    program.add(source.toString());
+    return start(program);
+  }
 
-private Result start(List<String> program) throws IOException, InterruptedException {
-List<String> command = new ArrayList<>(List.of(javaHome.resolve("bin/java").toString(), "-Xmx1g", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dio.netty.tryReflectionSetAccessible=true"));
-command.addAll(jvmOptions);
-command.addAll(List.of("-cp", classPath.stream().map(Path::toString).collect(joining(File.pathSeparator))));
-command.addAll(program);
+  private Result start(List<String> program) throws IOException, InterruptedException {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                javaHome.resolve("bin/java").toString(),
+                "-Xmx1g",
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-Dio.netty.tryReflectionSetAccessible=true"));
+    command.addAll(jvmOptions);
+    command.addAll(
+        List.of(
+            "-cp", classPath.stream().map(Path::toString).collect(joining(File.pathSeparator))));
+    command.addAll(program);
 
-Path log = folder.resolve("output.log");
+    Path log = folder.resolve("output.log");
     ProcessBuilder builder =
         new ProcessBuilder(command)
             .directory(folder.toFile())

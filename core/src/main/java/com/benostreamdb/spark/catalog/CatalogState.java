@@ -26,7 +26,8 @@ record CatalogState(
   record NamespaceEntry(List<String> name, Map<String, String> properties) {}
 
   /** The location of an {@code external} table is absolute, and DROP keeps its files. */
-record TableEntry(List<String> namespace, String name, String uuid, String location, boolean external) {
+  record TableEntry(
+      List<String> namespace, String name, String uuid, String location, boolean external) {
     List<String> fullName() {
       return child(namespace, name);
     }
@@ -76,7 +77,7 @@ record TableEntry(List<String> namespace, String name, String uuid, String locat
 
   CatalogState withTable(TableEntry table) {
     CatalogState named = new CatalogState(namespaces, plus(tables, table), usedLocations);
-return table.external() ? named : named.using(table.location());
+    return table.external() ? named : named.using(table.location());
   }
 
   CatalogState withoutTable(TableEntry table) {

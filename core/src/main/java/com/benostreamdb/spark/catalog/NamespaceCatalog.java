@@ -1,11 +1,11 @@
 package com.benostreamdb.spark.catalog;
 
-import com.benostreamdb.spark.partition.PartitionFunction;
 import static java.util.Objects.requireNonNull;
 
 import com.benostreamdb.spark.config.KnownNames;
 import com.benostreamdb.spark.functions.SystemFunctions;
 import com.benostreamdb.spark.jni.NativeEngine;
+import com.benostreamdb.spark.partition.PartitionFunction;
 import com.benostreamdb.spark.shim.Shims;
 import com.benostreamdb.spark.storage.Locations;
 import java.util.ArrayList;
@@ -179,7 +179,10 @@ abstract class NamespaceCatalog implements SupportsNamespaces, FunctionCatalog {
             function ->
                 isSystem(identifier.namespace())
                     && function.name().equalsIgnoreCase(identifier.name()))
-        .findFirst().<UnboundFunction>map(function -> function).or(() -> PartitionFunction.find(identifier)).orElseThrow(() -> new NoSuchFunctionException(identifier));
+        .findFirst()
+        .<UnboundFunction>map(function -> function)
+        .or(() -> PartitionFunction.find(identifier))
+        .orElseThrow(() -> new NoSuchFunctionException(identifier));
   }
 
   /** A namespace also exists if its folder holds tables that can be adopted. */

@@ -1,50 +1,51 @@
 package com.benostreamdb.spark.catalog;
 
-import org.apache.spark.sql.AnalysisException;
-import com.benostreamdb.spark.table.BenoStreamTable;
-import org.apache.spark.sql.connector.catalog.CatalogV2Util;
-import org.apache.spark.sql.connector.catalog.DelegatingCatalogExtension;
-import com.benostreamdb.spark.table.ExternalLocation;
-import java.util.HashMap;
+import static java.util.stream.Collectors.toSet;
+
+import com.benostreamdb.spark.config.SqlNames;
 import com.benostreamdb.spark.iceberg.IcebergTable;
-import org.apache.spark.sql.connector.catalog.Identifier;
-import java.util.List;
-import com.benostreamdb.spark.storage.Locations;
-import java.util.Map;
-import com.benostreamdb.spark.table.MetadataTable;
 import com.benostreamdb.spark.jni.NativeEngine;
+import com.benostreamdb.spark.partition.PartitionFunction;
+import com.benostreamdb.spark.path.PathTables;
+import com.benostreamdb.spark.shim.Shims;
+import com.benostreamdb.spark.storage.Locations;
+import com.benostreamdb.spark.table.BenoStreamTable;
+import com.benostreamdb.spark.table.ExternalLocation;
+import com.benostreamdb.spark.table.MetadataTable;
+import com.benostreamdb.spark.table.PendingTable;
+import com.benostreamdb.spark.table.TableAlteration;
+import com.benostreamdb.spark.table.TableDefinition;
+import com.benostreamdb.spark.table.TableFiles;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.TableIdentifier;
 import org.apache.spark.sql.catalyst.analysis.NoSuchFunctionException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
-import scala.Option;
-import java.util.Optional;
-import com.benostreamdb.spark.partition.PartitionFunction;
-import com.benostreamdb.spark.path.PathTables;
-import com.benostreamdb.spark.table.PendingTable;
-import java.util.Set;
-import com.benostreamdb.spark.shim.Shims;
-import org.apache.spark.sql.SparkSession;
-import com.benostreamdb.spark.types.SparkTypes;
-import com.benostreamdb.spark.config.SqlNames;
+import org.apache.spark.sql.catalyst.analysis.TableAlreadyExistsException;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
+import org.apache.spark.sql.connector.catalog.CatalogV2Util;
+import org.apache.spark.sql.connector.catalog.Column;
+import org.apache.spark.sql.connector.catalog.DelegatingCatalogExtension;
+import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.StagedTable;
 import org.apache.spark.sql.connector.catalog.StagingTableCatalog;
-import java.util.stream.Stream;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.catalyst.analysis.TableAlreadyExistsException;
-import com.benostreamdb.spark.table.TableAlteration;
+import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
-import com.benostreamdb.spark.table.TableDefinition;
-import com.benostreamdb.spark.table.TableFiles;
-import org.apache.spark.sql.catalyst.TableIdentifier;
-import org.apache.spark.sql.connector.expressions.Transform;
-import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
-import static java.util.stream.Collectors.toSet;import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
-import org.apache.spark.sql.catalyst.catalog.CatalogTable;
-
-import org.apache.spark.sql.connector.catalog.Table;
-import org.apache.spark.sql.connector.catalog.Column;
 import org.apache.spark.sql.connector.catalog.TableChange;
+import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
+import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.types.StructType;
+import scala.Option;
+
 /**
  * Adds BenoStream tables to {@code spark_catalog}, and leaves all others to it. The metastore holds
  * only a table's name and folder. It takes the table for an external one, or a rename would move
@@ -56,7 +57,8 @@ public class SessionTables extends DelegatingCatalogExtension implements Staging
 
   @Override
   public Set<TableCatalogCapability> capabilities() {
-    return Stream.concat(super.capabilities().stream(), Shims.get().catalogCapabilities().stream()).collect(toSet());
+    return Stream.concat(super.capabilities().stream(), Shims.get().catalogCapabilities().stream())
+        .collect(toSet());
   }
 
   @Override
@@ -67,7 +69,10 @@ public class SessionTables extends DelegatingCatalogExtension implements Staging
 
   @Override
   public Table loadTable(Identifier identifier) throws NoSuchTableException {
-    Optional<Table> ours = find(identifier).<Table>map(table -> table).or(() -> MetadataTable.find(identifier, this::find));
+    Optional<Table> ours =
+        find(identifier)
+            .<Table>map(table -> table)
+            .or(() -> MetadataTable.find(identifier, this::find));
     return ours.isPresent() ? ours.get() : super.loadTable(identifier);
   }
 
@@ -89,44 +94,65 @@ public class SessionTables extends DelegatingCatalogExtension implements Staging
   }
 
   @Override
-  public Table createTable(Identifier identifier, Column[] columns, Transform[] partitions, Map<String, String> properties) throws TableAlreadyExistsException, NoSuchNamespaceException {
+  public Table createTable(
+      Identifier identifier,
+      Column[] columns,
+      Transform[] partitions,
+      Map<String, String> properties)
+      throws TableAlreadyExistsException, NoSuchNamespaceException {
     if (!isOurs(properties)) {
       return super.createTable(identifier, columns, partitions, properties);
     }
     StructType schema = CatalogV2Util.v2ColumnsToStructType(columns);
-    ExternalLocation.existing(schema, partitions, properties).ifPresentOrElse(
-        table -> register(identifier, table, /* managed= */ false),
-        () -> stageCreate(identifier, schema, partitions, properties).commitStagedChanges());
+    ExternalLocation.existing(schema, partitions, properties)
+        .ifPresentOrElse(
+            table -> register(identifier, table, /* managed= */ false),
+            () -> stageCreate(identifier, schema, partitions, properties).commitStagedChanges());
     return find(identifier).orElseThrow();
   }
 
   @Override
-  public StagedTable stageCreate(Identifier identifier, StructType schema, Transform[] partitions, Map<String, String> properties) {
+  public StagedTable stageCreate(
+      Identifier identifier,
+      StructType schema,
+      Transform[] partitions,
+      Map<String, String> properties) {
     if (!isOurs(properties)) {
-      return OtherStagedTable.create((TableCatalog) delegate, identifier, schema, partitions, properties);
+      return OtherStagedTable.create(
+          (TableCatalog) delegate, identifier, schema, partitions, properties);
     }
     Warehouse.checkName(identifier.name());
     TableDefinition definition = TableDefinition.of(schema, partitions, properties);
-    definition.location().ifPresent(folder -> TableFiles.checkEmpty(NativeEngine.get().storage(), folder));
+    definition
+        .location()
+        .ifPresent(folder -> TableFiles.checkEmpty(NativeEngine.get().storage(), folder));
     boolean managed = definition.location().isEmpty();
     String folder = definition.location().orElseGet(() -> newFolder(identifier));
-    return definition.stageCreate(displayName(identifier), folder, new PendingTable.Outcome() {
-      @Override
-      public void committed(IcebergTable table) {
-        register(identifier, table, managed);
-      }
+    return definition.stageCreate(
+        displayName(identifier),
+        folder,
+        new PendingTable.Outcome() {
+          @Override
+          public void committed(IcebergTable table) {
+            register(identifier, table, managed);
+          }
 
-      @Override
-      public void abandoned() {
-        if (managed) {
-          NativeEngine.get().storage().deleteFolder(folder);
-        }
-      }
-    });
+          @Override
+          public void abandoned() {
+            if (managed) {
+              NativeEngine.get().storage().deleteFolder(folder);
+            }
+          }
+        });
   }
 
   @Override
-  public StagedTable stageReplace(Identifier identifier, StructType schema, Transform[] partitions, Map<String, String> properties) throws NoSuchTableException {
+  public StagedTable stageReplace(
+      Identifier identifier,
+      StructType schema,
+      Transform[] partitions,
+      Map<String, String> properties)
+      throws NoSuchTableException {
     Optional<BenoStreamTable> ours = find(identifier);
     if (ours.isPresent() && isOurs(properties)) {
       return TableDefinition.of(schema, partitions, properties).stageReplace(ours.get());
@@ -135,14 +161,21 @@ public class SessionTables extends DelegatingCatalogExtension implements Staging
       throw new NoSuchTableException(identifier);
     }
     if (ours.isPresent() || isOurs(properties)) {
-      throw new UnsupportedOperationException("REPLACE cannot change the format of " + displayName(identifier) + " atomically. Drop the table and create it again");
+      throw new UnsupportedOperationException(
+          "REPLACE cannot change the format of "
+              + displayName(identifier)
+              + " atomically. Drop the table and create it again");
     }
     super.dropTable(identifier);
     return stageCreate(identifier, schema, partitions, properties);
   }
 
   @Override
-  public StagedTable stageCreateOrReplace(Identifier identifier, StructType schema, Transform[] partitions, Map<String, String> properties) {
+  public StagedTable stageCreateOrReplace(
+      Identifier identifier,
+      StructType schema,
+      Transform[] partitions,
+      Map<String, String> properties) {
     try {
       return stageReplace(identifier, schema, partitions, properties);
     } catch (NoSuchTableException e) {
@@ -151,7 +184,8 @@ public class SessionTables extends DelegatingCatalogExtension implements Staging
   }
 
   @Override
-  public Table alterTable(Identifier identifier, TableChange... changes) throws NoSuchTableException {
+  public Table alterTable(Identifier identifier, TableChange... changes)
+      throws NoSuchTableException {
     Optional<BenoStreamTable> ours = find(identifier);
     if (ours.isEmpty()) {
       return super.alterTable(identifier, changes);
@@ -162,19 +196,27 @@ public class SessionTables extends DelegatingCatalogExtension implements Staging
 
   @Override
   public boolean dropTable(Identifier identifier) {
-    return entryOf(identifier).map(entry -> drop(entry, entry.properties().contains(MANAGED))).orElseGet(() -> super.dropTable(identifier));
+    return entryOf(identifier)
+        .map(entry -> drop(entry, entry.properties().contains(MANAGED)))
+        .orElseGet(() -> super.dropTable(identifier));
   }
 
   @Override
   public boolean purgeTable(Identifier identifier) {
-    return entryOf(identifier).map(entry -> drop(entry, /* withFiles= */ true)).orElseGet(() -> super.purgeTable(identifier));
+    return entryOf(identifier)
+        .map(entry -> drop(entry, /* withFiles= */ true))
+        .orElseGet(() -> super.purgeTable(identifier));
   }
 
   @Override
-  public void renameTable(Identifier from, Identifier to) throws NoSuchTableException, TableAlreadyExistsException {
+  public void renameTable(Identifier from, Identifier to)
+      throws NoSuchTableException, TableAlreadyExistsException {
     // Spark passes the new name as it was written.
     String[] written = to.namespace();
-    Identifier target = Identifier.of(written.length == 0 ? from.namespace() : new String[] {written[written.length - 1]}, to.name());
+    Identifier target =
+        Identifier.of(
+            written.length == 0 ? from.namespace() : new String[] {written[written.length - 1]},
+            to.name());
     super.renameTable(from, entryOf(from).isPresent() ? target : to);
   }
 
@@ -183,7 +225,13 @@ public class SessionTables extends DelegatingCatalogExtension implements Staging
   }
 
   private Optional<BenoStreamTable> find(Identifier identifier) {
-    return entryOf(identifier).map(entry -> new BenoStreamTable(displayName(identifier), PathTables.load(folderOf(entry)).iceberg(), !entry.properties().contains(MANAGED)));
+    return entryOf(identifier)
+        .map(
+            entry ->
+                new BenoStreamTable(
+                    displayName(identifier),
+                    PathTables.load(folderOf(entry)).iceberg(),
+                    !entry.properties().contains(MANAGED)));
   }
 
   private static Optional<CatalogTable> entryOf(Identifier identifier) {
@@ -191,19 +239,32 @@ public class SessionTables extends DelegatingCatalogExtension implements Staging
       return Optional.empty();
     }
     try {
-      return Optional.of(metastore().getTableMetadata(nameOf(identifier))).filter(entry -> entry.provider().exists(TableDefinition.PROVIDER::equalsIgnoreCase));
+      return Optional.of(metastore().getTableMetadata(nameOf(identifier)))
+          .filter(entry -> entry.provider().exists(TableDefinition.PROVIDER::equalsIgnoreCase));
     } catch (AnalysisException absent) {
       return Optional.empty();
     }
   }
 
   private void register(Identifier identifier, IcebergTable table, boolean managed) {
-    Map<String, String> entry = new HashMap<>(Map.of(TableCatalog.PROP_PROVIDER, TableDefinition.PROVIDER, TableCatalog.PROP_LOCATION, table.location(), TableCatalog.PROP_EXTERNAL, "true"));
+    Map<String, String> entry =
+        new HashMap<>(
+            Map.of(
+                TableCatalog.PROP_PROVIDER,
+                TableDefinition.PROVIDER,
+                TableCatalog.PROP_LOCATION,
+                table.location(),
+                TableCatalog.PROP_EXTERNAL,
+                "true"));
     if (managed) {
       entry.put(MANAGED, "true");
     }
     try {
-      super.createTable(identifier, new BenoStreamTable(table.location(), table, !managed).columns(), new Transform[0], entry);
+      super.createTable(
+          identifier,
+          new BenoStreamTable(table.location(), table, !managed).columns(),
+          new Transform[0],
+          entry);
     } catch (TableAlreadyExistsException | NoSuchNamespaceException e) {
       if (managed) {
         TableFiles.delete(table.storage(), table.location(), table.uuid());
@@ -213,7 +274,10 @@ public class SessionTables extends DelegatingCatalogExtension implements Staging
   }
 
   private static boolean drop(CatalogTable entry, boolean withFiles) {
-    Optional<IcebergTable> doomed = withFiles ? PathTables.find(folderOf(entry)).map(BenoStreamTable::iceberg) : Optional.empty();
+    Optional<IcebergTable> doomed =
+        withFiles
+            ? PathTables.find(folderOf(entry)).map(BenoStreamTable::iceberg)
+            : Optional.empty();
     metastore().dropTable(entry.identifier(), /* ignoreIfNotExists= */ true, /* purge= */ false);
     doomed.ifPresent(table -> TableFiles.delete(table.storage(), table.location(), table.uuid()));
     return true;

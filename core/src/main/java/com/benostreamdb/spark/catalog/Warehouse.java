@@ -1,8 +1,5 @@
 package com.benostreamdb.spark.catalog;
 
-import com.benostreamdb.spark.storage.Locations;
-import java.util.Optional;
-import com.benostreamdb.spark.table.TableFiles;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -11,8 +8,11 @@ import com.benostreamdb.spark.api.EngineException;
 import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.storage.JsonLog;
+import com.benostreamdb.spark.storage.Locations;
+import com.benostreamdb.spark.table.TableFiles;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
@@ -61,9 +61,11 @@ final class Warehouse {
     }
   }
 
-  static String newSuffix() { return "-" + UUID.randomUUID().toString().substring(0, 8); }
+  static String newSuffix() {
+    return "-" + UUID.randomUUID().toString().substring(0, 8);
+  }
 
-Storage storage() {
+  Storage storage() {
     return storage;
   }
 
@@ -116,7 +118,11 @@ Storage storage() {
             table ->
                 named.withTable(
                     new CatalogState.TableEntry(
-                        spelt, name, table.uuid(), String.join("/", fullName), /* external= */ false)))
+                        spelt,
+                        name,
+                        table.uuid(),
+                        String.join("/", fullName),
+                        /* external= */ false)))
         .orElse(state);
   }
 
@@ -136,21 +142,40 @@ Storage storage() {
   }
 
   /** The state with the folder of an external table taken, unless another table is there. */
-CatalogState claiming(CatalogState state, String folder) {
-Optional<String> inWarehouse = Optional.of(folder).filter(place -> Locations.isInside(place, root)).map(place -> place.substring(root.length() + 1));
-boolean taken = Locations.overlap(folder, resolve(OWN_FOLDER))
-  || state.tables().stream().anyMatch(table -> Locations.overlap(folder, folderOf(table)))
-  || inWarehouse.filter(place -> !state.isUnused(place) && !state.usedLocations().contains(place)).isPresent();
-if (taken) { throw new IllegalArgumentException("The location " + folder + " overlaps another table of this catalog, or the catalog's own files. Choose a folder of its own"); }
-return inWarehouse.map(state::using).orElse(state); }
+  CatalogState claiming(CatalogState state, String folder) {
+    Optional<String> inWarehouse =
+        Optional.of(folder)
+            .filter(place -> Locations.isInside(place, root))
+            .map(place -> place.substring(root.length() + 1));
+    boolean taken =
+        Locations.overlap(folder, resolve(OWN_FOLDER))
+            || state.tables().stream().anyMatch(table -> Locations.overlap(folder, folderOf(table)))
+            || inWarehouse
+                .filter(place -> !state.isUnused(place) && !state.usedLocations().contains(place))
+                .isPresent();
+    if (taken) {
+      throw new IllegalArgumentException(
+          "The location "
+              + folder
+              + " overlaps another table of this catalog, or the catalog's own files. Choose a"
+              + " folder of its own");
+    }
+    return inWarehouse.map(state::using).orElse(state);
+  }
 
-void deleteFiles(CatalogState.TableEntry dropped) { TableFiles.delete(storage, folderOf(dropped), dropped.uuid()); }
+  void deleteFiles(CatalogState.TableEntry dropped) {
+    TableFiles.delete(storage, folderOf(dropped), dropped.uuid());
+  }
 
-String folderOf(CatalogState.TableEntry table) { return table.external() ? table.location() : resolve(table.location()); }
+  String folderOf(CatalogState.TableEntry table) {
+    return table.external() ? table.location() : resolve(table.location());
+  }
 
-String resolve(String location) { return root + "/" + location; }
+  String resolve(String location) {
+    return root + "/" + location;
+  }
 
-List<String> namesIn(List<String> namespace) {
+  List<String> namesIn(List<String> namespace) {
     return namespace.stream().allMatch(Warehouse::isUsableName)
         ? storage.list(folderOf(namespace))
         : List.of();

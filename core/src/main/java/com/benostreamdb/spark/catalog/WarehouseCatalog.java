@@ -1,35 +1,30 @@
 package com.benostreamdb.spark.catalog;
 
+import com.benostreamdb.spark.config.SqlNames;
 import com.benostreamdb.spark.iceberg.Commits;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.shim.Shims;
+import com.benostreamdb.spark.table.BenoStreamTable;
 import com.benostreamdb.spark.table.ExternalLocation;
 import com.benostreamdb.spark.table.MetadataTable;
-import java.util.Set;
-import com.benostreamdb.spark.shim.Shims;
-import com.benostreamdb.spark.config.SqlNames;
-import java.util.function.Supplier;
-import com.benostreamdb.spark.table.TableAlteration;
-import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
-import com.benostreamdb.spark.table.TableFiles;
-import com.benostreamdb.spark.config.TableSettings;
-import com.benostreamdb.spark.iceberg.IcebergTable;
-import com.benostreamdb.spark.index.Indexes;
-import com.benostreamdb.spark.table.BenoStreamTable;
 import com.benostreamdb.spark.table.PendingTable;
+import com.benostreamdb.spark.table.TableAlteration;
 import com.benostreamdb.spark.table.TableDefinition;
+import com.benostreamdb.spark.table.TableFiles;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.apache.iceberg.UpdateProperties;
-import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.catalyst.analysis.TableAlreadyExistsException;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.StagedTable;
 import org.apache.spark.sql.connector.catalog.StagingTableCatalog;
 import org.apache.spark.sql.connector.catalog.Table;
-import org.apache.spark.sql.connector.catalog.TableCatalog;
+import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
 import org.apache.spark.sql.connector.catalog.TableChange;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.types.StructType;
@@ -50,16 +45,29 @@ public class WarehouseCatalog extends NamespaceCatalog implements StagingTableCa
   }
 
   @Override
-  public Set<TableCatalogCapability> capabilities() { return Shims.get().catalogCapabilities(); }
+  public Set<TableCatalogCapability> capabilities() {
+    return Shims.get().catalogCapabilities();
+  }
 
-@Override public Table loadTable(Identifier identifier) throws NoSuchTableException {
-return find(identifier).<Table>map(table -> table).or(() -> MetadataTable.find(identifier, this::find)).orElseThrow(() -> new NoSuchTableException(identifier)); }
+  @Override
+  public Table loadTable(Identifier identifier) throws NoSuchTableException {
+    return find(identifier)
+        .<Table>map(table -> table)
+        .or(() -> MetadataTable.find(identifier, this::find))
+        .orElseThrow(() -> new NoSuchTableException(identifier));
+  }
 
-@Override public Table loadTable(Identifier identifier, String version) throws NoSuchTableException { return load(identifier).asOf(version); }
+  @Override
+  public Table loadTable(Identifier identifier, String version) throws NoSuchTableException {
+    return load(identifier).asOf(version);
+  }
 
-@Override public Table loadTable(Identifier identifier, long micros) throws NoSuchTableException { return load(identifier).asOf(micros); }
+  @Override
+  public Table loadTable(Identifier identifier, long micros) throws NoSuchTableException {
+    return load(identifier).asOf(micros);
+  }
 
-@Override
+  @Override
   public boolean tableExists(Identifier identifier) {
     return entryOf(stateFor(warehouse().read(), identifier), identifier).isPresent();
   }
@@ -70,44 +78,81 @@ return find(identifier).<Table>map(table -> table).or(() -> MetadataTable.find(i
       StructType schema,
       Transform[] partitions,
       Map<String, String> properties) {
-    ExternalLocation.existing(schema, partitions, properties).ifPresentOrElse(
-  table -> register(identifier, table.location(), () -> table),
-  () -> stageCreate(identifier, schema, partitions, properties).commitStagedChanges());
-return find(identifier).orElseThrow(() -> Undeclared.raise(new NoSuchTableException(identifier))); }
+    ExternalLocation.existing(schema, partitions, properties)
+        .ifPresentOrElse(
+            table -> register(identifier, table.location(), () -> table),
+            () -> stageCreate(identifier, schema, partitions, properties).commitStagedChanges());
+    return find(identifier)
+        .orElseThrow(() -> Undeclared.raise(new NoSuchTableException(identifier)));
+  }
 
-/** Names the table in a folder as an external one. It is opened once the name and place are free. */
-public IcebergTable register(Identifier identifier, String folder, Supplier<IcebergTable> open) {
-namespaceForNew(warehouse().claiming(warehouse().read(), folder), identifier);
-IcebergTable table = open.get();
-name(identifier, table.uuid(), folder, /* external= */ true);
-return table; }
+  /**
+   * Names the table in a folder as an external one. It is opened once the name and place are free.
+   */
+  public IcebergTable register(Identifier identifier, String folder, Supplier<IcebergTable> open) {
+    namespaceForNew(warehouse().claiming(warehouse().read(), folder), identifier);
+    IcebergTable table = open.get();
+    name(identifier, table.uuid(), folder, /* external= */ true);
+    return table;
+  }
 
-@Override public StagedTable stageCreate(Identifier identifier, StructType schema, Transform[] partitions, Map<String, String> properties) {
-TableDefinition definition = TableDefinition.of(schema, partitions, properties);
-List<String> namespace = namespaceForNew(warehouse().read(), identifier);
-String name = displayName(CatalogState.child(namespace, identifier.name()));
-if (definition.location().isPresent()) {
-  String folder = definition.location().get();
-  TableFiles.checkEmpty(warehouse().storage(), folder);
-// Claimed now, or a listing could adopt the table before it is named.
-  warehouse().update(state -> warehouse().claiming(state, folder));
-  return definition.stageCreate(name, folder, new PendingTable.Outcome() {
-    @Override public void committed(IcebergTable table) {
-      Commits.orDiscard(() -> name(identifier, table.uuid(), folder, /* external= */ true), () -> TableFiles.delete(table.storage(), folder, table.uuid()));
+  @Override
+  public StagedTable stageCreate(
+      Identifier identifier,
+      StructType schema,
+      Transform[] partitions,
+      Map<String, String> properties) {
+    TableDefinition definition = TableDefinition.of(schema, partitions, properties);
+    List<String> namespace = namespaceForNew(warehouse().read(), identifier);
+    String name = displayName(CatalogState.child(namespace, identifier.name()));
+    if (definition.location().isPresent()) {
+      String folder = definition.location().get();
+      TableFiles.checkEmpty(warehouse().storage(), folder);
+      // Claimed now, or a listing could adopt the table before it is named.
+      warehouse().update(state -> warehouse().claiming(state, folder));
+      return definition.stageCreate(
+          name,
+          folder,
+          new PendingTable.Outcome() {
+            @Override
+            public void committed(IcebergTable table) {
+              Commits.orDiscard(
+                  () -> name(identifier, table.uuid(), folder, /* external= */ true),
+                  () -> TableFiles.delete(table.storage(), folder, table.uuid()));
+            }
+          });
     }
-  });
-}
-String place = warehouse().reserveLocation(namespace, identifier.name());
-return definition.stageCreate(name, warehouse().resolve(place), new PendingTable.Outcome() {
-  @Override public void committed(IcebergTable table) { Commits.orDiscard(() -> name(identifier, table.uuid(), place, /* external= */ false), this::abandoned); }
+    String place = warehouse().reserveLocation(namespace, identifier.name());
+    return definition.stageCreate(
+        name,
+        warehouse().resolve(place),
+        new PendingTable.Outcome() {
+          @Override
+          public void committed(IcebergTable table) {
+            Commits.orDiscard(
+                () -> name(identifier, table.uuid(), place, /* external= */ false),
+                this::abandoned);
+          }
 
-  @Override public void abandoned() { warehouse().storage().deleteFolder(warehouse().resolve(place)); warehouse().update(state -> state.releasing(place)); }
-}); }
+          @Override
+          public void abandoned() {
+            warehouse().storage().deleteFolder(warehouse().resolve(place));
+            warehouse().update(state -> state.releasing(place));
+          }
+        });
+  }
 
-@Override public StagedTable stageReplace(Identifier identifier, StructType schema, Transform[] partitions, Map<String, String> properties) throws NoSuchTableException {
-return TableDefinition.of(schema, partitions, properties).stageReplace(load(identifier)); }
+  @Override
+  public StagedTable stageReplace(
+      Identifier identifier,
+      StructType schema,
+      Transform[] partitions,
+      Map<String, String> properties)
+      throws NoSuchTableException {
+    return TableDefinition.of(schema, partitions, properties).stageReplace(load(identifier));
+  }
 
-@Override
+  @Override
   public StagedTable stageCreateOrReplace(
       Identifier identifier,
       StructType schema,
@@ -124,19 +169,24 @@ return TableDefinition.of(schema, partitions, properties).stageReplace(load(iden
   public Table alterTable(Identifier identifier, TableChange... changes)
       throws NoSuchTableException {
     TableAlteration.commit(load(identifier).iceberg(), changes);
-return load(identifier); }
+    return load(identifier);
+  }
 
-@Override public boolean dropTable(Identifier identifier) {
-Optional<CatalogState.TableEntry> dropped = forget(identifier);
-dropped.filter(table -> !table.external()).ifPresent(warehouse()::deleteFiles);
-return dropped.isPresent(); }
+  @Override
+  public boolean dropTable(Identifier identifier) {
+    Optional<CatalogState.TableEntry> dropped = forget(identifier);
+    dropped.filter(table -> !table.external()).ifPresent(warehouse()::deleteFiles);
+    return dropped.isPresent();
+  }
 
-@Override public boolean purgeTable(Identifier identifier) {
-Optional<CatalogState.TableEntry> dropped = forget(identifier);
-dropped.ifPresent(warehouse()::deleteFiles);
-return dropped.isPresent(); }
+  @Override
+  public boolean purgeTable(Identifier identifier) {
+    Optional<CatalogState.TableEntry> dropped = forget(identifier);
+    dropped.ifPresent(warehouse()::deleteFiles);
+    return dropped.isPresent();
+  }
 
-@Override
+  @Override
   public void renameTable(Identifier from, Identifier to) {
     // Spark passes the new name as it was written, which may start with the catalog's.
     List<String> written = List.of(to.namespace());
@@ -160,41 +210,71 @@ return dropped.isPresent(); }
                   new CatalogState.TableEntry(
                       namespaceForNew(rest, target),
                       target.name(),
-                      entry.uuid(), entry.location(), entry.external()));
+                      entry.uuid(),
+                      entry.location(),
+                      entry.external()));
             });
   }
 
-  private BenoStreamTable load(Identifier identifier) throws NoSuchTableException { return find(identifier).orElseThrow(() -> new NoSuchTableException(identifier)); }
+  private BenoStreamTable load(Identifier identifier) throws NoSuchTableException {
+    return find(identifier).orElseThrow(() -> new NoSuchTableException(identifier));
+  }
 
-private Optional<BenoStreamTable> find(Identifier identifier) {
-return entryOf(stateFor(warehouse().read(), identifier), identifier).flatMap(entry -> {
-  String name = displayName(entry.fullName());
-  String folder = warehouse().folderOf(entry);
-  Optional<IcebergTable> table = IcebergTable.load(warehouse().storage(), folder).filter(found -> found.uuid().equals(entry.uuid()));
-  // A drop removes the name first and the files after.
-  if (table.isEmpty() && warehouse().read().tables().contains(entry)) {
-    throw new IllegalStateException("The files of table " + name + " at " + folder + " are gone or belong to another table. Restore them, or drop the table"); }
-  return table.map(found -> new BenoStreamTable(name, found, entry.external()));
-}); }
+  private Optional<BenoStreamTable> find(Identifier identifier) {
+    return entryOf(stateFor(warehouse().read(), identifier), identifier)
+        .flatMap(
+            entry -> {
+              String name = displayName(entry.fullName());
+              String folder = warehouse().folderOf(entry);
+              Optional<IcebergTable> table =
+                  IcebergTable.load(warehouse().storage(), folder)
+                      .filter(found -> found.uuid().equals(entry.uuid()));
+              // A drop removes the name first and the files after.
+              if (table.isEmpty() && warehouse().read().tables().contains(entry)) {
+                throw new IllegalStateException(
+                    "The files of table "
+                        + name
+                        + " at "
+                        + folder
+                        + " are gone or belong to another table. Restore them, or drop the table");
+              }
+              return table.map(found -> new BenoStreamTable(name, found, entry.external()));
+            });
+  }
 
-/** Naming the table is what creates it. */
-private void name(Identifier identifier, String uuid, String location, boolean external) {
-warehouse().update(latest -> {
-  CatalogState state = stateOf(external ? warehouse().claiming(latest, location) : latest, orDefault(identifier.namespace()));
-  return state.withTable(new CatalogState.TableEntry(namespaceForNew(state, identifier), identifier.name(), uuid, location, external));
-}); }
+  /** Naming the table is what creates it. */
+  private void name(Identifier identifier, String uuid, String location, boolean external) {
+    warehouse()
+        .update(
+            latest -> {
+              CatalogState state =
+                  stateOf(
+                      external ? warehouse().claiming(latest, location) : latest,
+                      orDefault(identifier.namespace()));
+              return state.withTable(
+                  new CatalogState.TableEntry(
+                      namespaceForNew(state, identifier),
+                      identifier.name(),
+                      uuid,
+                      location,
+                      external));
+            });
+  }
 
-private Optional<CatalogState.TableEntry> forget(Identifier identifier) {
-List<CatalogState.TableEntry> dropped = new ArrayList<>();
-warehouse().update(latest -> {
-  CatalogState state = stateFor(latest, identifier);
-  dropped.clear();
-  entryOf(state, identifier).ifPresent(dropped::add);
-  return dropped.isEmpty() ? latest : state.withoutTable(dropped.get(0));
-});
-return dropped.stream().findFirst(); }
+  private Optional<CatalogState.TableEntry> forget(Identifier identifier) {
+    List<CatalogState.TableEntry> dropped = new ArrayList<>();
+    warehouse()
+        .update(
+            latest -> {
+              CatalogState state = stateFor(latest, identifier);
+              dropped.clear();
+              entryOf(state, identifier).ifPresent(dropped::add);
+              return dropped.isEmpty() ? latest : state.withoutTable(dropped.get(0));
+            });
+    return dropped.stream().findFirst();
+  }
 
-/** Checks that a table can take this name, and returns its namespace as the log spells it. */
+  /** Checks that a table can take this name, and returns its namespace as the log spells it. */
   private List<String> namespaceForNew(CatalogState state, Identifier identifier) {
     Warehouse.checkName(identifier.name());
     if (entryOf(stateFor(state, identifier), identifier).isPresent()) {
@@ -204,9 +284,7 @@ return dropped.stream().findFirst(); }
     return existing(stateOf(state, namespace), namespace).name();
   }
 
-  
-
-private CatalogState stateFor(CatalogState state, Identifier identifier) {
+  private CatalogState stateFor(CatalogState state, Identifier identifier) {
     return warehouse().adopting(state, orDefault(identifier.namespace()), identifier.name());
   }
 

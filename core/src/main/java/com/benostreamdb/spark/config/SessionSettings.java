@@ -16,9 +16,10 @@ public final class SessionSettings {
   public static final Setting<Long> GRACE_PERIOD =
       Setting.millis("spark.benostream.index.grace-period", Duration.ofHours(1).toMillis());
 
-  public static final Setting<Long> ORPHAN_MIN_AGE = Setting.millis("spark.benostream.orphans.min-age", Duration.ofDays(1).toMillis());
+  public static final Setting<Long> ORPHAN_MIN_AGE =
+      Setting.millis("spark.benostream.orphans.min-age", Duration.ofDays(1).toMillis());
 
-private SessionSettings() {}
+  private SessionSettings() {}
 
   /** Compares names as the session does. */
   public static boolean sameName(String first, String second) {

@@ -34,9 +34,11 @@ public record Setting<T>(
         n -> least <= n && n <= most);
   }
 
-  public static Setting<Long> whole(String key) { return ranged(key, 0L, "a whole number", Long::valueOf, n -> true); }
+  public static Setting<Long> whole(String key) {
+    return ranged(key, 0L, "a whole number", Long::valueOf, n -> true);
+  }
 
-public static Setting<Long> bytes(String key, long defaultValue) {
+  public static Setting<Long> bytes(String key, long defaultValue) {
     return ranged(
         key,
         defaultValue,

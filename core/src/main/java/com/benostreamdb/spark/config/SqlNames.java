@@ -1,9 +1,11 @@
 package com.benostreamdb.spark.config;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.List;
 import org.apache.spark.sql.catalyst.util.QuotingUtils;
-import static java.util.stream.Collectors.joining;
 import org.apache.spark.sql.connector.expressions.Expressions;
+
 /** Converts between multi-part names and their SQL text. */
 public final class SqlNames {
   private SqlNames() {}

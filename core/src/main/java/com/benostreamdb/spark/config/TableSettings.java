@@ -1,7 +1,5 @@
 package com.benostreamdb.spark.config;
 
-import org.apache.iceberg.mapping.NameMappingParser;
-import java.util.Optional;
 import com.benostreamdb.spark.api.Column;
 import com.benostreamdb.spark.api.WriteRequest;
 import java.util.Arrays;
@@ -9,8 +7,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.mapping.NameMappingParser;
 import org.jspecify.annotations.Nullable;
 
 /** The table properties that BenoStream acts on. */
@@ -21,10 +21,14 @@ public final class TableSettings {
   public static final Setting<Long> TARGET_FILE_SIZE =
       Setting.bytes(TableProperties.WRITE_TARGET_FILE_SIZE_BYTES, 512L << 20);
 
-  public static final Setting<Boolean> SHUFFLE_BY_PARTITION = Setting.choice(TableProperties.WRITE_DISTRIBUTION_MODE, true, Map.of("none", false, "hash", true, "range", true));
-public static final String PRIMARY_KEY = "primary_key";
-public static final String PRIMARY_KEY_NAME = "primary_key.name";
-public static final Setting<Integer> FORMAT_VERSION =
+  public static final Setting<Boolean> SHUFFLE_BY_PARTITION =
+      Setting.choice(
+          TableProperties.WRITE_DISTRIBUTION_MODE,
+          true,
+          Map.of("none", false, "hash", true, "range", true));
+  public static final String PRIMARY_KEY = "primary_key";
+  public static final String PRIMARY_KEY_NAME = "primary_key.name";
+  public static final Setting<Integer> FORMAT_VERSION =
       Setting.count(TableProperties.FORMAT_VERSION, 3, 2, 3);
   private static final Setting<WriteRequest.Codec> CODEC =
       Setting.choice(
@@ -95,8 +99,9 @@ public static final Setting<Integer> FORMAT_VERSION =
     properties.keySet().stream()
         .filter(key -> key.startsWith("commit.retry."))
         .forEach(key -> Setting.count(key, 0, 0, Integer.MAX_VALUE).from(properties));
-    Optional.ofNullable(properties.get(TableProperties.DEFAULT_NAME_MAPPING)).ifPresent(NameMappingParser::fromJson);
-parquet(List.of(), properties);
+    Optional.ofNullable(properties.get(TableProperties.DEFAULT_NAME_MAPPING))
+        .ifPresent(NameMappingParser::fromJson);
+    parquet(List.of(), properties);
   }
 
   public static WriteRequest parquet(List<Column> columns, Map<String, String> properties) {

@@ -1,10 +1,11 @@
 package com.benostreamdb.spark.iceberg;
 
+import java.util.concurrent.ThreadLocalRandom;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.util.concurrent.ThreadLocalRandom;
+
 /** What surrounds a commit: retries, and the files of one that failed. */
 public final class Commits {
   private static final Logger LOG = LoggerFactory.getLogger(Commits.class);
@@ -39,7 +40,8 @@ public final class Commits {
         if (retry > RETRIES) {
           throw e;
         }
-        java.util.concurrent.locks.LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(retry * 20_000_000L));
+        java.util.concurrent.locks.LockSupport.parkNanos(
+            ThreadLocalRandom.current().nextLong(retry * 20_000_000L));
       }
     }
   }

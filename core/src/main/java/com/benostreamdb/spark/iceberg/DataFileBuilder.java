@@ -1,6 +1,5 @@
 package com.benostreamdb.spark.iceberg;
 
-import org.apache.iceberg.StructLike;
 import com.benostreamdb.spark.api.Literal;
 import com.benostreamdb.spark.api.WrittenFile;
 import java.io.Serializable;
@@ -17,6 +16,7 @@ import org.apache.iceberg.MetricsConfig;
 import org.apache.iceberg.MetricsModes;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.StructLike;
 import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.util.BinaryUtil;
@@ -27,11 +27,15 @@ import org.jspecify.annotations.Nullable;
 public record DataFileBuilder(Schema schema, PartitionSpec spec, MetricsConfig config)
     implements Serializable {
   public static DataFileBuilder of(IcebergTable table, PartitionSpec spec) {
-return new DataFileBuilder(table.schema(), spec, MetricsConfig.from(table.properties(), table.schema(), table.metadata().sortOrder())); }
+    return new DataFileBuilder(
+        table.schema(),
+        spec,
+        MetricsConfig.from(table.properties(), table.schema(), table.metadata().sortOrder()));
+  }
 
-public DataFile build(String path, StructLike partition, WrittenFile file) {
+  public DataFile build(String path, StructLike partition, WrittenFile file) {
 
-Map<Integer, Long> sizes = new HashMap<>();
+    Map<Integer, Long> sizes = new HashMap<>();
     Map<Integer, Long> values = new HashMap<>();
     Map<Integer, Long> nulls = new HashMap<>();
     Map<Integer, Long> nans = new HashMap<>();
@@ -41,10 +45,13 @@ Map<Integer, Long> sizes = new HashMap<>();
       int id = column.fieldId();
       sizes.put(id, column.bytes());
       // Neither a hidden column nor a field in a list or map has an accessor.
-MetricsModes.MetricsMode mode = schema.accessorForField(id) == null ? MetricsModes.None.get() : config.columnMode(id);
-if (mode instanceof MetricsModes.None) { continue; }
+      MetricsModes.MetricsMode mode =
+          schema.accessorForField(id) == null ? MetricsModes.None.get() : config.columnMode(id);
+      if (mode instanceof MetricsModes.None) {
+        continue;
+      }
 
-values.put(id, column.values());
+      values.put(id, column.values());
       Optional.ofNullable(column.nulls()).ifPresent(count -> nulls.put(id, count));
       Optional.ofNullable(column.nans()).ifPresent(count -> nans.put(id, count));
       if (!(mode instanceof MetricsModes.Counts)) {
@@ -58,7 +65,8 @@ values.put(id, column.values());
       }
     }
     return DataFiles.builder(spec)
-        .withPath(path).withPartition(partition)
+        .withPath(path)
+        .withPartition(partition)
         .withFormat(FileFormat.PARQUET)
         .withFileSizeInBytes(file.fileSize())
         .withSplitOffsets(new ArrayList<>(file.rowGroupOffsets()))

@@ -1,19 +1,19 @@
 package com.benostreamdb.spark.iceberg;
 
-import org.apache.iceberg.PartitionField;
-import org.apache.iceberg.types.Type;
-import org.apache.iceberg.types.Types;
-import org.apache.iceberg.DataFile;
-import org.apache.iceberg.expressions.Evaluator;
+import com.benostreamdb.spark.api.Predicate;
 import java.util.HashMap;
-import org.apache.iceberg.expressions.InclusiveMetricsEvaluator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.apache.iceberg.PartitionSpec;
-import com.benostreamdb.spark.api.Predicate;
-import org.apache.iceberg.expressions.Projections;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.expressions.Evaluator;
 import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.InclusiveMetricsEvaluator;
+import org.apache.iceberg.expressions.Projections;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+
 /** Tells from partition values and statistics which files can hold the rows of a filter. */
 public final class FilePruner {
   private final IcebergTable table;
@@ -42,7 +42,10 @@ public final class FilePruner {
   }
 
   public boolean keeps(DataFile file) {
-    return byPartition.computeIfAbsent(file.specId(), this::partitionTest).map(test -> test.eval(file.partition())).orElse(true)
+    return byPartition
+            .computeIfAbsent(file.specId(), this::partitionTest)
+            .map(test -> test.eval(file.partition()))
+            .orElse(true)
         && byStatistics.eval(file);
   }
 
@@ -51,13 +54,22 @@ public final class FilePruner {
   }
 
   private Optional<Evaluator> partitionTest(int specId) {
-return Optional.ofNullable(table.metadata().spec(specId))
- .filter(spec -> spec.isPartitioned() && table.hasLatestPartitionTypes() && spec.fields().stream().noneMatch(this::truncatesIntegers))
- .map(spec -> new Evaluator(spec.partitionType(), Projections.inclusive(spec).project(condition))); }
+    return Optional.ofNullable(table.metadata().spec(specId))
+        .filter(
+            spec ->
+                spec.isPartitioned()
+                    && table.hasLatestPartitionTypes()
+                    && spec.fields().stream().noneMatch(this::truncatesIntegers))
+        .map(
+            spec ->
+                new Evaluator(
+                    spec.partitionType(), Projections.inclusive(spec).project(condition)));
+  }
 
-/** That wraps around at the smallest integers. Statistics prune such files as well. */
-private boolean truncatesIntegers(PartitionField field) {
-Type source = table.metadata().schema().findType(field.sourceId());
-return field.transform().toString().startsWith("truncate") && (source instanceof Types.IntegerType || source instanceof Types.LongType); }
-
+  /** That wraps around at the smallest integers. Statistics prune such files as well. */
+  private boolean truncatesIntegers(PartitionField field) {
+    Type source = table.metadata().schema().findType(field.sourceId());
+    return field.transform().toString().startsWith("truncate")
+        && (source instanceof Types.IntegerType || source instanceof Types.LongType);
+  }
 }

@@ -1,17 +1,18 @@
 package com.benostreamdb.spark.iceberg;
 
-import java.util.function.BiFunction;
 import com.benostreamdb.spark.api.FieldRef;
-import java.util.List;
 import com.benostreamdb.spark.api.Literal;
-import java.util.Optional;
 import com.benostreamdb.spark.api.Predicate;
-import org.apache.iceberg.Schema;
 import com.benostreamdb.spark.types.SparkValues;
-import org.apache.iceberg.types.Type;
-import org.apache.iceberg.types.Types;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+
 /** Widens a filter with Spark's semantics into a condition with Iceberg's. */
 final class FilterBounds {
   private final IcebergTable table;
@@ -45,30 +46,51 @@ final class FilterBounds {
       return combine(or.operands(), outcome, outcome ? Expressions::or : Expressions::and);
     }
     if (predicate instanceof Predicate.IsNull isNull) {
-      return name(isNull.field()).<Expression>map(name -> outcome ? Expressions.isNull(name) : Expressions.notNull(name)).orElse(Expressions.alwaysTrue());
+      return name(isNull.field())
+          .<Expression>map(name -> outcome ? Expressions.isNull(name) : Expressions.notNull(name))
+          .orElse(Expressions.alwaysTrue());
     }
     if (predicate instanceof Predicate.Compare compare) {
-      return onValues(compare.field(), List.of(compare.literal()), (name, values) -> comparison(name, compare.operator(), values.get(0), outcome));
+      return onValues(
+          compare.field(),
+          List.of(compare.literal()),
+          (name, values) -> comparison(name, compare.operator(), values.get(0), outcome));
     }
     if (predicate instanceof Predicate.In in) {
-      return onValues(in.field(), in.literals(), (name, values) -> membership(name, values, outcome));
+      return onValues(
+          in.field(), in.literals(), (name, values) -> membership(name, values, outcome));
     }
-    boolean holds = predicate == Predicate.Constant.UNKNOWN ? orUnknown : outcome == (predicate == Predicate.Constant.TRUE);
+    boolean holds =
+        predicate == Predicate.Constant.UNKNOWN
+            ? orUnknown
+            : outcome == (predicate == Predicate.Constant.TRUE);
     return holds ? Expressions.alwaysTrue() : Expressions.alwaysFalse();
   }
 
   /** Balanced, so that a long list does not overflow the stack. */
-  private Expression combine(List<Predicate> operands, boolean outcome, java.util.function.BinaryOperator<Expression> operator) {
+  private Expression combine(
+      List<Predicate> operands,
+      boolean outcome,
+      java.util.function.BinaryOperator<Expression> operator) {
     int half = operands.size() / 2;
-    return half == 0 ? mayBe(outcome, operands.get(0))
-        : operator.apply(combine(operands.subList(0, half), outcome, operator), combine(operands.subList(half, operands.size()), outcome, operator));
+    return half == 0
+        ? mayBe(outcome, operands.get(0))
+        : operator.apply(
+            combine(operands.subList(0, half), outcome, operator),
+            combine(operands.subList(half, operands.size()), outcome, operator));
   }
 
-  private Expression onValues(FieldRef field, List<Literal> literals, BiFunction<String, List<Object>, Expression> test) {
-    List<Object> values = literals.stream().flatMap(literal -> value(field, literal).stream()).toList();
+  private Expression onValues(
+      FieldRef field, List<Literal> literals, BiFunction<String, List<Object>, Expression> test) {
+    List<Object> values =
+        literals.stream().flatMap(literal -> value(field, literal).stream()).toList();
     return name(field)
         .filter(name -> values.size() == literals.size())
-        .map(name -> Expressions.or(test.apply(name, values), orUnknown ? Expressions.isNull(name) : Expressions.alwaysFalse()))
+        .map(
+            name ->
+                Expressions.or(
+                    test.apply(name, values),
+                    orUnknown ? Expressions.isNull(name) : Expressions.alwaysFalse()))
         .orElse(Expressions.alwaysTrue());
   }
 
@@ -79,22 +101,33 @@ final class FilterBounds {
     return outcome ? Expressions.in(name, values) : Expressions.notIn(name, values);
   }
 
-  private static Expression comparison(String name, Predicate.Operator operator, Object value, boolean outcome) {
+  private static Expression comparison(
+      String name, Predicate.Operator operator, Object value, boolean outcome) {
     return switch (operator) {
-      case EQUAL -> outcome ? equal(name, value) : Expressions.or(below(name, value, false), above(name, value, false));
+      case EQUAL ->
+          outcome
+              ? equal(name, value)
+              : Expressions.or(below(name, value, false), above(name, value, false));
       case LESS -> outcome ? below(name, value, false) : above(name, value, true);
       case LESS_OR_EQUAL -> outcome ? below(name, value, true) : above(name, value, false);
       case GREATER -> outcome ? above(name, value, false) : below(name, value, true);
       case GREATER_OR_EQUAL -> outcome ? above(name, value, true) : below(name, value, false);
       // Iceberg measures a prefix in UTF-16 units, and truncates partitions by code points.
-case STARTS_WITH -> outcome && value instanceof String prefix && prefix.codePoints().allMatch(Character::isBmpCodePoint) ? Expressions.startsWith(name, prefix) : Expressions.notNull(name);
+      case STARTS_WITH ->
+          outcome
+                  && value instanceof String prefix
+                  && prefix.codePoints().allMatch(Character::isBmpCodePoint)
+              ? Expressions.startsWith(name, prefix)
+              : Expressions.notNull(name);
       case ENDS_WITH, CONTAINS -> Expressions.notNull(name);
     };
   }
 
   private static Expression equal(String name, Object value) {
     return isReal(value)
-        ? Expressions.and(below(name, value, true), Expressions.greaterThanOrEqual(name, IcebergValues.widenZero(value, false)))
+        ? Expressions.and(
+            below(name, value, true),
+            Expressions.greaterThanOrEqual(name, IcebergValues.widenZero(value, false)))
         : Expressions.equal(name, value);
   }
 
@@ -106,7 +139,10 @@ case STARTS_WITH -> outcome && value instanceof String prefix && prefix.codePoin
   /** Spark puts NaN above every number, and Iceberg's bounds leave it out. */
   private static Expression above(String name, Object value, boolean orEqual) {
     Object bound = IcebergValues.widenZero(value, false);
-    Expression numbers = orEqual ? Expressions.greaterThanOrEqual(name, bound) : Expressions.greaterThan(name, bound);
+    Expression numbers =
+        orEqual
+            ? Expressions.greaterThanOrEqual(name, bound)
+            : Expressions.greaterThan(name, bound);
     return isReal(value) ? Expressions.or(numbers, Expressions.isNaN(name)) : numbers;
   }
 
@@ -129,9 +165,14 @@ case STARTS_WITH -> outcome && value instanceof String prefix && prefix.codePoin
     Schema latest = table.metadata().schema();
     Types.NestedField read = table.schema().findField(id);
     Types.NestedField now = latest.findField(id);
-    boolean same = now != null && now.type().equals(read.type()) && now.isOptional() == read.isOptional();
+    boolean same =
+        now != null && now.type().equals(read.type()) && now.isOptional() == read.isOptional();
     // Some writers count no null for a nested number whose struct is null.
-boolean trusted = field.parents().isEmpty() || !(read.type() instanceof Types.FloatType || read.type() instanceof Types.DoubleType);
-return same && trusted && SparkValues.isPlain(read.type()) ? Optional.of(latest.findColumnName(id)) : Optional.empty();
+    boolean trusted =
+        field.parents().isEmpty()
+            || !(read.type() instanceof Types.FloatType || read.type() instanceof Types.DoubleType);
+    return same && trusted && SparkValues.isPlain(read.type())
+        ? Optional.of(latest.findColumnName(id))
+        : Optional.empty();
   }
 }

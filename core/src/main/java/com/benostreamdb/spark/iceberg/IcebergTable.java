@@ -1,45 +1,61 @@
 package com.benostreamdb.spark.iceberg;
 
-import org.apache.iceberg.AppendFiles;
-import org.apache.iceberg.BaseTable;
-import java.util.function.Consumer;
+import static java.util.Objects.requireNonNull;
+
 import com.benostreamdb.spark.api.FileSlice;
-import org.apache.iceberg.HasTableOperations;
+import com.benostreamdb.spark.api.Storage;
+import com.benostreamdb.spark.config.TableSettings;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
-import java.util.Set;
 import org.apache.iceberg.Snapshot;
-import com.benostreamdb.spark.api.Storage;
-import org.apache.spark.sql.connector.catalog.TableCatalog;
+import org.apache.iceberg.SortOrder;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.TableProperties;
-import com.benostreamdb.spark.config.TableSettings;
 import org.apache.iceberg.Transaction;
 import org.apache.iceberg.Transactions;
 import org.apache.iceberg.exceptions.ValidationException;
-import static java.util.Objects.requireNonNull;
-import org.apache.iceberg.Table;
-import org.apache.iceberg.SortOrder;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+import org.jspecify.annotations.Nullable;
+
 /** A table as of one version of its metadata, with the columns and the snapshot to read. */
-public record IcebergTable(Storage storage, String location, TableMetadata metadata, Schema schema, @Nullable Snapshot snapshot) {
+public record IcebergTable(
+    Storage storage,
+    String location,
+    TableMetadata metadata,
+    Schema schema,
+    @Nullable Snapshot snapshot) {
   private IcebergTable(Storage storage, String location, TableMetadata metadata) {
     this(storage, location, metadata, metadata.schema(), metadata.currentSnapshot());
   }
 
   public static Optional<IcebergTable> load(Storage storage, String location) {
-    return LogTableOperations.latestAt(storage, location).map(latest -> new IcebergTable(storage, location, latest.value()));
+    return LogTableOperations.latestAt(storage, location)
+        .map(latest -> new IcebergTable(storage, location, latest.value()));
   }
 
   /** Starts a table that exists once the transaction commits. */
-  public static Transaction startCreate(Storage storage, String location, Schema schema, PartitionSpec spec, Map<String, String> properties) {
-    TableMetadata metadata = TableMetadata.newTableMetadata(schema, spec, location, TableSettings.forNewTable(properties));
-    return Transactions.createTableTransaction(location, new LogTableOperations(storage, location, null, base -> {}), metadata);
+  public static Transaction startCreate(
+      Storage storage,
+      String location,
+      Schema schema,
+      PartitionSpec spec,
+      Map<String, String> properties) {
+    TableMetadata metadata =
+        TableMetadata.newTableMetadata(
+            schema, spec, location, TableSettings.forNewTable(properties));
+    return Transactions.createTableTransaction(
+        location, new LogTableOperations(storage, location, null, base -> {}), metadata);
   }
 
   /** The table as a transaction has it so far. */
@@ -49,12 +65,19 @@ public record IcebergTable(Storage storage, String location, TableMetadata metad
   }
 
   /** Starts a replacement of the columns, key, comment and rows, which keeps the history. */
-  public Transaction startReplace(Schema newSchema, PartitionSpec spec, Map<String, String> properties) {
-    TableMetadata replacement = TableMetadata.buildFrom(metadata)
-        .removeProperties(Set.of(TableSettings.PRIMARY_KEY, TableSettings.PRIMARY_KEY_NAME, TableCatalog.PROP_COMMENT))
-        .build()
-        .buildReplacement(newSchema, spec, SortOrder.unsorted(), location, properties);
-    return Transactions.replaceTableTransaction(location, operations(this::checkUnchanged), replacement);
+  public Transaction startReplace(
+      Schema newSchema, PartitionSpec spec, Map<String, String> properties) {
+    TableMetadata replacement =
+        TableMetadata.buildFrom(metadata)
+            .removeProperties(
+                Set.of(
+                    TableSettings.PRIMARY_KEY,
+                    TableSettings.PRIMARY_KEY_NAME,
+                    TableCatalog.PROP_COMMENT))
+            .build()
+            .buildReplacement(newSchema, spec, SortOrder.unsorted(), location, properties);
+    return Transactions.replaceTableTransaction(
+        location, operations(this::checkUnchanged), replacement);
   }
 
   /** Iceberg's interface for changes, which commit only while the columns are these. */
@@ -64,17 +87,23 @@ public record IcebergTable(Storage storage, String location, TableMetadata metad
 
   /** An append commits as long as its rows fit the columns. */
   public AppendFiles newAppend() {
-    return new BaseTable(operations(latest -> checkColumns(SchemaDrift.canAppend(schema, latest.schema()))), location).newAppend();
+    return new BaseTable(
+            operations(latest -> checkColumns(SchemaDrift.canAppend(schema, latest.schema()))),
+            location)
+        .newAppend();
   }
 
   /** The latest rows under these columns, which the table must still have. */
-  public IcebergTable refresh() { return withRowsOf(latest()); }
+  public IcebergTable refresh() {
+    return withRowsOf(latest());
+  }
 
-public IcebergTable withRowsOf(IcebergTable later) {
-checkColumns(SchemaDrift.canRead(schema, later.schema));
-return new IcebergTable(storage, location, later.metadata, schema, later.snapshot); }
+  public IcebergTable withRowsOf(IcebergTable later) {
+    checkColumns(SchemaDrift.canRead(schema, later.schema));
+    return new IcebergTable(storage, location, later.metadata, schema, later.snapshot);
+  }
 
-/** The latest version, whatever its columns. */
+  /** The latest version, whatever its columns. */
   public IcebergTable latest() {
     return new IcebergTable(storage, location, requireNonNull(operations(base -> {}).refresh()));
   }
@@ -85,7 +114,10 @@ return new IcebergTable(storage, location, later.metadata, schema, later.snapsho
 
   public String uuid() {
     if (metadata.uuid() == null) {
-      throw new UnsupportedOperationException("The table at " + location + " has no UUID. Commit to it once with a current Iceberg writer");
+      throw new UnsupportedOperationException(
+          "The table at "
+              + location
+              + " has no UUID. Commit to it once with a current Iceberg writer");
     }
     return metadata.uuid();
   }
@@ -104,7 +136,8 @@ return new IcebergTable(storage, location, later.metadata, schema, later.snapsho
 
   /** False if other tables may share the files, which then have to stay. */
   public boolean ownsItsFiles() {
-    return metadata.propertyAsBoolean(TableProperties.GC_ENABLED, TableProperties.GC_ENABLED_DEFAULT);
+    return metadata.propertyAsBoolean(
+        TableProperties.GC_ENABLED, TableProperties.GC_ENABLED_DEFAULT);
   }
 
   public List<LiveFile> files() {
@@ -112,9 +145,11 @@ return new IcebergTable(storage, location, later.metadata, schema, later.snapsho
   }
 
   /** Deleted rows too. */
-public List<FileSlice> rows() { return files().stream().map(LiveFile::rows).toList(); }
+  public List<FileSlice> rows() {
+    return files().stream().map(LiveFile::rows).toList();
+  }
 
-/** Frees the room of the metadata versions that the table no longer lists. */
+  /** Frees the room of the metadata versions that the table no longer lists. */
   public void shrinkOldVersions() {
     operations(base -> {}).shrinkUnlisted();
   }
@@ -124,9 +159,13 @@ public List<FileSlice> rows() { return files().stream().map(LiveFile::rows).toLi
   }
 
   /** Iceberg gives an earlier snapshot's partition values the types that it was written under. */
-boolean hasLatestPartitionTypes() { return snapshot == null || isCurrent() || Objects.equals(snapshot.schemaId(), metadata.currentSchemaId()); }
+  boolean hasLatestPartitionTypes() {
+    return snapshot == null
+        || isCurrent()
+        || Objects.equals(snapshot.schemaId(), metadata.currentSchemaId());
+  }
 
-TableOperations sameColumnOperations() {
+  TableOperations sameColumnOperations() {
     return operations(latest -> checkColumns(latest.schema().sameSchema(schema)));
   }
 
@@ -135,10 +174,14 @@ TableOperations sameColumnOperations() {
   }
 
   /** Iceberg would put a replacement in the place of whatever was committed meanwhile. */
-private void checkUnchanged(TableMetadata latest) {
-if (!latest.metadataFileLocation().equals(metadata.metadataFileLocation())) { throw new WriteConflictException(location, new ValidationException("The table changed")); } }
+  private void checkUnchanged(TableMetadata latest) {
+    if (!latest.metadataFileLocation().equals(metadata.metadataFileLocation())) {
+      throw new WriteConflictException(location, new ValidationException("The table changed"));
+    }
+  }
 
-private void checkColumns(boolean fit) {
-    ValidationException.check(fit, "The columns of the table at %s changed after it was loaded. Load it again", location);
+  private void checkColumns(boolean fit) {
+    ValidationException.check(
+        fit, "The columns of the table at %s changed after it was loaded. Load it again", location);
   }
 }

@@ -1,8 +1,5 @@
 package com.benostreamdb.spark.iceberg;
 
-import org.apache.iceberg.util.ByteBuffers;
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.TimeUnit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.benostreamdb.spark.api.Literal;
@@ -11,8 +8,11 @@ import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.ByteBuffers;
+import org.jspecify.annotations.Nullable;
 
 /** Converts between the engine's literals and the Java values that Iceberg uses. */
 final class IcebergValues {
@@ -50,21 +50,25 @@ final class IcebergValues {
   }
 
   /** Empty for null. */
-static Optional<Literal> toLiteral(Type type, @Nullable Object value) {
- if (value == null) { return Optional.empty(); }
- return Optional.ofNullable(switch (type.typeId()) {
-  case BOOLEAN -> Literal.Whole.of((Boolean) value ? 1 : 0);
-  case INTEGER, LONG, DATE, TIMESTAMP, TIMESTAMP_NANO -> Literal.Whole.of(((Number) value).longValue());
-  case TIME -> Literal.Whole.of(TimeUnit.MICROSECONDS.toNanos((Long) value));
-  case FLOAT, DOUBLE -> Literal.Real.of(((Number) value).doubleValue());
-  case DECIMAL -> new Literal.Whole(((BigDecimal) value).unscaledValue());
-  case STRING -> Literal.Bytes.of(value.toString().getBytes(UTF_8));
-  case BINARY -> Literal.Bytes.of(ByteBuffers.toByteArray((ByteBuffer) value));
-  default -> null;
- });
-}
+  static Optional<Literal> toLiteral(Type type, @Nullable Object value) {
+    if (value == null) {
+      return Optional.empty();
+    }
+    return Optional.ofNullable(
+        switch (type.typeId()) {
+          case BOOLEAN -> Literal.Whole.of((Boolean) value ? 1 : 0);
+          case INTEGER, LONG, DATE, TIMESTAMP, TIMESTAMP_NANO ->
+              Literal.Whole.of(((Number) value).longValue());
+          case TIME -> Literal.Whole.of(TimeUnit.MICROSECONDS.toNanos((Long) value));
+          case FLOAT, DOUBLE -> Literal.Real.of(((Number) value).doubleValue());
+          case DECIMAL -> new Literal.Whole(((BigDecimal) value).unscaledValue());
+          case STRING -> Literal.Bytes.of(value.toString().getBytes(UTF_8));
+          case BINARY -> Literal.Bytes.of(ByteBuffers.toByteArray((ByteBuffer) value));
+          default -> null;
+        });
+  }
 
-/** Iceberg orders −0.0 below 0.0, which are equal in Spark, so a bound takes in both. */
+  /** Iceberg orders −0.0 below 0.0, which are equal in Spark, so a bound takes in both. */
   static Object widenZero(Object value, boolean upper) {
     if (value instanceof Float number && number == 0) {
       return upper ? 0.0f : -0.0f;

@@ -1,15 +1,16 @@
 package com.benostreamdb.spark.iceberg;
 
+import com.benostreamdb.spark.api.FileSlice;
+import com.benostreamdb.spark.api.PositionDeletes;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.stream.IntStream;
 import org.apache.iceberg.ContentFile;
-import org.apache.iceberg.util.ContentFileUtil;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
-import com.benostreamdb.spark.api.FileSlice;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.OptionalLong;
-import com.benostreamdb.spark.api.PositionDeletes;
+import org.apache.iceberg.util.ContentFileUtil;
+
 /**
  * A data file of a snapshot, with the delete files that apply to it.
  *
@@ -18,7 +19,9 @@ import com.benostreamdb.spark.api.PositionDeletes;
 public record LiveFile(int number, DataFile data, List<DeleteFile> deletes) {
   /** Files that no snapshot has yet. */
   public static List<LiveFile> uncommitted(List<DataFile> files) {
-    return IntStream.range(0, files.size()).mapToObj(i -> new LiveFile(i, files.get(i), List.of())).toList();
+    return IntStream.range(0, files.size())
+        .mapToObj(i -> new LiveFile(i, files.get(i), List.of()))
+        .toList();
   }
 
   public static FileSlice rowsOf(ContentFile<?> file) {
@@ -48,9 +51,16 @@ public record LiveFile(int number, DataFile data, List<DeleteFile> deletes) {
   public List<PositionDeletes> positionDeletes() {
     return deletes.stream()
         .filter(file -> file.content() == FileContent.POSITION_DELETES)
-        .<PositionDeletes>map(file -> ContentFileUtil.isDV(file)
-            ? new PositionDeletes.DeletionVector(file.location(), file.fileSizeInBytes(), file.contentOffset(), file.contentSizeInBytes(), file.recordCount())
-            : new PositionDeletes.PositionFile(rowsOf(file)))
+        .<PositionDeletes>map(
+            file ->
+                ContentFileUtil.isDV(file)
+                    ? new PositionDeletes.DeletionVector(
+                        file.location(),
+                        file.fileSizeInBytes(),
+                        file.contentOffset(),
+                        file.contentSizeInBytes(),
+                        file.recordCount())
+                    : new PositionDeletes.PositionFile(rowsOf(file)))
         .toList();
   }
 }

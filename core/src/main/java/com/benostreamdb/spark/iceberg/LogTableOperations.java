@@ -1,6 +1,7 @@
 package com.benostreamdb.spark.iceberg;
 
 import static java.util.Objects.requireNonNull;
+
 import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.config.TableSettings;
 import com.benostreamdb.spark.storage.EngineFileIO;
@@ -50,7 +51,7 @@ final class LogTableOperations implements TableOperations {
   static Optional<VersionedLog.Version<TableMetadata>> latestAt(Storage storage, String location) {
     Optional<VersionedLog.Version<TableMetadata>> latest = logAt(storage, location).latest();
     latest.ifPresent(version -> checkFormat(location, version.value()));
-String folder = location + "/metadata";
+    String folder = location + "/metadata";
     Stream<String> others =
         latest
             .map(
@@ -74,17 +75,28 @@ String folder = location + "/metadata";
                       + location
                       + " has the metadata file "
                       + name
-                      + ", which is compressed or belongs to another kind of catalog. Use Iceberg's own connector for it, or take over another catalog's table with register_table");
+                      + ", which is compressed or belongs to another kind of catalog. Use Iceberg's"
+                      + " own connector for it, or take over another catalog's table with"
+                      + " register_table");
             });
     return latest;
   }
 
   private static VersionedLog<TableMetadata> logAt(Storage storage, String location) {
     return new VersionedLog<>(
-        storage, location + "/metadata", ".metadata.json", TableMetadataParser::fromJson); }
+        storage, location + "/metadata", ".metadata.json", TableMetadataParser::fromJson);
+  }
 
-private static void checkFormat(String location, TableMetadata metadata) {
-if (metadata.formatVersion() > 3) { throw new UnsupportedOperationException("The table at " + location + " has Iceberg's format version " + metadata.formatVersion() + ", and BenoStream knows versions 1 to 3. Use Iceberg's own connector for it"); } }
+  private static void checkFormat(String location, TableMetadata metadata) {
+    if (metadata.formatVersion() > 3) {
+      throw new UnsupportedOperationException(
+          "The table at "
+              + location
+              + " has Iceberg's format version "
+              + metadata.formatVersion()
+              + ", and BenoStream knows versions 1 to 3. Use Iceberg's own connector for it");
+    }
+  }
 
   @Override
   public @Nullable TableMetadata current() {
@@ -121,17 +133,19 @@ if (metadata.formatVersion() > 3) { throw new UnsupportedOperationException("The
   }
 
   /** Makes existing metadata the first version, unless the log has one. */
-void startFrom(TableMetadata metadata) {
-  checkFormat(location, metadata);
-if (log.latest().isEmpty()) { log.append(1, TableMetadataParser.toJson(metadata)); }
-}
+  void startFrom(TableMetadata metadata) {
+    checkFormat(location, metadata);
+    if (log.latest().isEmpty()) {
+      log.append(1, TableMetadataParser.toJson(metadata));
+    }
+  }
 
-void shrinkUnlisted() {
-  VersionedLog.Version<TableMetadata> latest = latestOf(requireNonNull(current));
-  log.shrinkBelow(latest.number() - latest.value().previousFiles().size());
-}
+  void shrinkUnlisted() {
+    VersionedLog.Version<TableMetadata> latest = latestOf(requireNonNull(current));
+    log.shrinkBelow(latest.number() - latest.value().previousFiles().size());
+  }
 
-private VersionedLog.Version<TableMetadata> latestOf(TableMetadata known) {
+  private VersionedLog.Version<TableMetadata> latestOf(TableMetadata known) {
     return latestAt(storage, location)
         .filter(latest -> Objects.equals(latest.value().uuid(), known.uuid()))
         .orElseThrow(

@@ -1,36 +1,60 @@
 package com.benostreamdb.spark.iceberg;
 
+import com.benostreamdb.spark.api.Storage;
+import com.benostreamdb.spark.config.TableSettings;
 import com.benostreamdb.spark.storage.EngineFileIO;
 import com.benostreamdb.spark.storage.Locations;
-import com.benostreamdb.spark.api.Storage;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
-import com.benostreamdb.spark.config.TableSettings;
+
 /** A table's metadata file, which any kind of Iceberg catalog may have written. */
 public record MetadataFile(Storage storage, String path) {
   public String tableLocation() {
     String suffix = "/metadata/" + Locations.lastName(path);
-    if (!path.endsWith(suffix) || !suffix.contains(".metadata.json") || storage.status(path).isEmpty()) {
-      throw new IllegalArgumentException(path + " is no metadata file. Give the newest .metadata.json in the table's metadata folder");
+    if (!path.endsWith(suffix)
+        || !suffix.contains(".metadata.json")
+        || storage.status(path).isEmpty()) {
+      throw new IllegalArgumentException(
+          path
+              + " is no metadata file. Give the newest .metadata.json in the table's metadata"
+              + " folder");
     }
     return path.substring(0, path.length() - suffix.length());
   }
 
-  /** The table that the file describes. One of another kind of catalog gets its first version here. */
+  /**
+   * The table that the file describes. One of another kind of catalog gets its first version here.
+   */
   public IcebergTable open() {
     String location = tableLocation();
     TableMetadata metadata = TableMetadataParser.read(new EngineFileIO(storage), path);
     TableSettings.validate(metadata.properties());
-// Such catalogs number their files, with five digits or more.
-long number = numberOf(Locations.lastName(path));
-if (number >= 0 && storage.list(location + "/metadata").stream().anyMatch(name -> numberOf(name) > number)) { throw notLatest(); }
+    // Such catalogs number their files, with five digits or more.
+    long number = numberOf(Locations.lastName(path));
+    if (number >= 0
+        && storage.list(location + "/metadata").stream()
+            .anyMatch(name -> numberOf(name) > number)) {
+      throw notLatest();
+    }
     new LogTableOperations(storage, location, null, base -> {}).startFrom(metadata);
     return IcebergTable.load(storage, location)
-        .filter(table -> TableMetadataParser.toJson(table.metadata()).equals(TableMetadataParser.toJson(metadata)))
-        .orElseThrow(this::notLatest); }
+        .filter(
+            table ->
+                TableMetadataParser.toJson(table.metadata())
+                    .equals(TableMetadataParser.toJson(metadata)))
+        .orElseThrow(this::notLatest);
+  }
 
-private static long numberOf(String name) { return name.matches("\\d{5,18}-.*\\.metadata\\.json.*") ? Long.parseLong(name.substring(0, name.indexOf('-'))) : -1; }
+  private static long numberOf(String name) {
+    return name.matches("\\d{5,18}-.*\\.metadata\\.json.*")
+        ? Long.parseLong(name.substring(0, name.indexOf('-')))
+        : -1;
+  }
 
-private IllegalArgumentException notLatest() { return new IllegalArgumentException(path + " is not the latest version of its table. Register the highest vN.metadata.json in that folder, or else the highest numbered file, and roll back if need be"); }
-
+  private IllegalArgumentException notLatest() {
+    return new IllegalArgumentException(
+        path
+            + " is not the latest version of its table. Register the highest vN.metadata.json in"
+            + " that folder, or else the highest numbered file, and roll back if need be");
+  }
 }

@@ -1,10 +1,11 @@
 package com.benostreamdb.spark.iceberg;
 
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.Schema;
-import java.util.stream.Stream;
 import org.apache.iceberg.types.Types;
+
 /**
  * The hidden columns of a row. One whose name a table's column has taken gets further leading
  * underscores.
@@ -13,7 +14,12 @@ public enum RowFields {
   FILE(MetadataColumns.FILE_PATH),
   POSITION(MetadataColumns.ROW_POSITION),
   /** Names a file in 4 bytes, where joins would otherwise shuffle its path with every row. */
-  FILE_NUMBER(Types.NestedField.required(Integer.MAX_VALUE - 199, "_file_number", Types.IntegerType.get(), "Place of the row's file among those of the snapshot")),
+  FILE_NUMBER(
+      Types.NestedField.required(
+          Integer.MAX_VALUE - 199,
+          "_file_number",
+          Types.IntegerType.get(),
+          "Place of the row's file among those of the snapshot")),
   ROW_ID(MetadataColumns.ROW_ID),
   LAST_UPDATED(MetadataColumns.LAST_UPDATED_SEQUENCE_NUMBER);
 
@@ -30,7 +36,9 @@ public enum RowFields {
 
   /** The table's columns, and then the hidden ones. */
   public static Types.StructType after(Schema schema, List<RowFields> hidden) {
-    return Types.StructType.of(Stream.concat(schema.columns().stream(), hidden.stream().map(field -> field.in(schema))).toList());
+    return Types.StructType.of(
+        Stream.concat(schema.columns().stream(), hidden.stream().map(field -> field.in(schema)))
+            .toList());
   }
 
   public Types.NestedField in(Schema schema) {

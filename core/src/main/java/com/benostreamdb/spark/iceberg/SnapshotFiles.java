@@ -1,29 +1,35 @@
 package com.benostreamdb.spark.iceberg;
-import org.apache.iceberg.TableScan;
 
-import java.util.ArrayList;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import org.apache.iceberg.io.CloseableIterable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.FileScanTask;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import java.io.UncheckedIOException;
+import org.apache.iceberg.TableScan;
+import org.apache.iceberg.io.CloseableIterable;
+
 /** The files of snapshots, cached because reading manifests costs more than a search. */
 final class SnapshotFiles {
   /** In column statistics, of which a file has one set for each column. */
-private static final int CAPACITY = 2_000_000;
+  private static final int CAPACITY = 2_000_000;
 
-/** A list that is larger than the cache is kept too, until the heap runs short. */
+  /** A list that is larger than the cache is kept too, until the heap runs short. */
   private static final Cache<String, List<LiveFile>> BY_SNAPSHOT =
       Caffeine.newBuilder()
           .maximumWeight(CAPACITY)
-          .<String, List<LiveFile>>weigher((snapshot, files) -> (int) Math.min(CAPACITY / 2, 100 + files.stream().mapToLong(SnapshotFiles::weight).sum()))
+          .<String, List<LiveFile>>weigher(
+              (snapshot, files) ->
+                  (int)
+                      Math.min(
+                          CAPACITY / 2,
+                          100 + files.stream().mapToLong(SnapshotFiles::weight).sum()))
           .softValues()
           .executor(Runnable::run)
           .build();
@@ -32,8 +38,19 @@ private static final int CAPACITY = 2_000_000;
 
   /** The key also holds what decides the types of partition values. */
   static List<LiveFile> of(IcebergTable table) {
-    return table.snapshotId()
-        .map(id -> BY_SNAPSHOT.get(table.uuid() + "/" + id + "/" + (table.hasLatestPartitionTypes() ? table.metadata().currentSchemaId() : "own"), key -> read(table, id)))
+    return table
+        .snapshotId()
+        .map(
+            id ->
+                BY_SNAPSHOT.get(
+                    table.uuid()
+                        + "/"
+                        + id
+                        + "/"
+                        + (table.hasLatestPartitionTypes()
+                            ? table.metadata().currentSchemaId()
+                            : "own"),
+                    key -> read(table, id)))
         .orElse(List.of());
   }
 
@@ -50,8 +67,12 @@ private static final int CAPACITY = 2_000_000;
     }
     tasks.removeIf(task -> task.file().recordCount() == 0);
     // Manifests are read in parallel, so their order varies.
-    tasks.sort(Comparator.comparing(FileScanTask::file,
-        Comparator.comparing(DataFile::dataSequenceNumber, Comparator.nullsFirst(Comparator.naturalOrder())).thenComparing(DataFile::location)));
+    tasks.sort(
+        Comparator.comparing(
+            FileScanTask::file,
+            Comparator.comparing(
+                    DataFile::dataSequenceNumber, Comparator.nullsFirst(Comparator.naturalOrder()))
+                .thenComparing(DataFile::location)));
     List<LiveFile> files = new ArrayList<>();
     for (FileScanTask task : tasks) {
       checkReadable(table, task.file());
@@ -64,8 +85,13 @@ private static final int CAPACITY = 2_000_000;
   private static void checkReadable(IcebergTable table, ContentFile<?> file) {
     boolean encrypted = file.keyMetadata() != null && file.keyMetadata().hasRemaining();
     if (encrypted || (file.format() != FileFormat.PARQUET && file.format() != FileFormat.PUFFIN)) {
-      throw new UnsupportedOperationException("The table at " + table.location() + " has " + (encrypted ? "encrypted" : file.format())
-          + " files, which BenoStream cannot read. Rewrite them as plain Parquet with Iceberg's rewrite_data_files");
+      throw new UnsupportedOperationException(
+          "The table at "
+              + table.location()
+              + " has "
+              + (encrypted ? "encrypted" : file.format())
+              + " files, which BenoStream cannot read. Rewrite them as plain Parquet with Iceberg's"
+              + " rewrite_data_files");
     }
   }
 

@@ -1,31 +1,33 @@
 package com.benostreamdb.spark.iceberg;
 
-import java.util.Collection;
-import java.util.Comparator;
-import org.apache.iceberg.DataFile;
-import org.apache.iceberg.DeleteFile;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+
 import com.benostreamdb.spark.api.FieldRef;
-import org.apache.iceberg.FileContent;
 import com.benostreamdb.spark.api.FileSlice;
-import java.util.HashMap;
-import java.util.List;
 import com.benostreamdb.spark.api.Literal;
-import java.util.Map;
-import org.apache.iceberg.mapping.NameMappingParser;
-import org.jspecify.annotations.Nullable;
-import org.apache.iceberg.PartitionField;
-import org.apache.iceberg.Schema;
-import java.util.stream.Stream;
 import com.benostreamdb.spark.api.TableContext;
 import com.benostreamdb.spark.types.TableField;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileContent;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.mapping.MappedField;
+import org.apache.iceberg.mapping.MappedFields;
+import org.apache.iceberg.mapping.NameMappingParser;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.groupingBy;
-import org.apache.iceberg.mapping.MappedField;
-import org.apache.iceberg.mapping.MappedFields;
+import org.jspecify.annotations.Nullable;
+
 /** Tells the engine what the table knows about the files that a task reads. */
 public final class TableContexts {
   private final IcebergTable table;
@@ -37,15 +39,18 @@ public final class TableContexts {
     this.table = table;
     files.forEach(file -> this.files.put(file.data().location(), file));
     for (Types.NestedField field : TypeUtil.indexById(table.schema().asStruct()).values()) {
-      IcebergValues.toLiteral(field.type(), field.initialDefault()).ifPresent(value -> defaults.put(field.fieldId(), value));
+      IcebergValues.toLiteral(field.type(), field.initialDefault())
+          .ifPresent(value -> defaults.put(field.fieldId(), value));
     }
     String mapping = table.properties().get(TableProperties.DEFAULT_NAME_MAPPING);
-    nameMapping = mapping == null ? List.of() : mapped(NameMappingParser.fromJson(mapping).asMappedFields());
+    nameMapping =
+        mapping == null ? List.of() : mapped(NameMappingParser.fromJson(mapping).asMappedFields());
   }
 
   public TableContext of(Collection<FileSlice> slices) {
     Map<String, TableContext.FileContext> byPath = new HashMap<>();
-    slices.forEach(slice -> byPath.computeIfAbsent(slice.path(), path -> of(requireNonNull(files.get(path)))));
+    slices.forEach(
+        slice -> byPath.computeIfAbsent(slice.path(), path -> of(requireNonNull(files.get(path)))));
     return new TableContext(nameMapping, byPath);
   }
 
@@ -53,7 +58,9 @@ public final class TableContexts {
     DataFile data = file.data();
     return new TableContext.FileContext(
         constants(file),
-        data.firstRowId() == null ? null : new TableContext.Lineage(data.firstRowId(), data.dataSequenceNumber()),
+        data.firstRowId() == null
+            ? null
+            : new TableContext.Lineage(data.firstRowId(), data.dataSequenceNumber()),
         new TableContext.Deletes(file.positionDeletes(), equalityDeletes(file)));
   }
 
@@ -67,7 +74,8 @@ public final class TableContexts {
       Type type = table.schema().findType(source);
       if (type != null && fields.get(i).transform().isIdentity()) {
         constants.remove(source);
-        IcebergValues.toLiteral(type, file.data().partition().get(i, Object.class)).ifPresent(value -> constants.put(source, value));
+        IcebergValues.toLiteral(type, file.data().partition().get(i, Object.class))
+            .ifPresent(value -> constants.put(source, value));
       }
     }
     return constants;
@@ -77,26 +85,44 @@ public final class TableContexts {
     return file.deletes().stream()
         .filter(deletes -> deletes.content() == FileContent.EQUALITY_DELETES)
         .collect(groupingBy(DeleteFile::equalityFieldIds))
-        .entrySet().stream()
-        .map(group -> new TableContext.EqualityDeletes(
-            group.getKey().stream().map(this::field).toList(),
-            group.getValue().stream().map(LiveFile::rowsOf).toList()))
+        .entrySet()
+        .stream()
+        .map(
+            group ->
+                new TableContext.EqualityDeletes(
+                    group.getKey().stream().map(this::field).toList(),
+                    group.getValue().stream().map(LiveFile::rowsOf).toList()))
         .toList();
   }
 
   /** An equality delete still applies after its column is dropped. */
   private FieldRef field(int id) {
-    return Stream.concat(Stream.of(table.schema()), table.metadata().schemas().stream().sorted(Comparator.comparing(Schema::schemaId).reversed()))
+    return Stream.concat(
+            Stream.of(table.schema()),
+            table.metadata().schemas().stream()
+                .sorted(Comparator.comparing(Schema::schemaId).reversed()))
         .flatMap(schema -> TableField.withId(schema, id).stream())
         .findFirst()
-        .orElseThrow(() -> new UnsupportedOperationException("The table at " + table.location() + " has equality deletes on the field " + id
-            + ", which none of its schemas has. Apply them with the writer that made them"))
+        .orElseThrow(
+            () ->
+                new UnsupportedOperationException(
+                    "The table at "
+                        + table.location()
+                        + " has equality deletes on the field "
+                        + id
+                        + ", which none of its schemas has. Apply them with the writer that made"
+                        + " them"))
         .ref();
   }
 
   private static List<TableContext.MappedField> mapped(@Nullable MappedFields fields) {
-    return fields == null ? List.of() : fields.fields().stream()
-        .map((MappedField field) -> new TableContext.MappedField(field.id(), List.copyOf(field.names()), mapped(field.nestedMapping())))
-        .toList();
+    return fields == null
+        ? List.of()
+        : fields.fields().stream()
+            .map(
+                (MappedField field) ->
+                    new TableContext.MappedField(
+                        field.id(), List.copyOf(field.names()), mapped(field.nestedMapping())))
+            .toList();
   }
 }

@@ -5,14 +5,12 @@ import static java.util.stream.Collectors.toSet;
 
 import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.api.SearchRequest;
-import com.benostreamdb.spark.iceberg.IcebergTable;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
-import org.apache.iceberg.DataFile;
 
 /** How an index's segments cover some data files, and the rows that are left to scan. */
 public record Coverage(List<SearchRequest.SegmentSearch> segments, List<FileSlice> uncovered) {

@@ -1,14 +1,13 @@
 package com.benostreamdb.spark.index;
 
-import com.benostreamdb.spark.iceberg.TableContexts;
 import com.benostreamdb.spark.api.BatchReader;
-import com.benostreamdb.spark.api.Column;
 import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.api.ScanRequest;
 import com.benostreamdb.spark.api.SegmentSpec;
 import com.benostreamdb.spark.config.KnownNames;
 import com.benostreamdb.spark.config.MetricNames;
 import com.benostreamdb.spark.config.Setting;
+import com.benostreamdb.spark.iceberg.TableContexts;
 import com.benostreamdb.spark.jni.NativeEngine;
 import com.benostreamdb.spark.task.NamedJob;
 import com.benostreamdb.spark.task.SparkTaskMonitor;
@@ -65,9 +64,18 @@ final class HnswKind implements IndexKind {
   }
 
   @Override
-  public IndexKind.BuildPlan plan(Index index, List<TableField> columns, List<FileSlice> rows, TableContexts contexts) {
+  public IndexKind.BuildPlan plan(
+      Index index, List<TableField> columns, List<FileSlice> rows, TableContexts contexts) {
     HnswIndex hnsw = new HnswIndex(index);
-    Optional<Integer> known = hnsw.dimension().or(() -> probe(index, columns.get(0), new ScanRequest(rows, List.of(columns.get(0).root()), null, contexts.of(rows))));
+    Optional<Integer> known =
+        hnsw.dimension()
+            .or(
+                () ->
+                    probe(
+                        index,
+                        columns.get(0),
+                        new ScanRequest(
+                            rows, List.of(columns.get(0).root()), null, contexts.of(rows))));
     // Rows that are all null fit any dimension, and fix none.
     int dimension = known.orElse(1);
     int m = M.from(index.options());
@@ -106,9 +114,11 @@ final class HnswKind implements IndexKind {
 
   /** The length of the first vector that is not null. */
   private record DimensionProbe(ScanRequest rows, int depth) implements NamedJob.Task<Long> {
-@Override public Long run() { try (BatchReader reader = NativeEngine.get().scan(rows, SparkTaskMonitor.silent())) {
+    @Override
+    public Long run() {
+      try (BatchReader reader = NativeEngine.get().scan(rows, SparkTaskMonitor.silent())) {
 
-List<ColumnVector> levels =
+        List<ColumnVector> levels =
             Stream.<ColumnVector>iterate(
                     new ArrowColumnVector(reader.vectors().get(0)), struct -> struct.getChild(0))
                 .limit(depth)

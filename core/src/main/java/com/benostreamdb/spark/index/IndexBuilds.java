@@ -1,25 +1,24 @@
 package com.benostreamdb.spark.index;
 
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.stream.Collectors;
-import com.benostreamdb.spark.iceberg.Commits;
-import java.util.HashMap;
-import com.benostreamdb.spark.iceberg.TableContexts;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.api.SearchRequest;
+import com.benostreamdb.spark.iceberg.Commits;
 import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.iceberg.TableContexts;
 import com.benostreamdb.spark.types.TableField;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.iceberg.exceptions.CommitStateUnknownException;
 
 /** Builds segments first and commits them after, so a failed or cancelled build changes nothing. */
 final class IndexBuilds {
@@ -34,9 +33,11 @@ final class IndexBuilds {
   /** {@code checkName} throws if another writer has taken the name meanwhile. */
   IndexChange create(Index index, Consumer<IndexState> checkName) {
     IcebergTable snapshot = table.refresh();
-return build(index, snapshot, snapshot.rows(),
-
-IndexChange.Action.CREATED,
+    return build(
+        index,
+        snapshot,
+        snapshot.rows(),
+        IndexChange.Action.CREATED,
         (state, built) -> {
           checkName.accept(state);
           return state.with(built);
@@ -47,49 +48,87 @@ IndexChange.Action.CREATED,
   IndexChange extend(Index index, long leastRows) {
     // The index was read before this snapshot, so a segment without a file in it is really dead.
     IcebergTable snapshot = table.refresh();
-Coverage coverage = Coverage.of(index.segments(), snapshot.rows());
+    Coverage coverage = Coverage.of(index.segments(), snapshot.rows());
     Set<String> live =
         coverage.segments().stream().map(SearchRequest.SegmentSearch::path).collect(toSet());
     List<Index.Segment> dead =
         index.segments().stream().filter(segment -> !live.contains(segment.path())).toList();
     List<FileSlice> rows =
         FileSlice.totalRows(coverage.uncovered()) < leastRows ? List.of() : coverage.uncovered();
-    return replace(index, snapshot, dead, rows); }
+    return replace(index, snapshot, dead, rows);
+  }
 
-/** Covers all rows, and builds again those of small or partly dead segments. */
-IndexChange consolidate(Index index) {
-IcebergTable snapshot = table.refresh();
-List<SearchRequest.SegmentSearch> live = Coverage.of(index.segments(), snapshot.rows()).segments();
-if (live.isEmpty()) { return extend(index, 1); }
-Map<String, Long> liveRows = new HashMap<>();
-live.forEach(segment -> liveRows.put(segment.path(), segment.parts().stream().mapToLong(part -> part.slice().rowCount()).sum()));
-List<Index.Segment> whole = index.segments().stream().filter(segment -> liveRows.getOrDefault(segment.path(), 0L) == FileSlice.totalRows(segment.slices())).toList();
-long fullRows = SegmentBuildJob.rowsPerSegment(plan(index, snapshot, snapshot.rows()));
-Map<Boolean, List<Index.Segment>> bySmall = whole.stream().collect(Collectors.partitioningBy(segment -> 2 * FileSlice.totalRows(segment.slices()) < fullRows));
-boolean nothingToMerge = requireNonNull(bySmall.get(true)).size() <= 1 && Coverage.of(whole, snapshot.rows()).uncovered().isEmpty();
-List<Index.Segment> kept = nothingToMerge ? whole : requireNonNull(bySmall.get(false));
-return replace(index, snapshot, index.segments().stream().filter(segment -> !kept.contains(segment)).toList(), Coverage.of(kept, snapshot.rows()).uncovered());
-}
+  /** Covers all rows, and builds again those of small or partly dead segments. */
+  IndexChange consolidate(Index index) {
+    IcebergTable snapshot = table.refresh();
+    List<SearchRequest.SegmentSearch> live =
+        Coverage.of(index.segments(), snapshot.rows()).segments();
+    if (live.isEmpty()) {
+      return extend(index, 1);
+    }
+    Map<String, Long> liveRows = new HashMap<>();
+    live.forEach(
+        segment ->
+            liveRows.put(
+                segment.path(),
+                segment.parts().stream().mapToLong(part -> part.slice().rowCount()).sum()));
+    List<Index.Segment> whole =
+        index.segments().stream()
+            .filter(
+                segment ->
+                    liveRows.getOrDefault(segment.path(), 0L)
+                        == FileSlice.totalRows(segment.slices()))
+            .toList();
+    long fullRows = SegmentBuildJob.rowsPerSegment(plan(index, snapshot, snapshot.rows()));
+    Map<Boolean, List<Index.Segment>> bySmall =
+        whole.stream()
+            .collect(
+                Collectors.partitioningBy(
+                    segment -> 2 * FileSlice.totalRows(segment.slices()) < fullRows));
+    boolean nothingToMerge =
+        requireNonNull(bySmall.get(true)).size() <= 1
+            && Coverage.of(whole, snapshot.rows()).uncovered().isEmpty();
+    List<Index.Segment> kept = nothingToMerge ? whole : requireNonNull(bySmall.get(false));
+    return replace(
+        index,
+        snapshot,
+        index.segments().stream().filter(segment -> !kept.contains(segment)).toList(),
+        Coverage.of(kept, snapshot.rows()).uncovered());
+  }
 
-IndexChange rebuild(Index index) {
-IcebergTable snapshot = table.refresh();
-return build(index.withContent(Map.of(), List.of()), snapshot, snapshot.rows(),
-
-IndexChange.Action.REBUILT,
+  IndexChange rebuild(Index index) {
+    IcebergTable snapshot = table.refresh();
+    return build(
+        index.withContent(Map.of(), List.of()),
+        snapshot,
+        snapshot.rows(),
+        IndexChange.Action.REBUILT,
         (state, built) -> {
           Index current = stillActive(state, built);
           return state.with(built).superseding(current.segments(), System.currentTimeMillis());
         });
   }
 
-  private IndexChange replace(Index index, IcebergTable snapshot, List<Index.Segment> dead, List<FileSlice> rows) {
-return rows.isEmpty() && dead.isEmpty() ? new IndexChange(index, IndexChange.Action.UNCHANGED, 0) : build(index, snapshot, rows, IndexChange.Action.BUILT, (state, built) -> merge(state, built, dead)); }
+  private IndexChange replace(
+      Index index, IcebergTable snapshot, List<Index.Segment> dead, List<FileSlice> rows) {
+    return rows.isEmpty() && dead.isEmpty()
+        ? new IndexChange(index, IndexChange.Action.UNCHANGED, 0)
+        : build(
+            index,
+            snapshot,
+            rows,
+            IndexChange.Action.BUILT,
+            (state, built) -> merge(state, built, dead));
+  }
 
-/** A racing build may have covered the same rows; {@link Coverage} serves each row once. */
+  /** A racing build may have covered the same rows; {@link Coverage} serves each row once. */
   private static IndexState merge(IndexState state, Index built, List<Index.Segment> dead) {
     Index current = stillActive(state, built);
     Set<FileSlice> covered =
-        current.segments().stream().filter(segment -> !dead.contains(segment)).flatMap(segment -> segment.slices().stream()).collect(toSet());
+        current.segments().stream()
+            .filter(segment -> !dead.contains(segment))
+            .flatMap(segment -> segment.slices().stream())
+            .collect(toSet());
     Set<Index.Segment> unneeded = new HashSet<>(dead);
     built.segments().stream()
         .filter(segment -> covered.containsAll(segment.slices()))
@@ -116,24 +155,46 @@ return rows.isEmpty() && dead.isEmpty() ? new IndexChange(index, IndexChange.Act
   }
 
   /** {@code commit} gets the latest state, and the index holding only the new segments. */
-  private IndexChange build(Index index, IcebergTable snapshot, List<FileSlice> rows, IndexChange.Action action, BiFunction<IndexState, Index, IndexState> commit) {
-String folder = store.newBuildFolder(index);
-AtomicReference<IndexState> committed = new AtomicReference<>();
-Commits.orDiscard(() -> {
-  Index built = rows.isEmpty() ? index.withContent(index.learnt(), List.of()) : buildSegments(index, snapshot, rows, folder);
-  // Fails if the table was dropped or replaced meanwhile.
-  table.refresh();
-  committed.set(store.update(latest -> commit.apply(latest, built)));
-}, () -> table.storage().deleteFolder(folder));
-return new IndexChange(stillActive(requireNonNull(committed.get()), index), action, FileSlice.totalRows(rows)); }
+  private IndexChange build(
+      Index index,
+      IcebergTable snapshot,
+      List<FileSlice> rows,
+      IndexChange.Action action,
+      BiFunction<IndexState, Index, IndexState> commit) {
+    String folder = store.newBuildFolder(index);
+    AtomicReference<IndexState> committed = new AtomicReference<>();
+    Commits.orDiscard(
+        () -> {
+          Index built =
+              rows.isEmpty()
+                  ? index.withContent(index.learnt(), List.of())
+                  : buildSegments(index, snapshot, rows, folder);
+          // Fails if the table was dropped or replaced meanwhile.
+          table.refresh();
+          committed.set(store.update(latest -> commit.apply(latest, built)));
+        },
+        () -> table.storage().deleteFolder(folder));
+    return new IndexChange(
+        stillActive(requireNonNull(committed.get()), index), action, FileSlice.totalRows(rows));
+  }
 
-private static Index buildSegments(Index index, IcebergTable snapshot, List<FileSlice> rows, String folder) {
-IndexKind.BuildPlan plan = plan(index, snapshot, rows);
-return index.withContent(plan.learnt(), SegmentBuildJob.run(index, plan, rows, new TableContexts(snapshot, snapshot.files()), folder)); }
+  private static Index buildSegments(
+      Index index, IcebergTable snapshot, List<FileSlice> rows, String folder) {
+    IndexKind.BuildPlan plan = plan(index, snapshot, rows);
+    return index.withContent(
+        plan.learnt(),
+        SegmentBuildJob.run(
+            index, plan, rows, new TableContexts(snapshot, snapshot.files()), folder));
+  }
 
-private static IndexKind.BuildPlan plan(Index index, IcebergTable snapshot, List<FileSlice> rows) {
-List<TableField> columns = index.columns(snapshot.schema());
-if (columns.isEmpty()) { throw new IllegalStateException("The table no longer has the columns of the index " + index.name() + ". Drop the index"); }
-return IndexKinds.of(index.algorithm()).plan(index, columns, rows, new TableContexts(snapshot, snapshot.files())); }
-
+  private static IndexKind.BuildPlan plan(
+      Index index, IcebergTable snapshot, List<FileSlice> rows) {
+    List<TableField> columns = index.columns(snapshot.schema());
+    if (columns.isEmpty()) {
+      throw new IllegalStateException(
+          "The table no longer has the columns of the index " + index.name() + ". Drop the index");
+    }
+    return IndexKinds.of(index.algorithm())
+        .plan(index, columns, rows, new TableContexts(snapshot, snapshot.files()));
+  }
 }

@@ -1,8 +1,8 @@
 package com.benostreamdb.spark.index;
 
-import com.benostreamdb.spark.iceberg.TableContexts;
 import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.api.SegmentSpec;
+import com.benostreamdb.spark.iceberg.TableContexts;
 import com.benostreamdb.spark.types.TableField;
 import java.util.List;
 import java.util.Map;
@@ -15,5 +15,6 @@ interface IndexKind {
   /** Checks the columns and options, and returns the options with their defaults filled in. */
   Map<String, String> settle(List<TableField> columns, Map<String, String> options);
 
-  BuildPlan plan(Index index, List<TableField> columns, List<FileSlice> rows, TableContexts contexts);
+  BuildPlan plan(
+      Index index, List<TableField> columns, List<FileSlice> rows, TableContexts contexts);
 }

@@ -1,28 +1,30 @@
 package com.benostreamdb.spark.index;
 
-import java.util.ArrayList;
-import com.benostreamdb.spark.types.ColumnNames;
-import org.apache.spark.sql.types.DataTypes;
 import com.benostreamdb.spark.iceberg.IcebergTable;
-import java.util.stream.IntStream;
+import com.benostreamdb.spark.types.ColumnNames;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
+
 /** A table's indexes as rows. */
 public final class IndexListing {
-  public static final StructType COLUMNS = new StructType()
-      .add("name", DataTypes.StringType, false)
-      .add("columns", DataTypes.StringType, false)
-      .add("algorithm", DataTypes.StringType, false)
-      .add("state", DataTypes.StringType, false)
-      .add("covered_files", DataTypes.LongType, false)
-      .add("total_files", DataTypes.LongType, false)
-      .add("size_bytes", DataTypes.LongType, false)
-      .add("json", DataTypes.StringType, false);
+  public static final StructType COLUMNS =
+      new StructType()
+          .add("name", DataTypes.StringType, false)
+          .add("columns", DataTypes.StringType, false)
+          .add("algorithm", DataTypes.StringType, false)
+          .add("state", DataTypes.StringType, false)
+          .add("covered_files", DataTypes.LongType, false)
+          .add("total_files", DataTypes.LongType, false)
+          .add("size_bytes", DataTypes.LongType, false)
+          .add("json", DataTypes.StringType, false);
   private static final JsonMapper JSON = new JsonMapper();
 
   private IndexListing() {}
@@ -33,10 +35,19 @@ public final class IndexListing {
 
   private static Row describe(IcebergTable table, Index index) {
     long files = table.files().size();
-    List<Object> values = new ArrayList<>(List.of(index.name(), ColumnNames.toList(index.columns(table.schema())), index.algorithm(), index.state().name(),
-        files - Coverage.of(index.segments(), table.rows()).incompleteFiles(), files, index.sizeBytes()));
+    List<Object> values =
+        new ArrayList<>(
+            List.of(
+                index.name(),
+                ColumnNames.toList(index.columns(table.schema())),
+                index.algorithm(),
+                index.state().name(),
+                files - Coverage.of(index.segments(), table.rows()).incompleteFiles(),
+                files,
+                index.sizeBytes()));
     Map<String, Object> json = new LinkedHashMap<>();
-    IntStream.range(0, values.size()).forEach(i -> json.put(COLUMNS.fieldNames()[i], values.get(i)));
+    IntStream.range(0, values.size())
+        .forEach(i -> json.put(COLUMNS.fieldNames()[i], values.get(i)));
     json.put("segments", index.segments().size());
     json.put("options", index.options());
     json.put("learnt", index.learnt());

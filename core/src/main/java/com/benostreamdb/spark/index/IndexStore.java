@@ -1,17 +1,17 @@
 package com.benostreamdb.spark.index;
 
-import java.util.List;
-import com.benostreamdb.spark.storage.Locations;
-import java.util.stream.Stream;
 import static java.util.stream.Collectors.toSet;
 
 import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.storage.JsonLog;
+import com.benostreamdb.spark.storage.Locations;
+import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -74,16 +74,31 @@ final class IndexStore {
   }
 
   /** What builds left that never committed. */
-List<Storage.StoredFile> unnamedFiles() {
-List<Storage.StoredFile> files = storage.walk(folder);
-IndexState state = read();
-Set<String> named = Stream.concat(state.indexes().stream().flatMap(index -> index.segments().stream()).map(Index.Segment::path), state.superseded().stream().map(IndexState.Superseded::path)).map(IndexStore::withinIndex).collect(toSet());
-return files.stream().filter(file -> !Locations.isInside(file.path(), folder + "/log") && !named.contains(withinIndex(file.path()))).toList(); }
+  List<Storage.StoredFile> unnamedFiles() {
+    List<Storage.StoredFile> files = storage.walk(folder);
+    IndexState state = read();
+    Set<String> named =
+        Stream.concat(
+                state.indexes().stream()
+                    .flatMap(index -> index.segments().stream())
+                    .map(Index.Segment::path),
+                state.superseded().stream().map(IndexState.Superseded::path))
+            .map(IndexStore::withinIndex)
+            .collect(toSet());
+    return files.stream()
+        .filter(
+            file ->
+                !Locations.isInside(file.path(), folder + "/log")
+                    && !named.contains(withinIndex(file.path())))
+        .toList();
+  }
 
-/** A build's folder and the file's name, which hold by whatever path the table was reached. */
-private static String withinIndex(String path) { return path.substring(path.lastIndexOf('/', path.lastIndexOf('/') - 1)); }
+  /** A build's folder and the file's name, which hold by whatever path the table was reached. */
+  private static String withinIndex(String path) {
+    return path.substring(path.lastIndexOf('/', path.lastIndexOf('/') - 1));
+  }
 
-private String folderOf(Index index) {
+  private String folderOf(Index index) {
     return folder + "/" + UUID.fromString(index.id());
   }
 

@@ -1,7 +1,7 @@
 package com.benostreamdb.spark.index;
 
-import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.api.EngineException;
+import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.config.TableSettings;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.types.TableField;
@@ -96,11 +96,15 @@ public final class Indexes {
     return builds.rebuild(index);
   }
 
-  public void consolidate(Index index) { builds.consolidate(index); }
+  public void consolidate(Index index) {
+    builds.consolidate(index);
+  }
 
-public List<Storage.StoredFile> unnamedFiles() { return store.unnamedFiles(); }
+  public List<Storage.StoredFile> unnamedFiles() {
+    return store.unnamedFiles();
+  }
 
-/** Indexes new rows if they are worth a segment. The write is committed, so this never fails. */
+  /** Indexes new rows if they are worth a segment. The write is committed, so this never fails. */
   public void refreshAfterWrite(Map<String, Integer> writtenDimensions) {
     for (Index found : usable()) {
       try {

@@ -1,11 +1,11 @@
 package com.benostreamdb.spark.index;
 
-import com.benostreamdb.spark.api.TableContext;
-import com.benostreamdb.spark.iceberg.TableContexts;
 import com.benostreamdb.spark.api.BuildRequest;
 import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.api.SegmentSpec;
+import com.benostreamdb.spark.api.TableContext;
 import com.benostreamdb.spark.config.SessionSettings;
+import com.benostreamdb.spark.iceberg.TableContexts;
 import com.benostreamdb.spark.jni.NativeEngine;
 import com.benostreamdb.spark.task.NamedJob;
 import com.benostreamdb.spark.task.Slices;
@@ -25,12 +25,20 @@ final class SegmentBuildJob {
 
   private SegmentBuildJob() {}
 
-  static long rowsPerSegment(IndexKind.BuildPlan plan) { return Math.max(1, Math.min(MAX_SEGMENT_ROWS, SessionSettings.BUILD_MEMORY.current() / plan.bytesPerRow())); }
+  static long rowsPerSegment(IndexKind.BuildPlan plan) {
+    return Math.max(
+        1, Math.min(MAX_SEGMENT_ROWS, SessionSettings.BUILD_MEMORY.current() / plan.bytesPerRow()));
+  }
 
-static List<Index.Segment> run(Index index, IndexKind.BuildPlan plan, List<FileSlice> rows, TableContexts contexts, String folder) {
-List<List<FileSlice>> groups = Slices.divide(rows, slice -> 1, (double) rowsPerSegment(plan));
+  static List<Index.Segment> run(
+      Index index,
+      IndexKind.BuildPlan plan,
+      List<FileSlice> rows,
+      TableContexts contexts,
+      String folder) {
+    List<List<FileSlice>> groups = Slices.divide(rows, slice -> 1, (double) rowsPerSegment(plan));
 
-SparkContext context = SparkSession.active().sparkContext();
+    SparkContext context = SparkSession.active().sparkContext();
     // A task uses the cores of its executor that the job's other tasks leave idle.
     int cores = context.getConf().getInt("spark.executor.cores", context.defaultParallelism());
     int threads = Math.max(1, Math.min(cores, context.defaultParallelism() / groups.size()));
@@ -38,11 +46,20 @@ SparkContext context = SparkSession.active().sparkContext();
         String.format(
             Locale.ROOT, "Build index %s: %,d rows", index.name(), FileSlice.totalRows(rows));
     LongAccumulator progress = context.longAccumulator("rows indexed");
-List<String> paths = NamedJob.run(name, groups.stream().map(group -> new BuildTask(folder, group, contexts.of(group), plan.spec(), threads, progress)).toList());
-List<Index.Segment> segments = new ArrayList<>();
-for (int number = 0; number < groups.size(); number++) { String path = paths.get(number);
+    List<String> paths =
+        NamedJob.run(
+            name,
+            groups.stream()
+                .map(
+                    group ->
+                        new BuildTask(
+                            folder, group, contexts.of(group), plan.spec(), threads, progress))
+                .toList());
+    List<Index.Segment> segments = new ArrayList<>();
+    for (int number = 0; number < groups.size(); number++) {
+      String path = paths.get(number);
 
-long size =
+      long size =
           NativeEngine.get()
               .storage()
               .status(path)
@@ -59,11 +76,29 @@ long size =
   }
 
   /** Each attempt writes its own file and returns its path, so a retry never changes a segment. */
-private record BuildTask(String folder, List<FileSlice> rows, TableContext context, SegmentSpec spec, int threads, LongAccumulator progress) implements NamedJob.Task<String> {
-@Override public String run() {
-String path = folder + "/" + TaskContext.getPartitionId() + "-" + TaskContext.get().taskAttemptId() + ".segment";
-int usable = Math.min(threads, Runtime.getRuntime().availableProcessors());
-NativeEngine.get().buildSegment(new BuildRequest(path, rows, context, spec, usable), SparkTaskMonitor.reportingTo(progress::add));
-return path; } }
-
+  private record BuildTask(
+      String folder,
+      List<FileSlice> rows,
+      TableContext context,
+      SegmentSpec spec,
+      int threads,
+      LongAccumulator progress)
+      implements NamedJob.Task<String> {
+    @Override
+    public String run() {
+      String path =
+          folder
+              + "/"
+              + TaskContext.getPartitionId()
+              + "-"
+              + TaskContext.get().taskAttemptId()
+              + ".segment";
+      int usable = Math.min(threads, Runtime.getRuntime().availableProcessors());
+      NativeEngine.get()
+          .buildSegment(
+              new BuildRequest(path, rows, context, spec, usable),
+              SparkTaskMonitor.reportingTo(progress::add));
+      return path;
+    }
+  }
 }

@@ -1,40 +1,47 @@
 package com.benostreamdb.spark.maintenance;
 
-import java.util.ArrayList;
-import org.apache.iceberg.util.BinPacking;
-import java.util.stream.Collectors;
-import com.benostreamdb.spark.iceberg.Commits;
-import org.apache.iceberg.DataFile;
-import org.apache.iceberg.util.DeleteFileSet;
-import com.benostreamdb.spark.write.FileLayout;
-import com.benostreamdb.spark.api.FileSlice;
-import java.util.HashMap;
-import com.benostreamdb.spark.iceberg.IcebergTable;
-import com.benostreamdb.spark.index.Indexes;
-import java.util.stream.IntStream;
-import java.util.List;
-import com.benostreamdb.spark.iceberg.LiveFile;
-import java.util.Map;
-import com.benostreamdb.spark.task.NamedJob;
-import org.jspecify.annotations.Nullable;
-import org.apache.iceberg.util.PartitionMap;
-import org.apache.iceberg.RewriteFiles;
-import com.benostreamdb.spark.iceberg.RowFields;
-import com.benostreamdb.spark.api.ScanRequest;
-import org.apache.iceberg.Snapshot;
-import java.util.stream.Stream;
-import com.benostreamdb.spark.iceberg.TableContexts;
-import com.benostreamdb.spark.config.TableSettings;
-import org.apache.iceberg.exceptions.ValidationException;
-import com.benostreamdb.spark.iceberg.WriteConflictException;
 import static java.util.Objects.requireNonNull;
+
+import com.benostreamdb.spark.api.FileSlice;
+import com.benostreamdb.spark.api.ScanRequest;
+import com.benostreamdb.spark.config.TableSettings;
+import com.benostreamdb.spark.iceberg.Commits;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.iceberg.LiveFile;
+import com.benostreamdb.spark.iceberg.RowFields;
+import com.benostreamdb.spark.iceberg.TableContexts;
+import com.benostreamdb.spark.iceberg.WriteConflictException;
+import com.benostreamdb.spark.index.Indexes;
+import com.benostreamdb.spark.task.NamedJob;
+import com.benostreamdb.spark.write.FileLayout;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.RewriteFiles;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.exceptions.ValidationException;
+import org.apache.iceberg.util.BinPacking;
+import org.apache.iceberg.util.DeleteFileSet;
+import org.apache.iceberg.util.PartitionMap;
+import org.jspecify.annotations.Nullable;
+
 /** Merges small files and applies deletes. It changes no row, and yields to other writers. */
 public final class Compaction {
   /** A file above this share of the target size is left alone, unless it has deletes. */
   private static final double SMALL_SHARE = 0.75;
 
   /** {@code failedFiles} were changed by another writer meanwhile, and stay as they are. */
-  public record Result(int rewrittenFiles, int addedFiles, long rewrittenBytes, int failedFiles, int removedDeleteFiles) {}
+  public record Result(
+      int rewrittenFiles,
+      int addedFiles,
+      long rewrittenBytes,
+      int failedFiles,
+      int removedDeleteFiles) {}
 
   private record Rewrite(List<LiveFile> inputs, List<DataFile> outputs) {}
 
@@ -57,14 +64,24 @@ public final class Compaction {
     List<List<LiveFile>> groups = plan();
     if (!groups.isEmpty()) {
       TableContexts contexts = new TableContexts(table, table.files());
-      List<List<DataFile>> outputs = NamedJob.run("Compact " + table.location(), groups.stream().map(group -> task(group, contexts)).toList());
-      rewrites = IntStream.range(0, groups.size()).mapToObj(i -> new Rewrite(groups.get(i), outputs.get(i))).toList();
-      Commits.orDiscard(() -> Commits.retrying(this::commit), () -> rewrites.forEach(this::discard));
+      List<List<DataFile>> outputs =
+          NamedJob.run(
+              "Compact " + table.location(),
+              groups.stream().map(group -> task(group, contexts)).toList());
+      rewrites =
+          IntStream.range(0, groups.size())
+              .mapToObj(i -> new Rewrite(groups.get(i), outputs.get(i)))
+              .toList();
+      Commits.orDiscard(
+          () -> Commits.retrying(this::commit), () -> rewrites.forEach(this::discard));
     }
     List<LiveFile> rewritten = inputs().toList();
-    return new Result(rewritten.size(), rewrites.stream().mapToInt(rewrite -> rewrite.outputs().size()).sum(),
+    return new Result(
+        rewritten.size(),
+        rewrites.stream().mapToInt(rewrite -> rewrite.outputs().size()).sum(),
         rewritten.stream().mapToLong(file -> file.data().fileSizeInBytes()).sum(),
-        groups.stream().mapToInt(List::size).sum() - rewritten.size(), removedDeleteFiles);
+        groups.stream().mapToInt(List::size).sum() - rewritten.size(),
+        removedDeleteFiles);
   }
 
   /** Files stay in their order and their partition, so their statistics go on pruning. */
@@ -72,8 +89,15 @@ public final class Compaction {
     long target = TableSettings.TARGET_FILE_SIZE.from(table.properties());
     PartitionMap<List<LiveFile>> byPartition = PartitionMap.create(table.metadata().specsById());
     table.files().stream()
-        .filter(file -> !file.deletes().isEmpty() || (double) file.data().fileSizeInBytes() < SMALL_SHARE * (double) target)
-        .forEach(file -> byPartition.computeIfAbsent(file.data().specId(), file.data().partition(), ArrayList::new).add(file));
+        .filter(
+            file ->
+                !file.deletes().isEmpty()
+                    || (double) file.data().fileSizeInBytes() < SMALL_SHARE * (double) target)
+        .forEach(
+            file ->
+                byPartition
+                    .computeIfAbsent(file.data().specId(), file.data().partition(), ArrayList::new)
+                    .add(file));
     BinPacking.ListPacker<LiveFile> packer = new BinPacking.ListPacker<>(target, 1, false);
     return byPartition.values().stream()
         .flatMap(files -> packer.pack(files, file -> file.data().fileSizeInBytes()).stream())
@@ -83,17 +107,30 @@ public final class Compaction {
 
   private RewriteTask task(List<LiveFile> group, TableContexts contexts) {
     DataFile first = group.get(0).data();
-    FileLayout layout = FileLayout.of(table, table.metadata().spec(first.specId()), table.hasRowLineage() ? List.of(RowFields.ROW_ID, RowFields.LAST_UPDATED) : List.of());
+    FileLayout layout =
+        FileLayout.of(
+            table,
+            table.metadata().spec(first.specId()),
+            table.hasRowLineage() ? List.of(RowFields.ROW_ID, RowFields.LAST_UPDATED) : List.of());
     List<FileSlice> rows = group.stream().map(LiveFile::rows).toList();
-    return new RewriteTask(new ScanRequest(rows, layout.parquet().columns(), null, contexts.of(rows)), layout, first.partition());
+    return new RewriteTask(
+        new ScanRequest(rows, layout.parquet().columns(), null, contexts.of(rows)),
+        layout,
+        first.partition());
   }
 
   private void commit() {
     IcebergTable latest = table.refresh();
     Map<String, LiveFile> others = new HashMap<>();
     latest.files().forEach(file -> others.put(file.data().location(), file));
-    Map<Boolean, List<Rewrite>> byIntact = rewrites.stream().collect(Collectors.partitioningBy(
-        rewrite -> rewrite.inputs().stream().allMatch(input -> hasSameRows(input, others.get(input.data().location())))));
+    Map<Boolean, List<Rewrite>> byIntact =
+        rewrites.stream()
+            .collect(
+                Collectors.partitioningBy(
+                    rewrite ->
+                        rewrite.inputs().stream()
+                            .allMatch(
+                                input -> hasSameRows(input, others.get(input.data().location())))));
     rewrites = requireNonNull(byIntact.get(true));
     requireNonNull(byIntact.get(false)).forEach(this::discard);
     removedDeleteFiles = 0;
@@ -101,11 +138,17 @@ public final class Compaction {
       return;
     }
     inputs().forEach(file -> others.remove(file.data().location()));
-    DeleteFileSet applied = DeleteFileSet.of(inputs().flatMap(file -> file.deletes().stream()).toList());
+    DeleteFileSet applied =
+        DeleteFileSet.of(inputs().flatMap(file -> file.deletes().stream()).toList());
     others.values().forEach(file -> file.deletes().forEach(applied::remove));
     // With the old sequence number, equality deletes that land meanwhile reach the new files.
     Snapshot base = requireNonNull(latest.snapshot());
-    RewriteFiles rewrite = latest.forUpdate().newRewrite().validateFromSnapshot(base.snapshotId()).dataSequenceNumber(base.sequenceNumber());
+    RewriteFiles rewrite =
+        latest
+            .forUpdate()
+            .newRewrite()
+            .validateFromSnapshot(base.snapshotId())
+            .dataSequenceNumber(base.sequenceNumber());
     inputs().forEach(file -> rewrite.deleteFile(file.data()));
     applied.forEach(rewrite::deleteFile);
     rewrites.forEach(done -> done.outputs().forEach(rewrite::addFile));

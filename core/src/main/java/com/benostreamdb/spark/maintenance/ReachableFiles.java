@@ -1,22 +1,24 @@
 package com.benostreamdb.spark.maintenance;
 
-import org.apache.iceberg.ContentFile;
-import com.benostreamdb.spark.storage.EngineFileIO;
-import org.apache.iceberg.io.FileIO;
-import java.util.HashMap;
-import java.io.IOException;
+import static java.util.stream.Collectors.toSet;
+
 import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.storage.EngineFileIO;
 import com.benostreamdb.spark.storage.Locations;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.ManifestFiles;
 import org.apache.iceberg.ManifestReader;
-import java.util.Map;
-import java.util.Set;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
-import java.io.UncheckedIOException;
-import static java.util.stream.Collectors.toSet;
+import org.apache.iceberg.io.FileIO;
+
 /** The files that a table's snapshots need. */
 public final class ReachableFiles {
   public enum Kind {
@@ -40,9 +42,10 @@ public final class ReachableFiles {
       }
       for (ManifestFile manifest : snapshot.allManifests(io)) {
         if (byPath.put(manifest.path(), Kind.MANIFEST) == null) {
-          addEntries(manifest.content() == ManifestContent.DATA
-              ? ManifestFiles.read(manifest, io, metadata.specsById())
-              : ManifestFiles.readDeleteManifest(manifest, io, metadata.specsById()));
+          addEntries(
+              manifest.content() == ManifestContent.DATA
+                  ? ManifestFiles.read(manifest, io, metadata.specsById())
+                  : ManifestFiles.readDeleteManifest(manifest, io, metadata.specsById()));
         }
       }
     }

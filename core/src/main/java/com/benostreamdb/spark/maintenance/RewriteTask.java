@@ -1,20 +1,22 @@
 package com.benostreamdb.spark.maintenance;
 
 import com.benostreamdb.spark.api.BatchReader;
+import com.benostreamdb.spark.api.ScanRequest;
 import com.benostreamdb.spark.iceberg.Commits;
-import org.apache.iceberg.DataFile;
-import org.apache.arrow.vector.FieldVector;
+import com.benostreamdb.spark.jni.NativeEngine;
+import com.benostreamdb.spark.task.NamedJob;
+import com.benostreamdb.spark.task.SparkTaskMonitor;
 import com.benostreamdb.spark.write.FileLayout;
 import com.benostreamdb.spark.write.FileSequence;
 import java.util.List;
-import com.benostreamdb.spark.task.NamedJob;
-import com.benostreamdb.spark.jni.NativeEngine;
-import com.benostreamdb.spark.api.ScanRequest;
-import com.benostreamdb.spark.task.SparkTaskMonitor;
-import org.apache.iceberg.StructLike;
+import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.StructLike;
+
 /** Copies the live rows of one partition's files into new ones, batch by batch. */
-record RewriteTask(ScanRequest rows, FileLayout layout, StructLike partition) implements NamedJob.Task<List<DataFile>> {
+record RewriteTask(ScanRequest rows, FileLayout layout, StructLike partition)
+    implements NamedJob.Task<List<DataFile>> {
   @Override
   public List<DataFile> run() {
     FileSequence files = new FileSequence(layout);
@@ -26,7 +28,10 @@ record RewriteTask(ScanRequest rows, FileLayout layout, StructLike partition) im
     try (BatchReader reader = NativeEngine.get().scan(rows, SparkTaskMonitor.silent())) {
       while (reader.next()) {
         List<FieldVector> vectors = reader.vectors();
-files.write(new VectorSchemaRoot(vectors.stream().map(FieldVector::getField).toList(), vectors, reader.rowCount()), partition);
+        files.write(
+            new VectorSchemaRoot(
+                vectors.stream().map(FieldVector::getField).toList(), vectors, reader.rowCount()),
+            partition);
       }
       files.endFile(partition);
     }

@@ -1,36 +1,47 @@
 package com.benostreamdb.spark.maintenance;
 
-import java.util.EnumMap;
-import org.apache.iceberg.ExpireSnapshots;
+import static java.util.stream.Collectors.toSet;
+
+import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.index.Indexes;
-import java.util.List;
 import com.benostreamdb.spark.storage.Locations;
+import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.apache.spark.sql.SparkSession;
-import com.benostreamdb.spark.api.Storage;
-import java.util.stream.Stream;
 import java.util.function.UnaryOperator;
-import static java.util.stream.Collectors.toSet;
+import java.util.stream.Stream;
+import org.apache.iceberg.ExpireSnapshots;
+import org.apache.spark.sql.SparkSession;
+
 /** Deletes the files that a table no longer needs, and never one outside its folder. */
 public final class UnusedFiles {
   private UnusedFiles() {}
 
   /** Commits an expiry first, and then counts the files that only its snapshots needed. */
-  public static Map<ReachableFiles.Kind, Long> expireSnapshots(IcebergTable table, UnaryOperator<ExpireSnapshots> choose) {
+  public static Map<ReachableFiles.Kind, Long> expireSnapshots(
+      IcebergTable table, UnaryOperator<ExpireSnapshots> choose) {
     checkOwnsFiles(table);
     ReachableFiles before = new ReachableFiles(table);
-    choose.apply(table.forUpdate().expireSnapshots()).cleanupLevel(ExpireSnapshots.CleanupLevel.NONE).commit();
+    choose
+        .apply(table.forUpdate().expireSnapshots())
+        .cleanupLevel(ExpireSnapshots.CleanupLevel.NONE)
+        .commit();
     IcebergTable expired = table.latest();
     ReachableFiles after = new ReachableFiles(expired);
     Map<ReachableFiles.Kind, Long> deleted = new EnumMap<>(ReachableFiles.Kind.class);
-    before.byPath().forEach((path, kind) -> {
-      if (!after.mayInclude(path) && Locations.isInside(Locations.qualify(path, SparkSession.active()), table.location())) {
-        table.storage().delete(path);
-        deleted.merge(kind, 1L, Long::sum);
-      }
-    });
+    before
+        .byPath()
+        .forEach(
+            (path, kind) -> {
+              if (!after.mayInclude(path)
+                  && Locations.isInside(
+                      Locations.qualify(path, SparkSession.active()), table.location())) {
+                table.storage().delete(path);
+                deleted.merge(kind, 1L, Long::sum);
+              }
+            });
     expired.shrinkOldVersions();
     return deleted;
   }
@@ -39,30 +50,47 @@ public final class UnusedFiles {
   public static List<String> orphans(IcebergTable table, long beforeMillis) {
     checkOwnsFiles(table);
     // Listed first, so that a file which is committed meanwhile is seen as needed.
-    List<Storage.StoredFile> ofTable = Stream.of("/data", "/metadata").flatMap(folder -> table.storage().walk(table.location() + folder).stream()).toList();
+    List<Storage.StoredFile> ofTable =
+        Stream.of("/data", "/metadata")
+            .flatMap(folder -> table.storage().walk(table.location() + folder).stream())
+            .toList();
     List<Storage.StoredFile> ofIndexes = new Indexes(table).unnamedFiles();
     ReachableFiles reachable = new ReachableFiles(table.latest());
-    Set<String> innerTables = ofTable.stream().map(Storage.StoredFile::path)
-        .filter(path -> isVersion(path) && path.contains("/metadata/"))
-        .map(path -> path.substring(0, path.lastIndexOf("/metadata/")))
-        .filter(inner -> Locations.isInside(inner, table.location()))
-        .collect(toSet());
-    return Stream.concat(ofTable.stream().filter(file -> !isVersion(file.path()) && !reachable.mayInclude(file.path())), ofIndexes.stream())
+    Set<String> innerTables =
+        ofTable.stream()
+            .map(Storage.StoredFile::path)
+            .filter(path -> isVersion(path) && path.contains("/metadata/"))
+            .map(path -> path.substring(0, path.lastIndexOf("/metadata/")))
+            .filter(inner -> Locations.isInside(inner, table.location()))
+            .collect(toSet());
+    return Stream.concat(
+            ofTable.stream()
+                .filter(file -> !isVersion(file.path()) && !reachable.mayInclude(file.path())),
+            ofIndexes.stream())
         .filter(file -> file.modifiedMillis() < beforeMillis)
         .map(Storage.StoredFile::path)
-        .filter(path -> !Locations.lastName(path).matches("[._].*") && innerTables.stream().noneMatch(inner -> Locations.isInside(path, inner)))
+        .filter(
+            path ->
+                !Locations.lastName(path).matches("[._].*")
+                    && innerTables.stream().noneMatch(inner -> Locations.isInside(path, inner)))
         .sorted()
         .toList();
   }
 
   /** A version's name is never freed. */
   private static boolean isVersion(String path) {
-    return path.endsWith(".metadata.json") || path.endsWith(".metadata.json.gz") || path.endsWith("/version-hint.text");
+    return path.endsWith(".metadata.json")
+        || path.endsWith(".metadata.json.gz")
+        || path.endsWith("/version-hint.text");
   }
 
   private static void checkOwnsFiles(IcebergTable table) {
     if (!table.ownsItsFiles()) {
-      throw new UnsupportedOperationException("The table at " + table.location() + " has gc.enabled=false, since other tables may share its files. Set it to true if none does");
+      throw new UnsupportedOperationException(
+          "The table at "
+              + table.location()
+              + " has gc.enabled=false, since other tables may share its files. Set it to true if"
+              + " none does");
     }
   }
 }

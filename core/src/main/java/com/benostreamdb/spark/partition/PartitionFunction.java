@@ -1,26 +1,29 @@
 package com.benostreamdb.spark.partition;
 
-import org.apache.spark.sql.connector.catalog.functions.BoundFunction;
-import org.apache.spark.sql.types.DataType;
 import com.benostreamdb.spark.types.IcebergTypes;
-import org.apache.spark.sql.connector.catalog.Identifier;
-import org.apache.spark.sql.catalyst.InternalRow;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import org.apache.iceberg.PartitionField;
-import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
 import com.benostreamdb.spark.types.SparkTypes;
 import com.benostreamdb.spark.types.SparkValues;
-import org.apache.spark.sql.types.StructType;
+import java.util.Optional;
+import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.transforms.Transforms;
 import org.apache.iceberg.types.Types;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.connector.catalog.functions.BoundFunction;
+import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
 import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
 /** One of Iceberg's transforms as a catalog function, by which Spark clusters a write's rows. */
 public record PartitionFunction(String name) implements UnboundFunction {
   private static final String PREFIX = "__partition_";
 
   public static Optional<UnboundFunction> find(Identifier identifier) {
-    return identifier.name().startsWith(PREFIX) ? Optional.of(new PartitionFunction(identifier.name())) : Optional.empty();
+    return identifier.name().startsWith(PREFIX)
+        ? Optional.of(new PartitionFunction(identifier.name()))
+        : Optional.empty();
   }
 
   static String nameOf(PartitionField field) {
@@ -35,10 +38,16 @@ public record PartitionFunction(String name) implements UnboundFunction {
   @Override
   public BoundFunction bind(StructType arguments) {
     DataType input = arguments.fields()[0].dataType();
-    return new Bound(name, input, new PartitionValue(Transforms.fromString(name.substring(PREFIX.length())), IcebergTypes.typeOf(name, input)));
+    return new Bound(
+        name,
+        input,
+        new PartitionValue(
+            Transforms.fromString(name.substring(PREFIX.length())),
+            IcebergTypes.typeOf(name, input)));
   }
 
-  private record Bound(String name, DataType input, PartitionValue value) implements ScalarFunction<Object> {
+  private record Bound(String name, DataType input, PartitionValue value)
+      implements ScalarFunction<Object> {
     @Override
     public DataType[] inputTypes() {
       return new DataType[] {input};
@@ -56,7 +65,9 @@ public record PartitionFunction(String name) implements UnboundFunction {
 
     @Override
     public @Nullable Object produceResult(InternalRow row) {
-      return row.isNullAt(0) ? null : SparkValues.toSpark(value.resultType(), value.of(row.get(0, input)));
+      return row.isNullAt(0)
+          ? null
+          : SparkValues.toSpark(value.resultType(), value.of(row.get(0, input)));
     }
   }
 }

@@ -1,19 +1,21 @@
 package com.benostreamdb.spark.partition;
 
+import com.benostreamdb.spark.types.RowPath;
+import com.benostreamdb.spark.types.TableField;
+import java.io.Serializable;
 import java.util.ArrayList;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
-import com.benostreamdb.spark.types.RowPath;
 import org.apache.iceberg.Schema;
-import java.io.Serializable;
-import com.benostreamdb.spark.types.TableField;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.types.DataType;
+
 /** Works out the partitions of rows. */
 public final class PartitionKeys implements Serializable {
   private static final long serialVersionUID = 1;
 
-  private record Part(int position, RowPath source, DataType type, PartitionValue value) implements Serializable {}
+  private record Part(int position, RowPath source, DataType type, PartitionValue value)
+      implements Serializable {}
 
   private final int size;
   private final ArrayList<Part> parts = new ArrayList<>();
@@ -24,7 +26,12 @@ public final class PartitionKeys implements Serializable {
       PartitionField field = spec.fields().get(i);
       if (!field.transform().isVoid()) {
         TableField source = PartitionTransforms.sourceOf(schema, field);
-        parts.add(new Part(i, RowPath.to(schema, source), source.sparkType(), new PartitionValue(field.transform(), source.field().type())));
+        parts.add(
+            new Part(
+                i,
+                RowPath.to(schema, source),
+                source.sparkType(),
+                new PartitionValue(field.transform(), source.field().type())));
       }
     }
   }

@@ -1,26 +1,28 @@
 package com.benostreamdb.spark.partition;
 
-import java.util.Arrays;
-import com.benostreamdb.spark.types.ColumnNames;
 import com.benostreamdb.spark.config.KnownNames;
+import com.benostreamdb.spark.types.ColumnNames;
+import com.benostreamdb.spark.types.SparkValues;
+import com.benostreamdb.spark.types.TableField;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
-import org.apache.spark.sql.connector.expressions.NamedReference;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
-import java.util.regex.Pattern;
 import org.apache.iceberg.Schema;
-import com.benostreamdb.spark.types.SparkValues;
-import java.util.stream.Stream;
-import com.benostreamdb.spark.types.TableField;
-import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.connector.expressions.Expression;
 import org.apache.spark.sql.connector.expressions.Expressions;
 import org.apache.spark.sql.connector.expressions.Literal;
+import org.apache.spark.sql.connector.expressions.NamedReference;
+import org.apache.spark.sql.connector.expressions.Transform;
+
 /** Converts between Spark's PARTITIONED BY and Iceberg's partition specs. */
 public final class PartitionTransforms {
-  private static final List<String> NAMES = List.of("identity", "bucket", "truncate", "years", "months", "days", "hours");
+  private static final List<String> NAMES =
+      List.of("identity", "bucket", "truncate", "years", "months", "days", "hours");
   private static final Pattern WITH_NUMBER = Pattern.compile("(bucket|truncate)\\[(\\d+)]");
 
   private PartitionTransforms() {}
@@ -43,33 +45,54 @@ public final class PartitionTransforms {
   }
 
   public static Transform[] toSpark(PartitionSpec spec) {
-    return effectiveFields(spec).map(field -> {
-      String column = sourceOf(spec.schema(), field).sqlName();
-      String name = field.transform().toString();
-      Matcher numbered = WITH_NUMBER.matcher(name);
-      return switch (numbered.matches() ? numbered.group(1) : name) {
-        case "identity" -> Expressions.identity(column);
-        case "bucket" -> Expressions.bucket(Integer.parseInt(numbered.group(2)), column);
-        case "truncate" -> Expressions.apply("truncate", Expressions.literal(Integer.parseInt(numbered.group(2))), Expressions.column(column));
-        case "year" -> Expressions.years(column);
-        case "month" -> Expressions.months(column);
-        case "day" -> Expressions.days(column);
-        case "hour" -> Expressions.hours(column);
-        default -> Expressions.apply(name, Expressions.column(column));
-      };
-    }).toArray(Transform[]::new);
+    return effectiveFields(spec)
+        .map(
+            field -> {
+              String column = sourceOf(spec.schema(), field).sqlName();
+              String name = field.transform().toString();
+              Matcher numbered = WITH_NUMBER.matcher(name);
+              return switch (numbered.matches() ? numbered.group(1) : name) {
+                case "identity" -> Expressions.identity(column);
+                case "bucket" -> Expressions.bucket(Integer.parseInt(numbered.group(2)), column);
+                case "truncate" ->
+                    Expressions.apply(
+                        "truncate",
+                        Expressions.literal(Integer.parseInt(numbered.group(2))),
+                        Expressions.column(column));
+                case "year" -> Expressions.years(column);
+                case "month" -> Expressions.months(column);
+                case "day" -> Expressions.days(column);
+                case "hour" -> Expressions.hours(column);
+                default -> Expressions.apply(name, Expressions.column(column));
+              };
+            })
+        .toArray(Transform[]::new);
   }
 
-  /** Expressions that are equal for the rows of one partition, through {@link PartitionFunction}. */
+  /**
+   * Expressions that are equal for the rows of one partition, through {@link PartitionFunction}.
+   */
   public static List<Expression> clustering(Schema schema, PartitionSpec spec) {
-    return effectiveFields(spec).<Expression>map(field -> {
-      NamedReference column = Expressions.column(checked(sourceOf(schema, field)).sqlName());
-      return field.transform().isIdentity() ? column : Expressions.apply(PartitionFunction.nameOf(field), column);
-    }).toList();
+    return effectiveFields(spec)
+        .<Expression>map(
+            field -> {
+              NamedReference column =
+                  Expressions.column(checked(sourceOf(schema, field)).sqlName());
+              return field.transform().isIdentity()
+                  ? column
+                  : Expressions.apply(PartitionFunction.nameOf(field), column);
+            })
+        .toList();
   }
 
   static TableField sourceOf(Schema schema, PartitionField field) {
-    return TableField.withId(schema, field.sourceId()).orElseThrow(() -> new IllegalStateException("The table is now partitioned by " + field.name() + ", which is new. Load it again"));
+    return TableField.withId(schema, field.sourceId())
+        .orElseThrow(
+            () ->
+                new IllegalStateException(
+                    "The table is now partitioned by "
+                        + field.name()
+                        + ", which is new. Load it again"));
   }
 
   private static Stream<PartitionField> effectiveFields(PartitionSpec spec) {
@@ -77,26 +100,44 @@ public final class PartitionTransforms {
   }
 
   private static String source(Schema schema, Transform transform) {
-    NamedReference[] columns = Arrays.stream(transform.arguments()).filter(NamedReference.class::isInstance).toArray(NamedReference[]::new);
+    NamedReference[] columns =
+        Arrays.stream(transform.arguments())
+            .filter(NamedReference.class::isInstance)
+            .toArray(NamedReference[]::new);
     if (columns.length != 1) {
-      throw new IllegalArgumentException("The partition transform " + transform.describe() + " takes one column. Give each column a transform of its own");
+      throw new IllegalArgumentException(
+          "The partition transform "
+              + transform.describe()
+              + " takes one column. Give each column a transform of its own");
     }
     return schema.findColumnName(checked(ColumnNames.find(schema, columns[0].fieldNames())).id());
   }
 
   private static TableField checked(TableField source) {
     if (!SparkValues.isPlain(source.field().type())) {
-      throw new UnsupportedOperationException("Cannot partition by " + source.name() + ", which is " + source.sparkType().sql() + ". Use a number, boolean, string, binary, date or time in microseconds");
+      throw new UnsupportedOperationException(
+          "Cannot partition by "
+              + source.name()
+              + ", which is "
+              + source.sparkType().sql()
+              + ". Use a number, boolean, string, binary, date or time in microseconds");
     }
     return source;
   }
 
   private static int number(Transform transform) {
     for (Expression argument : transform.arguments()) {
-      if (argument instanceof Literal<?> literal && literal.value() instanceof Integer number && number > 0) {
+      if (argument instanceof Literal<?> literal
+          && literal.value() instanceof Integer number
+          && number > 0) {
         return number;
       }
     }
-    throw new IllegalArgumentException("The partition transform " + transform.describe() + " needs a positive INT, as in " + transform.name() + "(16, id)");
+    throw new IllegalArgumentException(
+        "The partition transform "
+            + transform.describe()
+            + " needs a positive INT, as in "
+            + transform.name()
+            + "(16, id)");
   }
 }

@@ -1,10 +1,11 @@
 package com.benostreamdb.spark.partition;
 
-import java.io.Serializable;
-import org.apache.iceberg.util.SerializableFunction;
 import com.benostreamdb.spark.types.SparkValues;
-import org.apache.iceberg.types.Type;
+import java.io.Serializable;
 import org.apache.iceberg.transforms.Transform;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.util.SerializableFunction;
+
 /** Applies one transform to Spark's values. */
 final class PartitionValue implements Serializable {
   private static final long serialVersionUID = 1;

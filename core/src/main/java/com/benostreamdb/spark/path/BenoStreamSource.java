@@ -1,28 +1,21 @@
 package com.benostreamdb.spark.path;
 
-import com.benostreamdb.spark.scan.MarkJoinInputs;
-import com.benostreamdb.spark.table.EarlierTable;
 import com.benostreamdb.spark.iceberg.IcebergTable;
-import org.apache.spark.sql.connector.catalog.MetadataColumn;
-import org.jspecify.annotations.Nullable;
-import org.apache.spark.sql.sources.RelationProvider;
-import com.benostreamdb.spark.types.SparkTypes;
-import org.apache.spark.sql.connector.catalog.SupportsMetadataColumns;
+import com.benostreamdb.spark.scan.MarkJoinInputs;
 import com.benostreamdb.spark.scan.TimeTravel;
-import com.benostreamdb.spark.config.KnownNames;
 import com.benostreamdb.spark.table.BenoStreamTable;
+import com.benostreamdb.spark.table.EarlierTable;
 import com.benostreamdb.spark.table.TableDefinition;
-import java.util.List;
+import com.benostreamdb.spark.types.SparkTypes;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import org.apache.spark.sql.DataFrameWriterV2;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SQLContext;
 import org.apache.spark.sql.SaveMode;
-import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
-import org.apache.spark.sql.catalyst.analysis.TableAlreadyExistsException;
+import org.apache.spark.sql.connector.catalog.MetadataColumn;
+import org.apache.spark.sql.connector.catalog.SupportsMetadataColumns;
 import org.apache.spark.sql.connector.catalog.SupportsRead;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableCapability;
@@ -32,9 +25,11 @@ import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.sources.BaseRelation;
 import org.apache.spark.sql.sources.CreatableRelationProvider;
 import org.apache.spark.sql.sources.DataSourceRegister;
+import org.apache.spark.sql.sources.RelationProvider;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.jspecify.annotations.Nullable;
 import scala.collection.JavaConverters;
 
 /**
@@ -43,9 +38,12 @@ import scala.collection.JavaConverters;
  */
 public final class BenoStreamSource
     implements DataSourceRegister, TableProvider, CreatableRelationProvider, RelationProvider {
-  private static final String IN_SESSION_CATALOG = "For USING benostream in spark_catalog, set spark.sql.catalog.spark_catalog to com.benostreamdb.spark.BenoStreamSessionCatalog";
+  private static final String IN_SESSION_CATALOG =
+      "For USING benostream in spark_catalog, set spark.sql.catalog.spark_catalog to"
+          + " com.benostreamdb.spark.BenoStreamSessionCatalog";
 
-@Override public String shortName() {
+  @Override
+  public String shortName() {
     return TableDefinition.PROVIDER;
   }
 
@@ -57,16 +55,23 @@ public final class BenoStreamSource
   @Override
   public StructType inferSchema(CaseInsensitiveStringMap options) {
     IcebergTable table = PathTables.load(pathOf(options)).iceberg();
-return SparkTypes.schemaOf(TimeTravel.byOptions(table, options).orElse(table).schema()); }
+    return SparkTypes.schemaOf(TimeTravel.byOptions(table, options).orElse(table).schema());
+  }
 
-@Override public Table getTable(StructType schema, Transform[] partitions, Map<String, String> options) {
-String path = pathOf(new CaseInsensitiveStringMap(options));
-return new PathReader(path, schema, PathTables.find(path)); }
+  @Override
+  public Table getTable(StructType schema, Transform[] partitions, Map<String, String> options) {
+    String path = pathOf(new CaseInsensitiveStringMap(options));
+    return new PathReader(path, schema, PathTables.find(path));
+  }
 
-/** Spark 3.5 comes here for a table of {@code spark_catalog}. */
-@Override public BaseRelation createRelation(SQLContext context, scala.collection.immutable.Map<String, String> parameters) { throw new UnsupportedOperationException(IN_SESSION_CATALOG); }
+  /** Spark 3.5 comes here for a table of {@code spark_catalog}. */
+  @Override
+  public BaseRelation createRelation(
+      SQLContext context, scala.collection.immutable.Map<String, String> parameters) {
+    throw new UnsupportedOperationException(IN_SESSION_CATALOG);
+  }
 
-/** Overrides a method of Spark 4. The table checks the types when it is created. */
+  /** Overrides a method of Spark 4. The table checks the types when it is created. */
   public boolean supportsDataType(DataType type) {
     return true;
   }
@@ -81,7 +86,7 @@ return new PathReader(path, schema, PathTables.find(path)); }
         new CaseInsensitiveStringMap(JavaConverters.mapAsJavaMap(parameters));
     new PathSave(rows, pathOf(options), options).run(mode);
 
-return new BaseRelation() {
+    return new BaseRelation() {
       @Override
       public SQLContext sqlContext() {
         return context;
@@ -94,36 +99,67 @@ return new BaseRelation() {
     };
   }
 
-  
-
-private static String pathOf(CaseInsensitiveStringMap options) {
+  private static String pathOf(CaseInsensitiveStringMap options) {
     String path = options.get("path");
     if (path == null) {
       throw new IllegalArgumentException(
-          "format(\"benostream\") needs one path. Pass it to load or save, or name a table in a BenoStream catalog. " + IN_SESSION_CATALOG);
+          "format(\"benostream\") needs one path. Pass it to load or save, or name a table in a"
+              + " BenoStream catalog. "
+              + IN_SESSION_CATALOG);
     }
     return path;
   }
 
   /** {@code loaded} is empty before the first save. */
-private record PathReader(String name, StructType schema, Optional<BenoStreamTable> loaded) implements MarkJoinInputs.Markable, SupportsMetadataColumns {
-@Override public Set<TableCapability> capabilities() { return Set.of(TableCapability.BATCH_READ); }
+  private record PathReader(String name, StructType schema, Optional<BenoStreamTable> loaded)
+      implements MarkJoinInputs.Markable, SupportsMetadataColumns {
+    @Override
+    public Set<TableCapability> capabilities() {
+      return Set.of(TableCapability.BATCH_READ);
+    }
 
-@Override public MetadataColumn[] metadataColumns() { return loaded.map(BenoStreamTable::metadataColumns).orElse(new MetadataColumn[0]); }
+    @Override
+    public MetadataColumn[] metadataColumns() {
+      return loaded.map(BenoStreamTable::metadataColumns).orElse(new MetadataColumn[0]);
+    }
 
-@Override public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
-BenoStreamTable table = loaded.orElseGet(() -> PathTables.load(name));
-SupportsRead read = TimeTravel.byOptions(table.iceberg(), options).<SupportsRead>map(earlier -> new EarlierTable(name, earlier)).orElse(table);
-if (!read.schema().catalogString().equals(schema.catalogString())) {
- throw new IllegalArgumentException("The table at " + name + " has the columns " + read.schema().toDDL() + ". Load it again, without a schema"); }
-return read.newScanBuilder(options); }
+    @Override
+    public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
+      BenoStreamTable table = loaded.orElseGet(() -> PathTables.load(name));
+      SupportsRead read =
+          TimeTravel.byOptions(table.iceberg(), options)
+              .<SupportsRead>map(earlier -> new EarlierTable(name, earlier))
+              .orElse(table);
+      if (!read.schema().catalogString().equals(schema.catalogString())) {
+        throw new IllegalArgumentException(
+            "The table at "
+                + name
+                + " has the columns "
+                + read.schema().toDDL()
+                + ". Load it again, without a schema");
+      }
+      return read.newScanBuilder(options);
+    }
 
-/** The version is part of equality, so that Spark's cache does not answer a load after a write. */
-@Override public boolean equals(@Nullable Object other) { return other instanceof PathReader that && name.equals(that.name) && schema.equals(that.schema) && version().equals(that.version()); }
+    /**
+     * The version is part of equality, so that Spark's cache does not answer a load after a write.
+     */
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof PathReader that
+          && name.equals(that.name)
+          && schema.equals(that.schema)
+          && version().equals(that.version());
+    }
 
-@Override public int hashCode() { return name.hashCode(); }
+    @Override
+    public int hashCode() {
+      return name.hashCode();
+    }
 
-private Optional<String> version() { return loaded.map(table -> table.iceberg().uuid() + table.iceberg().metadata().metadataFileLocation()); }
-}
-
+    private Optional<String> version() {
+      return loaded.map(
+          table -> table.iceberg().uuid() + table.iceberg().metadata().metadataFileLocation());
+    }
+  }
 }

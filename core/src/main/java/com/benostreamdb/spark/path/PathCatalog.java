@@ -1,27 +1,25 @@
 package com.benostreamdb.spark.path;
 
-import com.benostreamdb.spark.table.TableFiles;
-import org.apache.spark.sql.connector.catalog.FunctionCatalog;
-import org.apache.spark.sql.catalyst.analysis.NoSuchFunctionException;
-import com.benostreamdb.spark.partition.PartitionFunction;
-import java.util.Set;
-import com.benostreamdb.spark.shim.Shims;
-import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
-import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
-import com.benostreamdb.spark.api.Storage;
-import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.jni.NativeEngine;
+import com.benostreamdb.spark.partition.PartitionFunction;
+import com.benostreamdb.spark.shim.Shims;
 import com.benostreamdb.spark.storage.Locations;
 import com.benostreamdb.spark.table.PendingTable;
 import com.benostreamdb.spark.table.TableDefinition;
+import com.benostreamdb.spark.table.TableFiles;
 import java.util.Map;
+import java.util.Set;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.analysis.NoSuchFunctionException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.apache.spark.sql.connector.catalog.FunctionCatalog;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.StagedTable;
 import org.apache.spark.sql.connector.catalog.StagingTableCatalog;
 import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
 import org.apache.spark.sql.connector.catalog.TableChange;
+import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
@@ -34,9 +32,14 @@ public final class PathCatalog implements StagingTableCatalog, FunctionCatalog {
   public void initialize(String name, CaseInsensitiveStringMap options) {}
 
   @Override
-  public String name() { return NAME; }
+  public String name() {
+    return NAME;
+  }
 
-@Override public Set<TableCatalogCapability> capabilities() { return Shims.get().catalogCapabilities(); }
+  @Override
+  public Set<TableCatalogCapability> capabilities() {
+    return Shims.get().catalogCapabilities();
+  }
 
   @Override
   public Identifier[] listTables(String[] namespace) {
@@ -56,14 +59,23 @@ public final class PathCatalog implements StagingTableCatalog, FunctionCatalog {
       Transform[] partitions,
       Map<String, String> properties) {
     String location = Locations.qualify(identifier.name(), SparkSession.active());
-TableFiles.checkNoForeignFiles(NativeEngine.get().storage(), location);
-return TableDefinition.of(schema, partitions, properties).stageCreate(location, location, PendingTable.Outcome.NOTHING); }
+    TableFiles.checkNoForeignFiles(NativeEngine.get().storage(), location);
+    return TableDefinition.of(schema, partitions, properties)
+        .stageCreate(location, location, PendingTable.Outcome.NOTHING);
+  }
 
-@Override public Identifier[] listFunctions(String[] namespace) { return new Identifier[0]; }
+  @Override
+  public Identifier[] listFunctions(String[] namespace) {
+    return new Identifier[0];
+  }
 
-@Override public UnboundFunction loadFunction(Identifier identifier) throws NoSuchFunctionException { return PartitionFunction.find(identifier).orElseThrow(() -> new NoSuchFunctionException(identifier)); }
+  @Override
+  public UnboundFunction loadFunction(Identifier identifier) throws NoSuchFunctionException {
+    return PartitionFunction.find(identifier)
+        .orElseThrow(() -> new NoSuchFunctionException(identifier));
+  }
 
-@Override
+  @Override
   public Table createTable(
       Identifier identifier,
       StructType schema,

@@ -1,44 +1,52 @@
 package com.benostreamdb.spark.path;
 
-import java.util.Arrays;
-import com.benostreamdb.spark.table.BenoStreamTable;
-import org.apache.spark.sql.util.CaseInsensitiveStringMap;
-import com.benostreamdb.spark.types.ColumnNames;
-import org.apache.spark.sql.DataFrameWriterV2;
-import org.apache.spark.sql.Dataset;
-import java.io.IOException;
-import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.benostreamdb.spark.config.KnownNames;
-import java.util.List;
-import java.util.Map;
-import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.internal.SQLConf;
-import org.apache.spark.sql.SaveMode;
 import com.benostreamdb.spark.config.Setting;
 import com.benostreamdb.spark.config.SqlNames;
+import com.benostreamdb.spark.config.WriteOptions;
+import com.benostreamdb.spark.table.BenoStreamTable;
+import com.benostreamdb.spark.types.ColumnNames;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.DataFrameWriterV2;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SaveMode;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.catalyst.analysis.TableAlreadyExistsException;
 import org.apache.spark.sql.connector.expressions.Transform;
-import java.io.UncheckedIOException;
-import com.benostreamdb.spark.config.WriteOptions;
-import org.apache.spark.sql.Column;
 import org.apache.spark.sql.functions;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+
 /** A save by path, carried out as a write to the {@link PathCatalog}. */
 record PathSave(Dataset<Row> rows, String path, CaseInsensitiveStringMap options) {
   private static final String OVERWRITE_MODE = "partitionOverwriteMode";
-  private static final Setting<Boolean> DYNAMIC = Setting.choice(OVERWRITE_MODE, false, Map.of("static", false, "dynamic", true));
+  private static final Setting<Boolean> DYNAMIC =
+      Setting.choice(OVERWRITE_MODE, false, Map.of("static", false, "dynamic", true));
 
   void run(SaveMode mode) {
-    KnownNames.checkOptions("write option", options, List.of(WriteOptions.UPSERT, DYNAMIC), List.of());
+    KnownNames.checkOptions(
+        "write option", options, List.of(WriteOptions.UPSERT, DYNAMIC), List.of());
     if (options.containsKey("__clustering_columns")) {
-      throw new UnsupportedOperationException("BenoStream tables cannot be clustered. Use partitionBy, or sort the rows: scans skip files by their statistics");
+      throw new UnsupportedOperationException(
+          "BenoStream tables cannot be clustered. Use partitionBy, or sort the rows: scans skip"
+              + " files by their statistics");
     }
-    rows.sparkSession().conf().set("spark.sql.catalog." + PathCatalog.NAME, PathCatalog.class.getName());
+    rows.sparkSession()
+        .conf()
+        .set("spark.sql.catalog." + PathCatalog.NAME, PathCatalog.class.getName());
     if (PathTables.find(path).isEmpty() && creates()) {
       return;
     }
     if (mode == SaveMode.ErrorIfExists) {
-      throw new IllegalArgumentException("A table already exists at " + path + ". Use mode(\"append\") or mode(\"overwrite\")");
+      throw new IllegalArgumentException(
+          "A table already exists at " + path + ". Use mode(\"append\") or mode(\"overwrite\")");
     }
     if (mode != SaveMode.Ignore) {
       checkPartitions(PathTables.load(path));
@@ -50,28 +58,38 @@ record PathSave(Dataset<Row> rows, String path, CaseInsensitiveStringMap options
     try {
       if (mode == SaveMode.Append) {
         writer().append();
-      } else if (DYNAMIC.parse(options.getOrDefault(OVERWRITE_MODE, SQLConf.get().getConfString("spark.sql.sources." + OVERWRITE_MODE)))) {
+      } else if (DYNAMIC.parse(
+          options.getOrDefault(
+              OVERWRITE_MODE,
+              SQLConf.get().getConfString("spark.sql.sources." + OVERWRITE_MODE)))) {
         writer().overwritePartitions();
       } else {
         writer().overwrite(functions.lit(true));
       }
     } catch (NoSuchTableException e) {
-      throw new IllegalStateException("Another writer deleted the table at " + path + ". Save again", e);
+      throw new IllegalStateException(
+          "Another writer deleted the table at " + path + ". Save again", e);
     }
   }
 
   /** False if another writer got there first. */
   private boolean creates() {
-    List<Column> partitions = partitionColumns().stream().map(name -> functions.col(SqlNames.quote(List.of(name)))).toList();
+    List<Column> partitions =
+        partitionColumns().stream()
+            .map(name -> functions.col(SqlNames.quote(List.of(name))))
+            .toList();
     DataFrameWriterV2<Row> writer = writer();
-if (!partitions.isEmpty()) {
-// Its result is the same writer, under a type that does not link on Spark 4.
-writer.partitionedBy(partitions.get(0), partitions.stream().skip(1).toArray(Column[]::new)); }
-try { writer.create();
+    if (!partitions.isEmpty()) {
+      // Its result is the same writer, under a type that does not link on Spark 4.
+      writer.partitionedBy(partitions.get(0), partitions.stream().skip(1).toArray(Column[]::new));
+    }
+    try {
+      writer.create();
       return true;
     } catch (Exception e) {
       // Spark throws its checked exception undeclared.
-      if (e instanceof TableAlreadyExistsException || e instanceof org.apache.iceberg.exceptions.AlreadyExistsException) {
+      if (e instanceof TableAlreadyExistsException
+          || e instanceof org.apache.iceberg.exceptions.AlreadyExistsException) {
         return false;
       }
       throw e;
@@ -79,23 +97,35 @@ try { writer.create();
   }
 
   private void checkPartitions(BenoStreamTable table) {
-    Transform[] asked = partitionColumns().stream()
-        .map(name -> org.apache.spark.sql.connector.expressions.Expressions.identity(ColumnNames.find(table.iceberg().schema(), name).sqlName()))
-        .toArray(Transform[]::new);
+    Transform[] asked =
+        partitionColumns().stream()
+            .map(
+                name ->
+                    org.apache.spark.sql.connector.expressions.Expressions.identity(
+                        ColumnNames.find(table.iceberg().schema(), name).sqlName()))
+            .toArray(Transform[]::new);
     if (asked.length > 0 && !Arrays.equals(asked, table.partitioning())) {
-      throw new IllegalArgumentException("The table at " + path + " is partitioned by " + Arrays.toString(table.partitioning()) + ". Leave out partitionBy");
+      throw new IllegalArgumentException(
+          "The table at "
+              + path
+              + " is partitioned by "
+              + Arrays.toString(table.partitioning())
+              + ". Leave out partitionBy");
     }
   }
 
   private List<String> partitionColumns() {
     try {
-      return List.of(new JsonMapper().readValue(options.getOrDefault("__partition_columns", "[]"), String[].class));
+      return List.of(
+          new JsonMapper()
+              .readValue(options.getOrDefault("__partition_columns", "[]"), String[].class));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
   private DataFrameWriterV2<Row> writer() {
-    return rows.writeTo(SqlNames.quote(List.of(PathCatalog.NAME, path))).option(WriteOptions.UPSERT.key(), WriteOptions.UPSERT.from(options).toString());
+    return rows.writeTo(SqlNames.quote(List.of(PathCatalog.NAME, path)))
+        .option(WriteOptions.UPSERT.key(), WriteOptions.UPSERT.from(options).toString());
   }
 }

@@ -18,7 +18,10 @@ public final class PathTables {
     Shims.get();
     String location = Locations.qualify(path, SparkSession.active());
     return IcebergTable.load(NativeEngine.get().storage(), location)
-        .map(table -> new BenoStreamTable(SqlNames.quote(List.of(location)), table, /* external= */ true));
+        .map(
+            table ->
+                new BenoStreamTable(
+                    SqlNames.quote(List.of(location)), table, /* external= */ true));
   }
 
   public static BenoStreamTable load(String path) {

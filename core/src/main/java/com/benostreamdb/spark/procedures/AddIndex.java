@@ -1,6 +1,5 @@
 package com.benostreamdb.spark.procedures;
 
-import com.benostreamdb.spark.types.ColumnNames;
 import static java.util.stream.Collectors.joining;
 
 import com.benostreamdb.spark.index.HnswIndex;
@@ -8,6 +7,7 @@ import com.benostreamdb.spark.index.Index;
 import com.benostreamdb.spark.index.IndexChange;
 import com.benostreamdb.spark.index.Indexes;
 import com.benostreamdb.spark.table.BenoStreamTable;
+import com.benostreamdb.spark.types.ColumnNames;
 import com.benostreamdb.spark.types.TableField;
 import java.util.List;
 import java.util.Locale;
@@ -31,7 +31,8 @@ final class AddIndex extends IndexProcedure {
 
   @Override
   List<IndexChange> change(BenoStreamTable table, Indexes indexes, Arguments arguments) {
-    List<TableField> columns = ColumnNames.parseList(table.iceberg().schema(), arguments.text(COLUMN));
+    List<TableField> columns =
+        ColumnNames.parseList(table.iceberg().schema(), arguments.text(COLUMN));
     String algorithm = arguments.text(ALGORITHM);
     Map<String, String> options = arguments.map(OPTIONS);
     Optional<String> chosenName = Optional.ofNullable(options.remove("name"));

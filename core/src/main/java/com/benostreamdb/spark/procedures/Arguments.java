@@ -1,12 +1,12 @@
 package com.benostreamdb.spark.procedures;
 
-import java.util.concurrent.TimeUnit;
 import com.benostreamdb.spark.table.BenoStreamTable;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 
@@ -16,16 +16,25 @@ record Arguments(TableCatalog catalog, List<Parameter> supplied, InternalRow val
     return TableArgument.resolve(text(Parameter.TABLE), catalog);
   }
 
-  static IllegalArgumentException isNull(Parameter parameter) { return new IllegalArgumentException("The argument " + parameter.name() + " is NULL. Give it a value"); }
+  static IllegalArgumentException isNull(Parameter parameter) {
+    return new IllegalArgumentException(
+        "The argument " + parameter.name() + " is NULL. Give it a value");
+  }
 
-String text(Parameter parameter) { return optionalText(parameter).orElseThrow(() -> isNull(parameter)); }
+  String text(Parameter parameter) {
+    return optionalText(parameter).orElseThrow(() -> isNull(parameter));
+  }
 
-/** The value in Spark's internal form. */
-<T> Optional<T> value(Parameter parameter, Class<T> type) { return position(parameter).map(at -> type.cast(values.get(at, parameter.type()))); }
+  /** The value in Spark's internal form. */
+  <T> Optional<T> value(Parameter parameter, Class<T> type) {
+    return position(parameter).map(at -> type.cast(values.get(at, parameter.type())));
+  }
 
-Optional<Long> millis(Parameter timestamp) { return value(timestamp, Long.class).map(TimeUnit.MICROSECONDS::toMillis); }
+  Optional<Long> millis(Parameter timestamp) {
+    return value(timestamp, Long.class).map(TimeUnit.MICROSECONDS::toMillis);
+  }
 
-Optional<String> optionalText(Parameter parameter) {
+  Optional<String> optionalText(Parameter parameter) {
     return position(parameter)
         .map(at -> values.getUTF8String(at).toString())
         .or(() -> Optional.ofNullable(parameter.defaultText()));

@@ -1,32 +1,47 @@
 package com.benostreamdb.spark.procedures;
 
-import java.util.ArrayList;
+import com.benostreamdb.spark.config.KnownNames;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.rowlevel.PrimaryKey;
 import com.benostreamdb.spark.table.BenoStreamTable;
 import com.benostreamdb.spark.types.ColumnNames;
-import com.benostreamdb.spark.iceberg.IcebergTable;
-import com.benostreamdb.spark.config.KnownNames;
-import java.util.List;
-import com.benostreamdb.spark.rowlevel.PrimaryKey;
-import org.apache.spark.sql.Row;
 import com.benostreamdb.spark.types.TableField;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.spark.sql.Row;
+
 final class DropPrimaryKey extends Procedure {
   private static final Parameter COLUMNS = Parameter.optional("columns", null);
 
   DropPrimaryKey() {
-    super("drop_primary_key", "Takes columns out of the key; those that are left have to be unique", List.of(Parameter.TABLE, COLUMNS), SetPrimaryKey.RESULT);
+    super(
+        "drop_primary_key",
+        "Takes columns out of the key; those that are left have to be unique",
+        List.of(Parameter.TABLE, COLUMNS),
+        SetPrimaryKey.RESULT);
   }
 
   @Override
   List<Row> run(Arguments arguments) {
     BenoStreamTable table = arguments.table();
-    return SetPrimaryKey.change(table, arguments.optionalText(COLUMNS).map(dropped -> keyWithout(table.iceberg(), dropped)).orElse(List.of()));
+    return SetPrimaryKey.change(
+        table,
+        arguments
+            .optionalText(COLUMNS)
+            .map(dropped -> keyWithout(table.iceberg(), dropped))
+            .orElse(List.of()));
   }
 
   private static List<TableField> keyWithout(IcebergTable table, String dropped) {
-    List<TableField> left = new ArrayList<>(PrimaryKey.of(table.schema(), table.properties()).map(PrimaryKey::columns).orElse(List.of()));
+    List<TableField> left =
+        new ArrayList<>(
+            PrimaryKey.of(table.schema(), table.properties())
+                .map(PrimaryKey::columns)
+                .orElse(List.of()));
     for (TableField column : ColumnNames.parseList(table.schema(), dropped)) {
       if (!left.remove(column)) {
-        throw KnownNames.unknown("primary key column", column.name(), left.stream().map(TableField::name).toList());
+        throw KnownNames.unknown(
+            "primary key column", column.name(), left.stream().map(TableField::name).toList());
       }
     }
     return left;

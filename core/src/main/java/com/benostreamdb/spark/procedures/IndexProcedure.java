@@ -1,14 +1,13 @@
 package com.benostreamdb.spark.procedures;
 
-import com.benostreamdb.spark.types.ColumnNames;
 import com.benostreamdb.spark.index.Index;
 import com.benostreamdb.spark.index.IndexChange;
 import com.benostreamdb.spark.index.Indexes;
 import com.benostreamdb.spark.table.BenoStreamTable;
+import com.benostreamdb.spark.types.ColumnNames;
 import com.benostreamdb.spark.types.TableField;
 import java.util.List;
 import java.util.Locale;
-import java.util.regex.Pattern;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.types.DataTypes;
@@ -43,15 +42,16 @@ abstract class IndexProcedure extends Procedure {
         .toList();
   }
 
-  
-
-/** The active indexes on exactly these columns that pass the test. There has to be one. */
+  /** The active indexes on exactly these columns that pass the test. There has to be one. */
   static List<Index> indexesOn(
       BenoStreamTable table,
       Indexes indexes,
       String columnList,
       java.util.function.Predicate<Index> test) {
-    List<Integer> fieldIds = ColumnNames.parseList(table.iceberg().schema(), columnList).stream().map(TableField::id).toList();
+    List<Integer> fieldIds =
+        ColumnNames.parseList(table.iceberg().schema(), columnList).stream()
+            .map(TableField::id)
+            .toList();
     List<Index> found =
         indexes.active().stream()
             .filter(index -> index.fieldIds().equals(fieldIds))

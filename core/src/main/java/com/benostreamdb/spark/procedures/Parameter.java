@@ -14,9 +14,11 @@ public record Parameter(
 
   static final Parameter OLDER_THAN = optionalOf("older_than", DataTypes.TimestampType);
 
-static Parameter optionalOf(String name, DataType type) { return new Parameter(name, type, false, null); }
+  static Parameter optionalOf(String name, DataType type) {
+    return new Parameter(name, type, false, null);
+  }
 
-static Parameter required(String name) {
+  static Parameter required(String name) {
     return new Parameter(name, DataTypes.StringType, true, null);
   }
 

@@ -1,17 +1,15 @@
 package com.benostreamdb.spark.procedures;
 
-import com.benostreamdb.spark.types.SparkValues;
 import static java.util.stream.Collectors.joining;
 
+import com.benostreamdb.spark.types.SparkValues;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.CatalystTypeConverters;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.types.StructType;
-import scala.Function1;
 
 /** A stored procedure. It is defined once, here, and each shim adapts it to its Spark. */
 public abstract class Procedure {
@@ -68,8 +66,7 @@ public abstract class Procedure {
   public List<InternalRow> call(
       TableCatalog catalog, List<Parameter> supplied, InternalRow values) {
     return SparkValues.internalRows(resultSchema, run(new Arguments(catalog, supplied, values)));
-
-}
+  }
 
   public IllegalArgumentException misuse(String problem) {
     return new IllegalArgumentException(problem + ". Use " + signature());

@@ -9,9 +9,22 @@ import org.apache.spark.sql.connector.catalog.Identifier;
 public final class Procedures {
   private static final List<Procedure> ALL =
       List.of(
-          new AddIndex(), new BuildIndex(), new Compact("compact"), new DropIndex(), new DropPrimaryKey(), new ExpireOldSnapshots(), new ShowIndexes("list_indexes"), new Compact("optimize"), new RebuildIndex(), new RegisterTable(), new RemoveOrphanFiles(), new RestoreIndex(), new RollbackToSnapshot(), new SetPrimaryKey(), new ShowIndexes("show_indexes"), new VacuumIndex()
-
-);
+          new AddIndex(),
+          new BuildIndex(),
+          new Compact("compact"),
+          new DropIndex(),
+          new DropPrimaryKey(),
+          new ExpireOldSnapshots(),
+          new ShowIndexes("list_indexes"),
+          new Compact("optimize"),
+          new RebuildIndex(),
+          new RegisterTable(),
+          new RemoveOrphanFiles(),
+          new RestoreIndex(),
+          new RollbackToSnapshot(),
+          new SetPrimaryKey(),
+          new ShowIndexes("show_indexes"),
+          new VacuumIndex());
 
   private Procedures() {}
 

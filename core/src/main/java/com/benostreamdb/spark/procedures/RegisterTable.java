@@ -1,34 +1,50 @@
 package com.benostreamdb.spark.procedures;
 
-import org.apache.spark.sql.types.DataTypes;
+import com.benostreamdb.spark.catalog.WarehouseCatalog;
 import com.benostreamdb.spark.iceberg.IcebergTable;
-import java.util.List;
 import com.benostreamdb.spark.iceberg.LiveFile;
-import com.benostreamdb.spark.storage.Locations;
 import com.benostreamdb.spark.iceberg.MetadataFile;
 import com.benostreamdb.spark.jni.NativeEngine;
+import com.benostreamdb.spark.storage.Locations;
+import java.util.List;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
-import com.benostreamdb.spark.catalog.WarehouseCatalog;
+
 final class RegisterTable extends Procedure {
   private static final Parameter METADATA_FILE = Parameter.required("metadata_file");
 
   RegisterTable() {
-    super("register_table", "Gives a name to an existing Iceberg table, whose files stay where they are", List.of(Parameter.TABLE, METADATA_FILE),
-        new StructType().add("current_snapshot_id", DataTypes.LongType).add("total_records_count", DataTypes.LongType).add("total_data_files_count", DataTypes.LongType));
+    super(
+        "register_table",
+        "Gives a name to an existing Iceberg table, whose files stay where they are",
+        List.of(Parameter.TABLE, METADATA_FILE),
+        new StructType()
+            .add("current_snapshot_id", DataTypes.LongType)
+            .add("total_records_count", DataTypes.LongType)
+            .add("total_data_files_count", DataTypes.LongType));
   }
 
   @Override
   List<Row> run(Arguments arguments) {
     TableArgument name = TableArgument.of(arguments.text(Parameter.TABLE), arguments.catalog());
     if (!(name.catalog() instanceof WarehouseCatalog catalog)) {
-      throw new UnsupportedOperationException("register_table names tables in a BenoStream catalog. In another, use CREATE TABLE ... USING benostream LOCATION");
+      throw new UnsupportedOperationException(
+          "register_table names tables in a BenoStream catalog. In another, use CREATE TABLE ..."
+              + " USING benostream LOCATION");
     }
-    MetadataFile file = new MetadataFile(NativeEngine.get().storage(), Locations.qualify(arguments.text(METADATA_FILE), SparkSession.active()));
+    MetadataFile file =
+        new MetadataFile(
+            NativeEngine.get().storage(),
+            Locations.qualify(arguments.text(METADATA_FILE), SparkSession.active()));
     IcebergTable table = catalog.register(name.identifier(), file.tableLocation(), file::open);
     List<LiveFile> files = table.files();
-    return List.of(RowFactory.create(table.snapshotId().orElse(null), files.stream().mapToLong(live -> live.data().recordCount()).sum(), (long) files.size()));
+    return List.of(
+        RowFactory.create(
+            table.snapshotId().orElse(null),
+            files.stream().mapToLong(live -> live.data().recordCount()).sum(),
+            (long) files.size()));
   }
 }

@@ -1,20 +1,24 @@
 package com.benostreamdb.spark.procedures;
 
-import org.apache.spark.sql.types.DataTypes;
-import java.time.Duration;
+import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.maintenance.UnusedFiles;
+import java.time.Duration;
 import java.util.List;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
-import com.benostreamdb.spark.config.SessionSettings;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
-import com.benostreamdb.spark.maintenance.UnusedFiles;
+
 final class RemoveOrphanFiles extends Procedure {
   private static final Parameter DRY_RUN = Parameter.optionalOf("dry_run", DataTypes.BooleanType);
   private static final Duration DEFAULT_AGE = Duration.ofDays(3);
 
   RemoveOrphanFiles() {
-    super("remove_orphan_files", "Deletes old files that failed writes and index builds left behind", List.of(Parameter.TABLE, Parameter.OLDER_THAN, DRY_RUN),
+    super(
+        "remove_orphan_files",
+        "Deletes old files that failed writes and index builds left behind",
+        List.of(Parameter.TABLE, Parameter.OLDER_THAN, DRY_RUN),
         new StructType().add("orphan_file_location", DataTypes.StringType, false));
   }
 
@@ -25,8 +29,13 @@ final class RemoveOrphanFiles extends Procedure {
     boolean dryRun = arguments.value(DRY_RUN, Boolean.class).orElse(false);
     long leastAge = SessionSettings.ORPHAN_MIN_AGE.current();
     if (!dryRun && leastAge > 0 && before > now - leastAge) {
-      throw new IllegalArgumentException("older_than is so recent that the files of a running write would count as orphans. Give a time at least "
-          + Duration.ofMillis(leastAge).toHours() + " hours ago, or lower " + SessionSettings.ORPHAN_MIN_AGE.key() + " while nothing writes to the table");
+      throw new IllegalArgumentException(
+          "older_than is so recent that the files of a running write would count as orphans. Give a"
+              + " time at least "
+              + Duration.ofMillis(leastAge).toHours()
+              + " hours ago, or lower "
+              + SessionSettings.ORPHAN_MIN_AGE.key()
+              + " while nothing writes to the table");
     }
     IcebergTable table = arguments.table().iceberg();
     List<String> orphans = UnusedFiles.orphans(table, before);

@@ -1,29 +1,42 @@
 package com.benostreamdb.spark.procedures;
 
-import com.benostreamdb.spark.table.BenoStreamTable;
-import org.apache.spark.sql.types.DataTypes;
 import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.table.BenoStreamTable;
 import java.util.List;
+import org.apache.iceberg.util.SnapshotUtil;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
-import org.apache.iceberg.util.SnapshotUtil;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
+
 final class RollbackToSnapshot extends Procedure {
-  private static final Parameter SNAPSHOT_ID = new Parameter("snapshot_id", DataTypes.LongType, true, null);
+  private static final Parameter SNAPSHOT_ID =
+      new Parameter("snapshot_id", DataTypes.LongType, true, null);
 
   RollbackToSnapshot() {
-    super("rollback_to_snapshot", "Makes an ancestor of the current snapshot current again", List.of(Parameter.TABLE, SNAPSHOT_ID),
-        new StructType().add("previous_snapshot_id", DataTypes.LongType, false).add("current_snapshot_id", DataTypes.LongType, false));
+    super(
+        "rollback_to_snapshot",
+        "Makes an ancestor of the current snapshot current again",
+        List.of(Parameter.TABLE, SNAPSHOT_ID),
+        new StructType()
+            .add("previous_snapshot_id", DataTypes.LongType, false)
+            .add("current_snapshot_id", DataTypes.LongType, false));
   }
 
   @Override
   List<Row> run(Arguments arguments) {
     BenoStreamTable table = arguments.table();
     IcebergTable before = table.iceberg();
-    long id = arguments.value(SNAPSHOT_ID, Long.class).orElseThrow(() -> Arguments.isNull(SNAPSHOT_ID));
+    long id =
+        arguments.value(SNAPSHOT_ID, Long.class).orElseThrow(() -> Arguments.isNull(SNAPSHOT_ID));
     if (!SnapshotUtil.currentAncestorIds(before.forUpdate()).contains(id)) {
-      throw new IllegalArgumentException("The snapshot " + id + " is no ancestor of the current one of " + table.name() + ". Its history table marks those that are");
+      throw new IllegalArgumentException(
+          "The snapshot "
+              + id
+              + " is no ancestor of the current one of "
+              + table.name()
+              + ". Its history table marks those that are");
     }
     // REPLACE starts a new line of snapshots, so an ancestor's files fit the current columns.
     before.forUpdate().manageSnapshots().rollbackTo(id).commit();

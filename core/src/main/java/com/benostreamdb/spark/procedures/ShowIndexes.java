@@ -3,9 +3,14 @@ package com.benostreamdb.spark.procedures;
 import com.benostreamdb.spark.index.IndexListing;
 import java.util.List;
 import org.apache.spark.sql.Row;
+
 final class ShowIndexes extends Procedure {
   ShowIndexes(String name) {
-    super(name, "Lists a table's indexes and how much of it each covers", List.of(Parameter.TABLE), IndexListing.COLUMNS);
+    super(
+        name,
+        "Lists a table's indexes and how much of it each covers",
+        List.of(Parameter.TABLE),
+        IndexListing.COLUMNS);
   }
 
   @Override

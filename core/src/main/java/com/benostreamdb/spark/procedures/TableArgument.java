@@ -1,16 +1,17 @@
 package com.benostreamdb.spark.procedures;
 
-import com.benostreamdb.spark.table.BenoStreamTable;
-import org.apache.spark.sql.connector.catalog.CatalogPlugin;
-import org.apache.spark.sql.connector.catalog.Identifier;
-import java.util.List;
-import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
-import java.util.Optional;
+import com.benostreamdb.spark.config.SqlNames;
 import com.benostreamdb.spark.path.PathTables;
 import com.benostreamdb.spark.shim.Shims;
+import com.benostreamdb.spark.table.BenoStreamTable;
+import java.util.List;
+import java.util.Optional;
 import org.apache.spark.sql.SparkSession;
-import com.benostreamdb.spark.config.SqlNames;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.apache.spark.sql.connector.catalog.CatalogPlugin;
+import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
+
 /** The name in a procedure's argument: {@code t}, {@code ns.t} or {@code catalog.ns.t}. */
 record TableArgument(TableCatalog catalog, Identifier identifier) {
   /** A slash inside backquotes is part of a name. */
@@ -26,8 +27,16 @@ record TableArgument(TableCatalog catalog, Identifier identifier) {
     SparkSession session = SparkSession.active();
     List<String> parts = SqlNames.parse(text);
     if (parts.size() == 1) {
-      boolean isCurrent = session.catalog().currentCatalog().equalsIgnoreCase(own.name()) && !session.catalog().currentDatabase().isEmpty();
-      return new TableArgument(own, Identifier.of(isCurrent ? SqlNames.parse(session.catalog().currentDatabase()).toArray(String[]::new) : own.defaultNamespace(), parts.get(0)));
+      boolean isCurrent =
+          session.catalog().currentCatalog().equalsIgnoreCase(own.name())
+              && !session.catalog().currentDatabase().isEmpty();
+      return new TableArgument(
+          own,
+          Identifier.of(
+              isCurrent
+                  ? SqlNames.parse(session.catalog().currentDatabase()).toArray(String[]::new)
+                  : own.defaultNamespace(),
+              parts.get(0)));
     }
     Optional<CatalogPlugin> named = Shims.get().catalog(session, parts.get(0));
     if (named.isEmpty() || (parts.size() == 2 && own.tableExists(identifier(parts)))) {
@@ -40,7 +49,8 @@ record TableArgument(TableCatalog catalog, Identifier identifier) {
   }
 
   private static Identifier identifier(List<String> parts) {
-    return Identifier.of(parts.subList(0, parts.size() - 1).toArray(String[]::new), parts.get(parts.size() - 1));
+    return Identifier.of(
+        parts.subList(0, parts.size() - 1).toArray(String[]::new), parts.get(parts.size() - 1));
   }
 
   private BenoStreamTable load() {
@@ -50,11 +60,18 @@ record TableArgument(TableCatalog catalog, Identifier identifier) {
       }
       throw notOurs(catalog.name() + "." + identifier);
     } catch (NoSuchTableException e) {
-      throw new IllegalArgumentException("There is no table " + identifier + " in the catalog " + catalog.name() + ". SHOW TABLES lists them", e);
+      throw new IllegalArgumentException(
+          "There is no table "
+              + identifier
+              + " in the catalog "
+              + catalog.name()
+              + ". SHOW TABLES lists them",
+          e);
     }
   }
 
   private static UnsupportedOperationException notOurs(String name) {
-    return new UnsupportedOperationException(name + " is not in a BenoStream catalog. Copy it into one with CREATE TABLE ... AS SELECT");
+    return new UnsupportedOperationException(
+        name + " is not in a BenoStream catalog. Copy it into one with CREATE TABLE ... AS SELECT");
   }
 }

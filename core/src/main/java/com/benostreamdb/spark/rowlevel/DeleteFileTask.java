@@ -1,81 +1,117 @@
 package com.benostreamdb.spark.rowlevel;
 
-import org.apache.arrow.vector.BigIntVector;
-import java.io.ByteArrayInputStream;
-import java.nio.ByteBuffer;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.benostreamdb.spark.api.Column;
-import org.apache.iceberg.deletes.DVFileWriter;
-import org.apache.iceberg.DataFile;
-import java.io.DataInputStream;
-import org.apache.iceberg.DeleteFile;
-import org.apache.iceberg.deletes.Deletes;
-import org.apache.iceberg.encryption.EncryptedFiles;
-import com.benostreamdb.spark.storage.EngineFileIO;
-import com.benostreamdb.spark.types.EngineTypes;
-import org.apache.iceberg.FileFormat;
-import org.apache.iceberg.FileMetadata;
 import com.benostreamdb.spark.api.FileWriter;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.IdentityHashMap;
-import java.util.List;
-import java.util.Map;
-import org.apache.iceberg.MetadataColumns;
-import org.apache.iceberg.Metrics;
-import com.benostreamdb.spark.task.NamedJob;
-import com.benostreamdb.spark.jni.NativeEngine;
-import org.apache.iceberg.PartitionSpec;
 import com.benostreamdb.spark.api.PositionDeletes;
-import org.roaringbitmap.longlong.Roaring64NavigableMap;
-import java.io.Serializable;
-import java.util.UUID;
-import java.io.UncheckedIOException;
-import org.apache.arrow.vector.VarCharVector;
-import org.apache.arrow.vector.VectorSchemaRoot;
 import com.benostreamdb.spark.api.WriteRequest;
 import com.benostreamdb.spark.api.WrittenFile;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import com.benostreamdb.spark.jni.NativeEngine;
+import com.benostreamdb.spark.storage.EngineFileIO;
+import com.benostreamdb.spark.task.NamedJob;
+import com.benostreamdb.spark.types.EngineTypes;
+import java.io.ByteArrayInputStream;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.io.Serializable;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.apache.arrow.vector.BigIntVector;
+import org.apache.arrow.vector.VarCharVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.FileMetadata;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.Metrics;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.deletes.DVFileWriter;
+import org.apache.iceberg.deletes.Deletes;
+import org.apache.iceberg.encryption.EncryptedFiles;
+import org.roaringbitmap.longlong.Roaring64NavigableMap;
+
 /** Writes the delete files for some data files, each of which then has only that one of its own. */
-record DeleteFileTask(String folder, boolean asVectors, WriteRequest parquet, List<Target> targets) implements NamedJob.Task<List<DeleteFile>> {
+record DeleteFileTask(String folder, boolean asVectors, WriteRequest parquet, List<Target> targets)
+    implements NamedJob.Task<List<DeleteFile>> {
   private static final int BATCH_ROWS = 8192;
-  static final List<Column> POSITION_FILE_COLUMNS = List.of(EngineTypes.column(MetadataColumns.DELETE_FILE_PATH), EngineTypes.column(MetadataColumns.DELETE_FILE_POS));
+  static final List<Column> POSITION_FILE_COLUMNS =
+      List.of(
+          EngineTypes.column(MetadataColumns.DELETE_FILE_PATH),
+          EngineTypes.column(MetadataColumns.DELETE_FILE_POS));
 
   /** A data file's deleted rows are the {@code earlier} ones and the {@code positions}. */
-record Target(DataFile file, PartitionSpec spec, List<PositionDeletes> earlier, Roaring64NavigableMap positions) implements Serializable {
-Target merged() {
+  record Target(
+      DataFile file,
+      PartitionSpec spec,
+      List<PositionDeletes> earlier,
+      Roaring64NavigableMap positions)
+      implements Serializable {
+    Target merged() {
 
-Roaring64NavigableMap all = new Roaring64NavigableMap();
+      Roaring64NavigableMap all = new Roaring64NavigableMap();
       try {
-        all.deserializePortable(new DataInputStream(new ByteArrayInputStream(NativeEngine.get().deletedPositions(file.location(), earlier))));
+        all.deserializePortable(
+            new DataInputStream(
+                new ByteArrayInputStream(
+                    NativeEngine.get().deletedPositions(file.location(), earlier))));
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
-      all.or(positions); return new Target(file, spec, List.of(), all);
+      all.or(positions);
+      return new Target(file, spec, List.of(), all);
     }
   }
 
   /** A data file that has no row left gets no delete file. */
   @Override
   public List<DeleteFile> run() {
-    List<Target> partlyDeleted = targets.stream().map(Target::merged).filter(target -> target.positions().getLongCardinality() < target.file().recordCount()).toList();
-return asVectors ? writeVectors(partlyDeleted) : partlyDeleted.stream().map(this::writePositionFile).toList(); }
+    List<Target> partlyDeleted =
+        targets.stream()
+            .map(Target::merged)
+            .filter(target -> target.positions().getLongCardinality() < target.file().recordCount())
+            .toList();
+    return asVectors
+        ? writeVectors(partlyDeleted)
+        : partlyDeleted.stream().map(this::writePositionFile).toList();
+  }
 
-private List<DeleteFile> writeVectors(List<Target> merged) {
+  private List<DeleteFile> writeVectors(List<Target> merged) {
 
-DVFileWriter writer = Deletes.writeDVs(
-        EncryptedFiles.plainAsEncryptedOutput(new EngineFileIO(NativeEngine.get().storage()).newOutputFile(newPath("puffin"))), path -> null);
+    DVFileWriter writer =
+        Deletes.writeDVs(
+            EncryptedFiles.plainAsEncryptedOutput(
+                new EngineFileIO(NativeEngine.get().storage()).newOutputFile(newPath("puffin"))),
+            path -> null);
     try (writer) {
-      merged.forEach(target -> target.positions().forEach(position -> writer.delete(target.file().location(), position, target.spec(), target.file().partition())));
+      merged.forEach(
+          target ->
+              target
+                  .positions()
+                  .forEach(
+                      position ->
+                          writer.delete(
+                              target.file().location(),
+                              position,
+                              target.spec(),
+                              target.file().partition())));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
     return List.copyOf(writer.result().deleteFiles());
   }
 
-  private DeleteFile writePositionFile(Target target) { String path = newPath("parquet");
+  private DeleteFile writePositionFile(Target target) {
+    String path = newPath("parquet");
     byte[] dataFile = target.file().location().getBytes(UTF_8);
     WrittenFile written;
-    try (FileWriter writer = NativeEngine.get().createFile(path, parquet); VectorSchemaRoot batch = NativeEngine.get().newBatch(parquet.columns())) {
+    try (FileWriter writer = NativeEngine.get().createFile(path, parquet);
+        VectorSchemaRoot batch = NativeEngine.get().newBatch(parquet.columns())) {
       org.roaringbitmap.longlong.LongIterator pending = target.positions().getLongIterator();
       while (pending.hasNext()) {
         batch.allocateNew();
@@ -90,7 +126,9 @@ DVFileWriter writer = Deletes.writeDVs(
       written = writer.finish();
     }
     // Older readers find the data file by these bounds.
-    Map<Integer, ByteBuffer> bounds = new HashMap<>(Map.of(MetadataColumns.DELETE_FILE_PATH.fieldId(), ByteBuffer.wrap(dataFile)));
+    Map<Integer, ByteBuffer> bounds =
+        new HashMap<>(
+            Map.of(MetadataColumns.DELETE_FILE_PATH.fieldId(), ByteBuffer.wrap(dataFile)));
     return FileMetadata.deleteFileBuilder(target.spec())
         .ofPositionDeletes()
         .withFormat(FileFormat.PARQUET)

@@ -1,20 +1,21 @@
 package com.benostreamdb.spark.rowlevel;
 
-import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import com.benostreamdb.spark.api.Predicate;
+import com.benostreamdb.spark.config.KnownNames;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.iceberg.RowFields;
+import com.benostreamdb.spark.scan.QueryReads;
+import java.util.List;
 import org.apache.spark.sql.catalyst.plans.logical.Command;
+import org.apache.spark.sql.connector.expressions.Expressions;
+import org.apache.spark.sql.connector.expressions.NamedReference;
+import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.connector.write.DeltaWrite;
 import org.apache.spark.sql.connector.write.DeltaWriteBuilder;
-import com.benostreamdb.spark.iceberg.IcebergTable;
-import com.benostreamdb.spark.config.KnownNames;
-import java.util.List;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
-import org.apache.spark.sql.connector.expressions.NamedReference;
-import com.benostreamdb.spark.api.Predicate;
-import com.benostreamdb.spark.scan.QueryReads;
-import com.benostreamdb.spark.iceberg.RowFields;
-import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.connector.write.SupportsDelta;
-import org.apache.spark.sql.connector.expressions.Expressions;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+
 /** A DELETE, UPDATE or MERGE, which marks rows as deleted and appends their new versions. */
 public record DeltaOperation(IcebergTable loaded, Command command) implements SupportsDelta {
   @Override
@@ -32,7 +33,10 @@ public record DeltaOperation(IcebergTable loaded, Command command) implements Su
   public DeltaWriteBuilder newWriteBuilder(LogicalWriteInfo info) {
     KnownNames.checkOptions("write option", info.options(), List.of(), List.of());
     // Spark leaves out a scan that can return no row.
-    QueryReads.Read read = QueryReads.of(loaded).orElseGet(() -> new QueryReads.Read(QueryReads.latestOf(loaded), Predicate.Constant.FALSE));
+    QueryReads.Read read =
+        QueryReads.of(loaded)
+            .orElseGet(
+                () -> new QueryReads.Read(QueryReads.latestOf(loaded), Predicate.Constant.FALSE));
     return new DeltaWriteBuilder() {
       @Override
       public DeltaWrite build() {
@@ -58,10 +62,14 @@ public record DeltaOperation(IcebergTable loaded, Command command) implements Su
 
   /** An updated row keeps its id, and inherits the sequence number of the commit. */
   private List<RowFields> keptFields() {
-    return loaded.hasRowLineage() && command != Command.DELETE ? List.of(RowFields.ROW_ID) : List.of();
+    return loaded.hasRowLineage() && command != Command.DELETE
+        ? List.of(RowFields.ROW_ID)
+        : List.of();
   }
 
   private NamedReference[] references(List<RowFields> fields) {
-    return fields.stream().map(field -> Expressions.column(field.in(loaded.schema()).name())).toArray(NamedReference[]::new);
+    return fields.stream()
+        .map(field -> Expressions.column(field.in(loaded.schema()).name()))
+        .toArray(NamedReference[]::new);
   }
 }

@@ -1,14 +1,15 @@
 package com.benostreamdb.spark.rowlevel;
 
-import org.apache.spark.sql.connector.write.DeltaWriter;
-import org.apache.spark.sql.connector.write.DeltaWriterFactory;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
-import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.JoinedRow;
-import org.jspecify.annotations.Nullable;
 import com.benostreamdb.spark.write.TaskFiles;
 import com.benostreamdb.spark.write.TaskWriter;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.expressions.JoinedRow;
+import org.apache.spark.sql.connector.write.DeltaWriter;
+import org.apache.spark.sql.connector.write.DeltaWriterFactory;
 import org.apache.spark.sql.connector.write.WriterCommitMessage;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Writes a task's new rows, and gathers the positions that it deletes. Those go to the driver as
  * bitmaps, which spares the statement a shuffle by file.

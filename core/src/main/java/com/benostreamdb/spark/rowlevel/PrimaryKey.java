@@ -1,39 +1,48 @@
 package com.benostreamdb.spark.rowlevel;
 
-import java.util.Arrays;
-import com.benostreamdb.spark.types.ColumnNames;
-import org.apache.spark.sql.Dataset;
-import com.benostreamdb.spark.scan.FileRows;
-import com.benostreamdb.spark.iceberg.IcebergTable;
-import java.util.stream.IntStream;
-import java.util.List;
-import com.benostreamdb.spark.iceberg.LiveFile;
-import java.util.Map;
-import java.util.Optional;
+import static java.util.stream.Collectors.joining;
+
 import com.benostreamdb.spark.api.Predicate;
-import org.apache.spark.sql.Row;
-import org.apache.iceberg.Schema;
-import java.util.Set;
+import com.benostreamdb.spark.config.TableSettings;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.iceberg.LiveFile;
+import com.benostreamdb.spark.scan.FileRows;
+import com.benostreamdb.spark.types.ColumnNames;
 import com.benostreamdb.spark.types.SparkValues;
 import com.benostreamdb.spark.types.TableField;
-import com.benostreamdb.spark.config.TableSettings;
-import static java.util.stream.Collectors.joining;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.apache.iceberg.Schema;
 import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
+
 /** The columns that identify a row. The table property {@code primary_key} lists them. */
 public record PrimaryKey(List<TableField> columns) {
   public static Optional<PrimaryKey> of(Schema schema, Map<String, String> properties) {
-    return Optional.ofNullable(properties.get(TableSettings.PRIMARY_KEY)).map(list -> parse(schema, list));
+    return Optional.ofNullable(properties.get(TableSettings.PRIMARY_KEY))
+        .map(list -> parse(schema, list));
   }
 
   public static PrimaryKey parse(Schema schema, String list) {
     List<TableField> columns = ColumnNames.parseList(schema, list);
     if (columns.isEmpty() || Set.copyOf(columns).size() < columns.size()) {
-      throw new IllegalArgumentException("'" + list + "' is no primary key. List one or more columns, each of them once");
+      throw new IllegalArgumentException(
+          "'" + list + "' is no primary key. List one or more columns, each of them once");
     }
     for (TableField column : columns) {
       if (!SparkValues.isPlain(column.field().type())) {
-        throw new IllegalArgumentException("The primary key cannot hold " + column.name() + ", which is " + column.sparkType().sql() + ". Use numbers, booleans, strings, binaries, dates or times");
+        throw new IllegalArgumentException(
+            "The primary key cannot hold "
+                + column.name()
+                + ", which is "
+                + column.sparkType().sql()
+                + ". Use numbers, booleans, strings, binaries, dates or times");
       }
     }
     return new PrimaryKey(columns);
@@ -49,11 +58,25 @@ public record PrimaryKey(List<TableField> columns) {
       return;
     }
     Dataset<Row> counts = keysIn(table, files).groupBy(aliases()).count();
-    Column isBad = Arrays.stream(aliases()).map(Column::isNull).reduce(functions.col("count").gt(1), Column::or);
+    Column isBad =
+        Arrays.stream(aliases())
+            .map(Column::isNull)
+            .reduce(functions.col("count").gt(1), Column::or);
     for (Row bad : counts.where(isBad).takeAsList(1)) {
-      String value = IntStream.range(0, columns.size()).mapToObj(i -> bad.isNullAt(i) ? "NULL" : bad.get(i).toString()).collect(joining(", "));
-      throw new IllegalArgumentException("The primary key (" + toList() + ") has to be unique and not null, but (" + value + ") "
-          + (bad.anyNull() ? "holds a null" : "is a duplicate, in " + bad.getLong(columns.size()) + " rows") + ". Correct or remove those rows");
+      String value =
+          IntStream.range(0, columns.size())
+              .mapToObj(i -> bad.isNullAt(i) ? "NULL" : bad.get(i).toString())
+              .collect(joining(", "));
+      throw new IllegalArgumentException(
+          "The primary key ("
+              + toList()
+              + ") has to be unique and not null, but ("
+              + value
+              + ") "
+              + (bad.anyNull()
+                  ? "holds a null"
+                  : "is a duplicate, in " + bad.getLong(columns.size()) + " rows")
+              + ". Correct or remove those rows");
     }
   }
 
@@ -62,19 +85,30 @@ public record PrimaryKey(List<TableField> columns) {
     if (snapshot.files().isEmpty()) {
       return new RowPositions();
     }
-    Dataset<Row> stored = new FileRows(snapshot, snapshot.files(), Predicate.Constant.TRUE).toDataFrame();
+    Dataset<Row> stored =
+        new FileRows(snapshot, snapshot.files(), Predicate.Constant.TRUE).toDataFrame();
     Dataset<Row> keys = keysIn(snapshot, incoming);
-    Column same = IntStream.range(0, columns.size()).mapToObj(i -> stored.col(columns.get(i).sqlName()).equalTo(keys.col(alias(i)))).reduce(Column::and).orElseThrow();
+    Column same =
+        IntStream.range(0, columns.size())
+            .mapToObj(i -> stored.col(columns.get(i).sqlName()).equalTo(keys.col(alias(i))))
+            .reduce(Column::and)
+            .orElseThrow();
     return RowPositions.of(stored.join(keys, same, "left_semi"), snapshot.schema());
   }
 
   private Dataset<Row> keysIn(IcebergTable table, List<LiveFile> files) {
-    return new FileRows(table, files, Predicate.Constant.TRUE).toDataFrame()
-        .select(IntStream.range(0, columns.size()).mapToObj(i -> functions.col(columns.get(i).sqlName()).as(alias(i))).toArray(Column[]::new));
+    return new FileRows(table, files, Predicate.Constant.TRUE)
+        .toDataFrame()
+        .select(
+            IntStream.range(0, columns.size())
+                .mapToObj(i -> functions.col(columns.get(i).sqlName()).as(alias(i)))
+                .toArray(Column[]::new));
   }
 
   private Column[] aliases() {
-    return IntStream.range(0, columns.size()).mapToObj(i -> functions.col(alias(i))).toArray(Column[]::new);
+    return IntStream.range(0, columns.size())
+        .mapToObj(i -> functions.col(alias(i)))
+        .toArray(Column[]::new);
   }
 
   private static String alias(int position) {

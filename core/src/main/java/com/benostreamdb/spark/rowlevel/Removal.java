@@ -1,28 +1,30 @@
 package com.benostreamdb.spark.rowlevel;
 
-import java.util.ArrayList;
-import org.apache.iceberg.util.BinPacking;
-import java.util.stream.Collectors;
-import com.benostreamdb.spark.iceberg.Commits;
-import org.apache.iceberg.DataFile;
-import org.apache.iceberg.DeleteFile;
-import com.benostreamdb.spark.iceberg.FilePruner;
-import com.benostreamdb.spark.scan.FileRows;
-import com.benostreamdb.spark.iceberg.IcebergTable;
-import java.util.List;
-import com.benostreamdb.spark.iceberg.LiveFile;
-import java.util.Map;
-import com.benostreamdb.spark.task.NamedJob;
-import com.benostreamdb.spark.api.Predicate;
-import com.benostreamdb.spark.scan.QueryReads;
-import org.apache.iceberg.RowDelta;
-import com.benostreamdb.spark.iceberg.SerializableDelta;
-import java.util.Set;
-import java.util.stream.Stream;
-import com.benostreamdb.spark.config.TableSettings;
-import com.benostreamdb.spark.api.WriteRequest;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
+
+import com.benostreamdb.spark.api.Predicate;
+import com.benostreamdb.spark.api.WriteRequest;
+import com.benostreamdb.spark.config.TableSettings;
+import com.benostreamdb.spark.iceberg.Commits;
+import com.benostreamdb.spark.iceberg.FilePruner;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.iceberg.LiveFile;
+import com.benostreamdb.spark.iceberg.SerializableDelta;
+import com.benostreamdb.spark.scan.FileRows;
+import com.benostreamdb.spark.scan.QueryReads;
+import com.benostreamdb.spark.task.NamedJob;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.RowDelta;
+import org.apache.iceberg.util.BinPacking;
+
 /** Rows to take out of a snapshot: whole files, and positions in others. */
 record Removal(List<LiveFile> wholeFiles, RowPositions positions) {
   /** Delete files for up to this many files and rows are written without a job. */
@@ -41,9 +43,15 @@ record Removal(List<LiveFile> wholeFiles, RowPositions positions) {
   /** Reads only the files whose statistics leave the answer open. */
   static Removal ofMatches(IcebergTable table, Predicate filter) {
     FilePruner mayKeepRows = FilePruner.mayNotMatch(table, filter);
-    Map<Boolean, List<LiveFile>> byDoubt = FilePruner.mayMatch(table, filter).keptOf(table.files()).stream().collect(Collectors.partitioningBy(file -> mayKeepRows.keeps(file.data())));
+    Map<Boolean, List<LiveFile>> byDoubt =
+        FilePruner.mayMatch(table, filter).keptOf(table.files()).stream()
+            .collect(Collectors.partitioningBy(file -> mayKeepRows.keeps(file.data())));
     List<LiveFile> open = requireNonNull(byDoubt.get(true));
-    return new Removal(requireNonNull(byDoubt.get(false)), open.isEmpty() ? new RowPositions() : RowPositions.of(new FileRows(table, open, filter).toDataFrame(), table.schema()));
+    return new Removal(
+        requireNonNull(byDoubt.get(false)),
+        open.isEmpty()
+            ? new RowPositions()
+            : RowPositions.of(new FileRows(table, open, filter).toDataFrame(), table.schema()));
   }
 
   /** Commits this and the added files as one snapshot, unless what was read has changed. */
@@ -54,17 +62,24 @@ record Removal(List<LiveFile> wholeFiles, RowPositions positions) {
     }
     List<LiveFile> files = table.files();
     List<DeleteFile> deletes = writeDeletes(table, files);
-    Set<String> partlyDeleted = deletes.stream().map(DeleteFile::referencedDataFile).collect(toSet());
-    RowDelta delta = new SerializableDelta(table, read.filter()).validateDataFilesExist(partlyDeleted);
+    Set<String> partlyDeleted =
+        deletes.stream().map(DeleteFile::referencedDataFile).collect(toSet());
+    RowDelta delta =
+        new SerializableDelta(table, read.filter()).validateDataFilesExist(partlyDeleted);
     added.forEach(delta::addRows);
     deletes.forEach(delta::addDeletes);
-    Stream.concat(wholeFiles.stream(), positions.byFile().keySet().stream().map(files::get)).forEach(file -> {
-      file.ownDeletes().forEach(delta::removeDeletes);
-      if (!partlyDeleted.contains(file.data().location())) {
-        delta.removeRows(file.data());
-      }
-    });
-    Commits.orDiscard(delta::commit, () -> deletes.stream().map(DeleteFile::location).distinct().forEach(table.storage()::delete));
+    Stream.concat(wholeFiles.stream(), positions.byFile().keySet().stream().map(files::get))
+        .forEach(
+            file -> {
+              file.ownDeletes().forEach(delta::removeDeletes);
+              if (!partlyDeleted.contains(file.data().location())) {
+                delta.removeRows(file.data());
+              }
+            });
+    Commits.orDiscard(
+        delta::commit,
+        () ->
+            deletes.stream().map(DeleteFile::location).distinct().forEach(table.storage()::delete));
   }
 
   private List<DeleteFile> writeDeletes(IcebergTable table, List<LiveFile> files) {
@@ -72,18 +87,46 @@ record Removal(List<LiveFile> wholeFiles, RowPositions positions) {
       return List.of();
     }
     if (table.metadata().formatVersion() < 2) {
-      throw new UnsupportedOperationException("The table at " + table.location() + " has format version 1, which cannot delete single rows. Set the table property 'format-version' to '2' or '3'");
+      throw new UnsupportedOperationException(
+          "The table at "
+              + table.location()
+              + " has format version 1, which cannot delete single rows. Set the table property"
+              + " 'format-version' to '2' or '3'");
     }
     List<DeleteFileTask.Target> targets = new ArrayList<>();
-    positions.byFile().forEach((number, added) -> {
-      DataFile data = files.get(number).data();
-      targets.add(new DeleteFileTask.Target(data.copyWithoutStats(), table.metadata().spec(data.specId()), files.get(number).positionDeletes(), added));
-    });
-    WriteRequest parquet = TableSettings.parquet(DeleteFileTask.POSITION_FILE_COLUMNS, table.properties());
-    List<DeleteFileTask> tasks = new BinPacking.ListPacker<DeleteFileTask.Target>(ROWS_PER_TASK, 1, false)
-        .pack(targets, target -> Math.max(ROWS_PER_TASK / FILES_PER_TASK, target.positions().getLongCardinality())).stream()
-        .map(group -> new DeleteFileTask(table.location() + "/data", table.hasRowLineage(), parquet, List.copyOf(group)))
-        .toList();
-    return tasks.size() == 1 ? tasks.get(0).run() : NamedJob.run("Write delete files", tasks).stream().flatMap(List::stream).toList();
+    positions
+        .byFile()
+        .forEach(
+            (number, added) -> {
+              DataFile data = files.get(number).data();
+              targets.add(
+                  new DeleteFileTask.Target(
+                      data.copyWithoutStats(),
+                      table.metadata().spec(data.specId()),
+                      files.get(number).positionDeletes(),
+                      added));
+            });
+    WriteRequest parquet =
+        TableSettings.parquet(DeleteFileTask.POSITION_FILE_COLUMNS, table.properties());
+    List<DeleteFileTask> tasks =
+        new BinPacking.ListPacker<DeleteFileTask.Target>(ROWS_PER_TASK, 1, false)
+                .pack(
+                    targets,
+                    target ->
+                        Math.max(
+                            ROWS_PER_TASK / FILES_PER_TASK,
+                            target.positions().getLongCardinality()))
+                .stream()
+                .map(
+                    group ->
+                        new DeleteFileTask(
+                            table.location() + "/data",
+                            table.hasRowLineage(),
+                            parquet,
+                            List.copyOf(group)))
+                .toList();
+    return tasks.size() == 1
+        ? tasks.get(0).run()
+        : NamedJob.run("Write delete files", tasks).stream().flatMap(List::stream).toList();
   }
 }

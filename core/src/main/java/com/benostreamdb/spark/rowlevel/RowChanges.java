@@ -1,18 +1,19 @@
 package com.benostreamdb.spark.rowlevel;
 
-import org.apache.iceberg.AppendFiles;
-import com.benostreamdb.spark.iceberg.Commits;
-import java.util.function.Consumer;
-import org.apache.iceberg.DataFile;
-import java.util.function.Function;
-import com.benostreamdb.spark.iceberg.IcebergTable;
-import java.util.List;
-import com.benostreamdb.spark.iceberg.LiveFile;
-import java.util.Optional;
-import org.apache.iceberg.PartitionSpec;
 import com.benostreamdb.spark.api.Predicate;
+import com.benostreamdb.spark.iceberg.Commits;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.iceberg.LiveFile;
 import com.benostreamdb.spark.scan.QueryReads;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.util.StructLikeSet;
+
 /**
  * Commits the statements whose rows to remove follow from a filter, the partitions or the keys.
  *
@@ -39,29 +40,44 @@ public record RowChanges(IcebergTable table, Optional<QueryReads.Read> read) {
     PartitionSpec spec = table.metadata().spec();
     StructLikeSet written = StructLikeSet.create(spec.partitionType());
     added.forEach(file -> written.add(file.partition()));
-    replace(Predicate.Constant.TRUE, snapshot -> {
-      if (spec.isUnpartitioned()) {
-        return Removal.ofFiles(snapshot.files());
-      }
-      if (snapshot.files().stream().anyMatch(file -> file.data().specId() != spec.specId())) {
-        throw new UnsupportedOperationException("The table at " + table.location() + " has files of another partitioning, which a dynamic overwrite would miss. Overwrite by a filter, or overwrite the whole table once");
-      }
-      return Removal.ofFiles(snapshot.files().stream().filter(file -> written.contains(file.data().partition())).toList());
-    }, added);
+    replace(
+        Predicate.Constant.TRUE,
+        snapshot -> {
+          if (spec.isUnpartitioned()) {
+            return Removal.ofFiles(snapshot.files());
+          }
+          if (snapshot.files().stream().anyMatch(file -> file.data().specId() != spec.specId())) {
+            throw new UnsupportedOperationException(
+                "The table at "
+                    + table.location()
+                    + " has files of another partitioning, which a dynamic overwrite would miss."
+                    + " Overwrite by a filter, or overwrite the whole table once");
+          }
+          return Removal.ofFiles(
+              snapshot.files().stream()
+                  .filter(file -> written.contains(file.data().partition()))
+                  .toList());
+        },
+        added);
   }
 
   public void upsert(PrimaryKey key, List<DataFile> added) {
     if (!added.isEmpty()) {
       List<LiveFile> incoming = LiveFile.uncommitted(added);
       key.check(table, incoming);
-      replace(Predicate.Constant.TRUE, snapshot -> Removal.ofRows(key.rowsReplacedBy(snapshot, incoming)), added);
+      replace(
+          Predicate.Constant.TRUE,
+          snapshot -> Removal.ofRows(key.rowsReplacedBy(snapshot, incoming)),
+          added);
     }
   }
 
-  private void replace(Predicate examined, Function<IcebergTable, Removal> removal, List<DataFile> added) {
+  private void replace(
+      Predicate examined, Function<IcebergTable, Removal> removal, List<DataFile> added) {
     Consumer<QueryReads.Read> attempt = basis -> removal.apply(basis.table()).commit(basis, added);
     read.ifPresentOrElse(
         basis -> attempt.accept(basis.and(examined)),
-        () -> Commits.retrying(() -> attempt.accept(new QueryReads.Read(table.refresh(), examined))));
+        () ->
+            Commits.retrying(() -> attempt.accept(new QueryReads.Read(table.refresh(), examined))));
   }
 }

@@ -1,16 +1,17 @@
 package com.benostreamdb.spark.rowlevel;
 
+import com.benostreamdb.spark.iceberg.RowFields;
+import com.benostreamdb.spark.scan.QueryReads;
+import com.benostreamdb.spark.write.NewFiles;
+import com.benostreamdb.spark.write.TaskFiles;
+import com.benostreamdb.spark.write.WriteTarget;
+import java.util.List;
 import org.apache.spark.sql.connector.write.DeltaBatchWrite;
 import org.apache.spark.sql.connector.write.DeltaWrite;
 import org.apache.spark.sql.connector.write.DeltaWriterFactory;
-import java.util.List;
-import com.benostreamdb.spark.write.NewFiles;
 import org.apache.spark.sql.connector.write.PhysicalWriteInfo;
-import com.benostreamdb.spark.scan.QueryReads;
-import com.benostreamdb.spark.iceberg.RowFields;
-import com.benostreamdb.spark.write.TaskFiles;
-import com.benostreamdb.spark.write.WriteTarget;
 import org.apache.spark.sql.connector.write.WriterCommitMessage;
+
 /** Commits the new rows and the deleted positions of a row-level operation's tasks. */
 final class RowDeltaWrite extends NewFiles implements DeltaWrite, DeltaBatchWrite {
   private final QueryReads.Read read;
@@ -45,7 +46,8 @@ final class RowDeltaWrite extends NewFiles implements DeltaWrite, DeltaBatchWrit
   @Override
   public void commit(WriterCommitMessage[] messages) {
     List<DeltaTaskWriter.Result> tasks = messagesOf(messages, DeltaTaskWriter.Result.class);
-    Removal removal = Removal.ofRows(RowPositions.union(tasks.stream().map(task -> task.deleted).toList()));
+    Removal removal =
+        Removal.ofRows(RowPositions.union(tasks.stream().map(task -> task.deleted).toList()));
     commitFiles(filesOf(tasks), added -> removal.commit(read, added));
   }
 

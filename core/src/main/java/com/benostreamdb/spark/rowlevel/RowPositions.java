@@ -1,15 +1,16 @@
 package com.benostreamdb.spark.rowlevel;
 
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Encoders;
+import com.benostreamdb.spark.iceberg.RowFields;
 import java.util.List;
 import java.util.Map;
-import org.roaringbitmap.longlong.Roaring64NavigableMap;
-import org.apache.spark.sql.Row;
-import com.benostreamdb.spark.iceberg.RowFields;
+import java.util.TreeMap;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.util.SerializationUtil;
-import java.util.TreeMap;import org.apache.spark.api.java.function.MapPartitionsFunction;
+import org.apache.spark.api.java.function.MapPartitionsFunction;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Encoders;
+import org.apache.spark.sql.Row;
+import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
 /** Rows of a snapshot, as a bitmap of positions for each file number. */
 final class RowPositions {
@@ -17,18 +18,23 @@ final class RowPositions {
 
   /** Runs a job for the rows of a DataFrame that has the hidden columns of {@link FileRows}. */
   static RowPositions of(Dataset<Row> rows, Schema schema) {
-    MapPartitionsFunction<Row, byte[]> gather = ofTask -> {
-      RowPositions positions = new RowPositions();
-      ofTask.forEachRemaining(row -> positions.add(row.getInt(0), row.getLong(1)));
-      return List.of(positions.toBytes()).iterator();
-    };
-    return union(rows.select(RowFields.FILE_NUMBER.in(schema).name(), RowFields.POSITION.in(schema).name()).mapPartitions(gather, Encoders.BINARY()).collectAsList());
+    MapPartitionsFunction<Row, byte[]> gather =
+        ofTask -> {
+          RowPositions positions = new RowPositions();
+          ofTask.forEachRemaining(row -> positions.add(row.getInt(0), row.getLong(1)));
+          return List.of(positions.toBytes()).iterator();
+        };
+    return union(
+        rows.select(RowFields.FILE_NUMBER.in(schema).name(), RowFields.POSITION.in(schema).name())
+            .mapPartitions(gather, Encoders.BINARY())
+            .collectAsList());
   }
 
   static RowPositions union(List<byte[]> ofTasks) {
     RowPositions all = new RowPositions();
     for (byte[] bytes : ofTasks) {
-      SerializationUtil.<Map<Integer, Roaring64NavigableMap>>deserializeFromBytes(bytes).forEach((file, positions) -> all.inFile(file).or(positions));
+      SerializationUtil.<Map<Integer, Roaring64NavigableMap>>deserializeFromBytes(bytes)
+          .forEach((file, positions) -> all.inFile(file).or(positions));
     }
     return all;
   }

@@ -2,7 +2,6 @@ package com.benostreamdb.spark.scan;
 
 import com.benostreamdb.spark.api.BatchReader;
 import com.benostreamdb.spark.api.Column;
-import com.benostreamdb.spark.api.Predicate;
 import com.benostreamdb.spark.api.ScanRequest;
 import com.benostreamdb.spark.api.SearchRequest;
 import com.benostreamdb.spark.api.VectorQuery;
@@ -19,8 +18,7 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 
 /** Opens a task's native scan or search. */
-record BatchReaderFactory(
-    List<Column> columns,  @Nullable VectorQuery query, long cacheBytes)
+record BatchReaderFactory(List<Column> columns, @Nullable VectorQuery query, long cacheBytes)
     implements PartitionReaderFactory {
   @Override
   public boolean supportColumnarReads(InputPartition partition) {

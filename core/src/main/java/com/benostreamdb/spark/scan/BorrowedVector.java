@@ -1,6 +1,5 @@
 package com.benostreamdb.spark.scan;
 
-import org.jspecify.annotations.Nullable;
 import com.benostreamdb.spark.api.Column;
 import com.benostreamdb.spark.api.ColumnType;
 import org.apache.arrow.vector.ValueVector;
@@ -10,6 +9,7 @@ import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarArray;
 import org.apache.spark.sql.vectorized.ColumnarMap;
 import org.apache.spark.unsafe.types.UTF8String;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A vector that is valid until the next batch. Spark closes an {@link ArrowColumnVector} after each
@@ -18,9 +18,11 @@ import org.apache.spark.unsafe.types.UTF8String;
 class BorrowedVector extends ColumnVector {
   private final ArrowColumnVector arrow;
 
-  BorrowedVector(ValueVector vector) { this(new ArrowColumnVector(vector)); }
+  BorrowedVector(ValueVector vector) {
+    this(new ArrowColumnVector(vector));
+  }
 
-private BorrowedVector(ArrowColumnVector arrow) {
+  private BorrowedVector(ArrowColumnVector arrow) {
     super(arrow.dataType());
     this.arrow = arrow;
   }
@@ -34,10 +36,11 @@ private BorrowedVector(ArrowColumnVector arrow) {
   }
 
   static ColumnVector of(ValueVector vector) {
-    return FlatVector.canRead(vector) ? new FlatVector(vector) : new BorrowedVector(vector); }
+    return FlatVector.canRead(vector) ? new FlatVector(vector) : new BorrowedVector(vector);
+  }
 
-/** Called whenever the Arrow vector has taken another batch. */
-void nextBatch() {}
+  /** Called whenever the Arrow vector has taken another batch. */
+  void nextBatch() {}
 
   @Override
   public void close() {}

@@ -1,8 +1,8 @@
 package com.benostreamdb.spark.scan;
 
-import java.time.Duration;
 import com.benostreamdb.spark.api.BatchReader;
 import com.benostreamdb.spark.api.ScanMetrics;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
 import org.apache.arrow.vector.ValueVector;
@@ -10,7 +10,6 @@ import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 import org.apache.spark.sql.connector.read.PartitionReader;
 import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -20,36 +19,40 @@ final class ColumnarReader implements PartitionReader<ColumnarBatch> {
 
   private static final Duration FEEDER_PATIENCE = Duration.ofMinutes(5);
 
-private final BatchReader reader;
+  private final BatchReader reader;
   private final ColumnarBatch batch;
 
-private volatile Thread readingThread = Thread.currentThread();
-private ScanMetrics metrics = new ScanMetrics(0, 0, 0, 0, 0, 0, List.of());
+  private volatile Thread readingThread = Thread.currentThread();
+  private ScanMetrics metrics = new ScanMetrics(0, 0, 0, 0, 0, 0, List.of());
 
   ColumnarReader(BatchReader reader, Function<ValueVector, ColumnVector> wrap) {
     this.reader = reader;
-    this.batch = new ColumnarBatch(reader.vectors().stream().map(wrap).toArray(ColumnVector[]::new));
+    this.batch =
+        new ColumnarBatch(reader.vectors().stream().map(wrap).toArray(ColumnVector[]::new));
   }
 
   @Override
   public boolean next() {
     readingThread = Thread.currentThread();
-boolean found = reader.next();
+    boolean found = reader.next();
     ScanMetrics latest = reader.metrics();
     latest.warnings().stream()
         .skip(metrics.warnings().size())
         .forEach(warning -> LOG.warn("{}", warning));
     metrics = latest;
-batch.setNumRows(reader.rowCount());
-for (int i = 0; i < batch.numCols(); i++) { if (batch.column(i) instanceof BorrowedVector borrowed) { borrowed.nextBatch(); } }
+    batch.setNumRows(reader.rowCount());
+    for (int i = 0; i < batch.numCols(); i++) {
+      if (batch.column(i) instanceof BorrowedVector borrowed) {
+        borrowed.nextBatch();
+      }
+    }
     return found;
   }
 
   @Override
   public ColumnarBatch get() {
-    
 
-return batch;
+    return batch;
   }
 
   @Override
@@ -58,13 +61,23 @@ return batch;
   }
 
   /** Spark 3.5 feeds a Python UDF from a second thread, which may still be reading the batch. */
-@Override public void close() {
-Thread feeder = readingThread;
-if (feeder.equals(Thread.currentThread()) || !feeder.isAlive()) { reader.close(); return; }
-Thread closer = new Thread(() -> closeAfter(feeder), "Close a scan after " + feeder.getName());
-closer.setDaemon(true);
-closer.start(); }
+  @Override
+  public void close() {
+    Thread feeder = readingThread;
+    if (feeder.equals(Thread.currentThread()) || !feeder.isAlive()) {
+      reader.close();
+      return;
+    }
+    Thread closer = new Thread(() -> closeAfter(feeder), "Close a scan after " + feeder.getName());
+    closer.setDaemon(true);
+    closer.start();
+  }
 
-private void closeAfter(Thread feeder) {
-try (reader) { feeder.join(FEEDER_PATIENCE.toMillis()); } catch (InterruptedException e) { Thread.currentThread().interrupt(); } }
+  private void closeAfter(Thread feeder) {
+    try (reader) {
+      feeder.join(FEEDER_PATIENCE.toMillis());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
 }

@@ -1,11 +1,12 @@
 package com.benostreamdb.spark.scan;
 
-import org.apache.iceberg.types.Conversions;
-import org.apache.iceberg.DataFile;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import com.benostreamdb.spark.types.TableField;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.types.Conversions;
+import org.jspecify.annotations.Nullable;
+
 /** Reads a column's statistics from a manifest entry, which may lack any of them. */
 final class FileFigures {
   private FileFigures() {}
@@ -19,7 +20,8 @@ final class FileFigures {
   }
 
   static Optional<Object> bound(DataFile file, TableField field, boolean upper) {
-    return figure(upper ? file.upperBounds() : file.lowerBounds(), field).map(bytes -> Conversions.fromByteBuffer(field.field().type(), bytes));
+    return figure(upper ? file.upperBounds() : file.lowerBounds(), field)
+        .map(bytes -> Conversions.fromByteBuffer(field.field().type(), bytes));
   }
 
   private static <T> Optional<T> figure(@Nullable Map<Integer, T> byField, TableField field) {

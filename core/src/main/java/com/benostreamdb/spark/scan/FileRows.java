@@ -1,25 +1,30 @@
 package com.benostreamdb.spark.scan;
 
-import org.apache.spark.sql.util.CaseInsensitiveStringMap;
-import org.apache.spark.sql.Dataset;
-import com.benostreamdb.spark.iceberg.IcebergTable;
-import java.util.List;
-import com.benostreamdb.spark.iceberg.LiveFile;
 import com.benostreamdb.spark.api.Predicate;
-import org.apache.spark.sql.Row;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.iceberg.LiveFile;
 import com.benostreamdb.spark.iceberg.RowFields;
-import org.apache.spark.sql.connector.read.ScanBuilder;
-import java.util.Set;
 import com.benostreamdb.spark.shim.Shims;
-import org.apache.spark.sql.SparkSession;
 import com.benostreamdb.spark.types.SparkTypes;
-import org.apache.spark.sql.types.StructType;
+import java.util.List;
+import java.util.Set;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.SupportsRead;
-import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.catalog.Table;
-/** The rows of chosen files as a DataFrame, for the jobs that check keys and find rows to delete. */
-public record FileRows(IcebergTable table, List<LiveFile> files, Predicate filter) implements Table, SupportsRead {
-  private static final List<RowFields> IDENTITY = List.of(RowFields.FILE_NUMBER, RowFields.POSITION);
+import org.apache.spark.sql.connector.catalog.TableCapability;
+import org.apache.spark.sql.connector.read.ScanBuilder;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+
+/**
+ * The rows of chosen files as a DataFrame, for the jobs that check keys and find rows to delete.
+ */
+public record FileRows(IcebergTable table, List<LiveFile> files, Predicate filter)
+    implements Table, SupportsRead {
+  private static final List<RowFields> IDENTITY =
+      List.of(RowFields.FILE_NUMBER, RowFields.POSITION);
 
   /** The table's columns, and then each row's file number and position. */
   public Dataset<Row> toDataFrame() {
@@ -43,7 +48,8 @@ public record FileRows(IcebergTable table, List<LiveFile> files, Predicate filte
 
   @Override
   public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
-    return new TableScanBuilder(table, options, /* takesRuntimeFilters= */ false, read -> {}).restrictedTo(files, filter, schema());
+    return new TableScanBuilder(table, options, /* takesRuntimeFilters= */ false, read -> {})
+        .restrictedTo(files, filter, schema());
   }
 
   @Override

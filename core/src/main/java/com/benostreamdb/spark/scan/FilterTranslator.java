@@ -1,6 +1,5 @@
 package com.benostreamdb.spark.scan;
 
-import java.util.stream.Stream;
 import com.benostreamdb.spark.api.Literal;
 import com.benostreamdb.spark.api.Predicate;
 import com.benostreamdb.spark.types.TableField;
@@ -12,6 +11,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.spark.sql.connector.expressions.Expression;
 import org.apache.spark.sql.connector.expressions.GeneralScalarExpression;
@@ -51,12 +51,21 @@ public final class FilterTranslator {
 
   private final Schema schema;
 
-  public FilterTranslator(Schema schema) { this.schema = schema; }
+  public FilterTranslator(Schema schema) {
+    this.schema = schema;
+  }
 
-/** Their conjunction, if the engine can decide them all. */
-public Optional<Predicate> translateAll(Expression[] filters) {
-List<Predicate> operands = Stream.concat(Stream.of(Predicate.Constant.TRUE), Arrays.stream(filters).flatMap(filter -> translate(filter).stream())).toList();
-return operands.size() > filters.length ? Optional.of(new Predicate.And(operands)) : Optional.empty(); }
+  /** Their conjunction, if the engine can decide them all. */
+  public Optional<Predicate> translateAll(Expression[] filters) {
+    List<Predicate> operands =
+        Stream.concat(
+                Stream.of(Predicate.Constant.TRUE),
+                Arrays.stream(filters).flatMap(filter -> translate(filter).stream()))
+            .toList();
+    return operands.size() > filters.length
+        ? Optional.of(new Predicate.And(operands))
+        : Optional.empty();
+  }
 
   Optional<Predicate> translate(Expression filter) {
     return translate(filter, 0);

@@ -1,10 +1,11 @@
 package com.benostreamdb.spark.scan;
 
 import org.apache.arrow.vector.BaseFixedWidthVector;
-import org.jspecify.annotations.Nullable;
-import org.apache.spark.unsafe.types.UTF8String;
 import org.apache.arrow.vector.ValueVector;
-import org.apache.arrow.vector.VarCharVector;import org.apache.spark.unsafe.Platform;
+import org.apache.arrow.vector.VarCharVector;
+import org.apache.spark.unsafe.Platform;
+import org.apache.spark.unsafe.types.UTF8String;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads numbers and strings straight from Arrow's buffers. Arrow's own accessors check bounds and

@@ -1,18 +1,18 @@
 package com.benostreamdb.spark.scan;
 
-import java.util.stream.Stream;
-import java.util.Arrays;
-import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import java.util.HashMap;
-import java.util.stream.IntStream;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.analysis.NamedRelation;
-import org.apache.spark.sql.catalyst.rules.Rule;
-import org.apache.spark.sql.connector.catalog.SupportsRead;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.connector.catalog.SupportsRead;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+
 /**
  * Tells our scans that they feed a join. Spark derives a runtime filter only from a side that still
  * shows a Filter, so such a scan leaves one to Spark as well.
@@ -35,13 +35,25 @@ public final class MarkJoinInputs extends Rule<LogicalPlan> {
       return plan.mapChildren(this::markInput);
     }
     // A relation's constructor differs between Spark versions, so it is copied by its parts.
-return isOurs(plan) ? plan.makeCopy(partsOf(plan).map(part -> part instanceof CaseInsensitiveStringMap options ? marked(options) : part).toArray()) : apply(plan); }
+    return isOurs(plan)
+        ? plan.makeCopy(
+            partsOf(plan)
+                .map(
+                    part ->
+                        part instanceof CaseInsensitiveStringMap options ? marked(options) : part)
+                .toArray())
+        : apply(plan);
+  }
 
-public static boolean isOurs(LogicalPlan plan) { return plan instanceof NamedRelation && partsOf(plan).anyMatch(Markable.class::isInstance); }
+  public static boolean isOurs(LogicalPlan plan) {
+    return plan instanceof NamedRelation && partsOf(plan).anyMatch(Markable.class::isInstance);
+  }
 
-private static Stream<Object> partsOf(LogicalPlan plan) { return IntStream.range(0, plan.productArity()).mapToObj(plan::productElement); }
+  private static Stream<Object> partsOf(LogicalPlan plan) {
+    return IntStream.range(0, plan.productArity()).mapToObj(plan::productElement);
+  }
 
-private static CaseInsensitiveStringMap marked(CaseInsensitiveStringMap options) {
+  private static CaseInsensitiveStringMap marked(CaseInsensitiveStringMap options) {
     Map<String, String> marked = new HashMap<>(options.asCaseSensitiveMap());
     marked.put(OPTION, "true");
     return new CaseInsensitiveStringMap(marked);

@@ -1,19 +1,20 @@
 package com.benostreamdb.spark.scan;
 
+import com.benostreamdb.spark.api.Predicate;
+import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import org.apache.spark.sql.util.CaseInsensitiveStringMap;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import com.benostreamdb.spark.iceberg.IcebergTable;
 import java.util.List;
 import java.util.Map;
-import scala.Option;
 import java.util.Optional;
-import com.benostreamdb.spark.api.Predicate;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
 import org.apache.spark.sql.catalyst.QueryPlanningTracker;
 import org.apache.spark.sql.connector.read.ScanBuilder;
-import java.util.function.Supplier;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import scala.Option;
+
 /** Gives all scans of a table in one query the same snapshot, and remembers what they read. */
 public final class QueryReads {
   /** The rows of a snapshot on which a statement depends. */
@@ -23,12 +24,15 @@ public final class QueryReads {
     }
   }
 
-  /** A DataFrame lends its tracker to each of its writes, which the last optimization tells apart. */
+  /**
+   * A DataFrame lends its tracker to each of its writes, which the last optimization tells apart.
+   */
   private record Key(Optional<Long> lastOptimizedAt, String location, String uuid) {}
 
   private record Pin(IcebergTable table, List<Predicate> filters) {}
 
-  private static final Cache<QueryPlanningTracker, Map<Key, Pin>> BY_QUERY = Caffeine.newBuilder().weakKeys().executor(Runnable::run).build();
+  private static final Cache<QueryPlanningTracker, Map<Key, Pin>> BY_QUERY =
+      Caffeine.newBuilder().weakKeys().executor(Runnable::run).build();
 
   private QueryReads() {}
 
@@ -38,18 +42,26 @@ public final class QueryReads {
   }
 
   /** A scan of the table's latest rows, which counts among what the query has read. */
-  public static ScanBuilder scanLatest(IcebergTable loaded, CaseInsensitiveStringMap options, boolean takesRuntimeFilters) {
+  public static ScanBuilder scanLatest(
+      IcebergTable loaded, CaseInsensitiveStringMap options, boolean takesRuntimeFilters) {
     Pin pin = pinOf(loaded);
     IcebergTable table = loaded.withRowsOf(pin.table());
     // A filter under other columns would mean something else to the commit.
     boolean sameColumns = table.schema().sameSchema(table.metadata().schema());
-    return new TableScanBuilder(table, options, takesRuntimeFilters, filter -> pin.filters().add(sameColumns ? filter : Predicate.Constant.TRUE));
+    return new TableScanBuilder(
+        table,
+        options,
+        takesRuntimeFilters,
+        filter -> pin.filters().add(sameColumns ? filter : Predicate.Constant.TRUE));
   }
 
   /** What the query has read of the table. Spark plans a statement's scans before its write. */
   public static Optional<Read> of(IcebergTable loaded) {
     Pin pin = pinOf(loaded);
-    return pin.filters().isEmpty() ? Optional.empty() : Optional.of(new Read(loaded.withRowsOf(pin.table()), new Predicate.Or(List.copyOf(pin.filters()))));
+    return pin.filters().isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            new Read(loaded.withRowsOf(pin.table()), new Predicate.Or(List.copyOf(pin.filters()))));
   }
 
   private static Pin pinOf(IcebergTable loaded) {
@@ -58,8 +70,13 @@ public final class QueryReads {
     if (query.isEmpty()) {
       return fresh.get();
     }
-    Option<QueryPlanningTracker.PhaseSummary> last = query.get().phases().get(QueryPlanningTracker.OPTIMIZATION());
-    Key key = new Key(last.isEmpty() ? Optional.empty() : Optional.of(last.get().endTimeMs()), loaded.location(), loaded.uuid());
+    Option<QueryPlanningTracker.PhaseSummary> last =
+        query.get().phases().get(QueryPlanningTracker.OPTIMIZATION());
+    Key key =
+        new Key(
+            last.isEmpty() ? Optional.empty() : Optional.of(last.get().endTimeMs()),
+            loaded.location(),
+            loaded.uuid());
     Map<Key, Pin> pins = BY_QUERY.get(query.get(), tracker -> new ConcurrentHashMap<>());
     pins.keySet().removeIf(earlier -> !earlier.lastOptimizedAt().equals(key.lastOptimizedAt()));
     return pins.computeIfAbsent(key, absent -> fresh.get());

@@ -1,19 +1,20 @@
 package com.benostreamdb.spark.scan;
 
-import org.apache.iceberg.types.Comparators;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.iceberg.LiveFile;
+import com.benostreamdb.spark.types.SparkValues;
+import com.benostreamdb.spark.types.TableField;
 import java.util.Arrays;
 import java.util.Comparator;
-import org.apache.iceberg.DataFile;
-import com.benostreamdb.spark.iceberg.IcebergTable;
 import java.util.List;
-import com.benostreamdb.spark.iceberg.LiveFile;
-import org.apache.spark.sql.connector.expressions.NamedReference;
-import com.benostreamdb.spark.types.SparkValues;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.connector.read.SupportsRuntimeV2Filtering;
-import com.benostreamdb.spark.types.TableField;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.types.Comparators;
 import org.apache.spark.sql.connector.expressions.Expressions;
+import org.apache.spark.sql.connector.expressions.NamedReference;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
+import org.apache.spark.sql.connector.read.SupportsRuntimeV2Filtering;
+import org.apache.spark.sql.types.StructType;
+
 /** A scan that a join can narrow, once it knows the keys of its other side. */
 final class RuntimeFilteredScan extends TableScan implements SupportsRuntimeV2Filtering {
   private ScanPlan narrowed;
@@ -35,7 +36,10 @@ final class RuntimeFilteredScan extends TableScan implements SupportsRuntimeV2Fi
     return Arrays.stream(readSchema().fieldNames())
         .flatMap(name -> TableField.named(table.schema(), name).stream())
         .filter(column -> SparkValues.isPlain(column.field().type()))
-        .filter(column -> !table.metadata().spec().getFieldsBySourceId(column.id()).isEmpty() || isClusteredBy(column))
+        .filter(
+            column ->
+                !table.metadata().spec().getFieldsBySourceId(column.id()).isEmpty()
+                    || isClusteredBy(column))
         .map(column -> Expressions.column(column.sqlName()))
         .toArray(NamedReference[]::new);
   }
@@ -44,7 +48,12 @@ final class RuntimeFilteredScan extends TableScan implements SupportsRuntimeV2Fi
   public void filter(Predicate[] predicates) {
     ScanPlan.Request request = super.plan().request();
     FilterTranslator translator = new FilterTranslator(request.table().schema());
-    narrowed = ScanPlan.of(request.filteredBy(Arrays.stream(predicates).flatMap(predicate -> translator.translate(predicate).stream()).toList()));
+    narrowed =
+        ScanPlan.of(
+            request.filteredBy(
+                Arrays.stream(predicates)
+                    .flatMap(predicate -> translator.translate(predicate).stream())
+                    .toList()));
   }
 
   /** Takes the first and last file for all of them. */
@@ -61,7 +70,10 @@ final class RuntimeFilteredScan extends TableScan implements SupportsRuntimeV2Fi
   private static boolean isBelow(TableField column, DataFile low, DataFile high) {
     Comparator<Object> order = Comparators.forType(column.field().type().asPrimitiveType());
     return FileFigures.bound(low, column, /* upper= */ true)
-        .flatMap(top -> FileFigures.bound(high, column, /* upper= */ false).map(bottom -> order.compare(top, bottom) < 0))
+        .flatMap(
+            top ->
+                FileFigures.bound(high, column, /* upper= */ false)
+                    .map(bottom -> order.compare(top, bottom) < 0))
         .orElse(false);
   }
 }

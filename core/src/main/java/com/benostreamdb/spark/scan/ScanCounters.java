@@ -1,10 +1,10 @@
 package com.benostreamdb.spark.scan;
 
-import org.apache.iceberg.DataFile;
-import java.util.List;
-import com.benostreamdb.spark.iceberg.LiveFile;
-import java.util.function.ToLongFunction;
 import com.benostreamdb.spark.api.ScanMetrics;
+import com.benostreamdb.spark.iceberg.LiveFile;
+import java.util.List;
+import java.util.function.ToLongFunction;
+import org.apache.iceberg.DataFile;
 import org.apache.spark.sql.connector.metric.CustomMetric;
 import org.apache.spark.sql.connector.metric.CustomSumMetric;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
@@ -19,7 +19,12 @@ public final class ScanCounters {
 
   static CustomMetric[] declared() {
     return new CustomMetric[] {
-      new FilesRead(), new FilesSkipped(), new RowsRead(), new RowsSkipped(), new BytesRead(), new BytesSkipped(),
+      new FilesRead(),
+      new FilesSkipped(),
+      new RowsRead(),
+      new RowsSkipped(),
+      new BytesRead(),
+      new BytesSkipped(),
       new RowGroupsSkipped(),
       new RowsSkippedByPages(),
       new SegmentsSearched(),
@@ -28,12 +33,22 @@ public final class ScanCounters {
   }
 
   static CustomTaskMetric[] ofDriver(List<LiveFile> all, List<LiveFile> read) {
-ToLongFunction<ToLongFunction<DataFile>> skipped = figure -> all.stream().map(LiveFile::data).mapToLong(figure).sum() - read.stream().map(LiveFile::data).mapToLong(figure).sum();
-return new CustomTaskMetric[] {new FilesRead().at(read.size()), new FilesSkipped().at(all.size() - read.size()), new RowsSkipped().at(skipped.applyAsLong(DataFile::recordCount)), new BytesSkipped().at(skipped.applyAsLong(DataFile::fileSizeInBytes))}; }
-
-static CustomTaskMetric[] ofTask(ScanMetrics metrics) {
+    ToLongFunction<ToLongFunction<DataFile>> skipped =
+        figure ->
+            all.stream().map(LiveFile::data).mapToLong(figure).sum()
+                - read.stream().map(LiveFile::data).mapToLong(figure).sum();
     return new CustomTaskMetric[] {
-      new RowsRead().at(metrics.rowsRead()), new BytesRead().at(metrics.bytesRead()),
+      new FilesRead().at(read.size()),
+      new FilesSkipped().at(all.size() - read.size()),
+      new RowsSkipped().at(skipped.applyAsLong(DataFile::recordCount)),
+      new BytesSkipped().at(skipped.applyAsLong(DataFile::fileSizeInBytes))
+    };
+  }
+
+  static CustomTaskMetric[] ofTask(ScanMetrics metrics) {
+    return new CustomTaskMetric[] {
+      new RowsRead().at(metrics.rowsRead()),
+      new BytesRead().at(metrics.bytesRead()),
       new RowGroupsSkipped().at(metrics.rowGroupsSkipped()),
       new RowsSkippedByPages().at(metrics.rowsSkippedByPages()),
       new SegmentsSearched().at(metrics.segmentsSearched()),
@@ -65,15 +80,31 @@ static CustomTaskMetric[] ofTask(ScanMetrics metrics) {
     }
   }
 
-  public static final class FilesRead extends Counter { public FilesRead() { super("filesRead", "files read"); } }
+  public static final class FilesRead extends Counter {
+    public FilesRead() {
+      super("filesRead", "files read");
+    }
+  }
 
-public static final class RowsRead extends Counter { public RowsRead() { super("rowsRead", "rows read"); } }
+  public static final class RowsRead extends Counter {
+    public RowsRead() {
+      super("rowsRead", "rows read");
+    }
+  }
 
-public static final class RowsSkipped extends Counter { public RowsSkipped() { super("rowsSkipped", "rows in skipped files"); } }
+  public static final class RowsSkipped extends Counter {
+    public RowsSkipped() {
+      super("rowsSkipped", "rows in skipped files");
+    }
+  }
 
-public static final class BytesSkipped extends Counter { public BytesSkipped() { super("bytesSkipped", "bytes in skipped files"); } }
+  public static final class BytesSkipped extends Counter {
+    public BytesSkipped() {
+      super("bytesSkipped", "bytes in skipped files");
+    }
+  }
 
-public static final class FilesSkipped extends Counter {
+  public static final class FilesSkipped extends Counter {
     public FilesSkipped() {
       super("filesSkipped", "files skipped");
     }

@@ -1,14 +1,21 @@
 package com.benostreamdb.spark.scan;
 
 import com.benostreamdb.spark.api.FileSlice;
-import org.apache.spark.sql.connector.read.InputPartition;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import com.benostreamdb.spark.api.Predicate;
 import com.benostreamdb.spark.api.SearchRequest;
 import com.benostreamdb.spark.api.TableContext;
+import java.util.List;
+import org.apache.spark.sql.connector.read.InputPartition;
+import org.jspecify.annotations.Nullable;
+
 /** One task's work: segments to search, and rows to scan. */
-record ScanPartition(List<SearchRequest.SegmentSearch> segments, List<FileSlice> slices, @Nullable Predicate filter, TableContext context, List<String> executors) implements InputPartition {
+record ScanPartition(
+    List<SearchRequest.SegmentSearch> segments,
+    List<FileSlice> slices,
+    @Nullable Predicate filter,
+    TableContext context,
+    List<String> executors)
+    implements InputPartition {
   @Override
   public String[] preferredLocations() {
     return executors.toArray(String[]::new);

@@ -1,22 +1,24 @@
 package com.benostreamdb.spark.scan;
 
-import java.util.ArrayList;
-import com.benostreamdb.spark.index.Coverage;
-import com.benostreamdb.spark.task.ExecutorAffinity;
-import com.benostreamdb.spark.api.FileSlice;
-import java.util.HashMap;
-import java.util.List;
-import com.benostreamdb.spark.iceberg.LiveFile;
-import java.util.Map;
-import org.apache.spark.sql.internal.SQLConf;
-import com.benostreamdb.spark.api.SearchRequest;
-import com.benostreamdb.spark.task.Slices;
-import org.apache.spark.SparkContext;
-import org.apache.spark.sql.SparkSession;
-import com.benostreamdb.spark.iceberg.TableContexts;
-import java.util.function.ToDoubleFunction;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
+
+import com.benostreamdb.spark.api.FileSlice;
+import com.benostreamdb.spark.api.SearchRequest;
+import com.benostreamdb.spark.iceberg.LiveFile;
+import com.benostreamdb.spark.iceberg.TableContexts;
+import com.benostreamdb.spark.index.Coverage;
+import com.benostreamdb.spark.task.ExecutorAffinity;
+import com.benostreamdb.spark.task.Slices;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.ToDoubleFunction;
+import org.apache.spark.SparkContext;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.internal.SQLConf;
+
 /** Divides a scan into tasks. */
 final class ScanPartitions {
   /** Starting a task costs about as much as searching this many segments. */
@@ -30,19 +32,37 @@ final class ScanPartitions {
   ScanPartitions(ScanPlan.Request request, List<LiveFile> files) {
     this.request = request;
     this.contexts = new TableContexts(request.table(), files);
-    files.stream().map(LiveFile::data).forEach(file -> bytesPerRow.put(file.location(), (double) file.fileSizeInBytes() / file.recordCount()));
+    files.stream()
+        .map(LiveFile::data)
+        .forEach(
+            file ->
+                bytesPerRow.put(
+                    file.location(), (double) file.fileSizeInBytes() / file.recordCount()));
   }
 
   List<ScanPartition> divide(List<FileSlice> rows) {
-    Coverage coverage = request.index().map(index -> Coverage.of(index.segments(), rows)).orElseGet(() -> new Coverage(List.of(), rows));
+    Coverage coverage =
+        request
+            .index()
+            .map(index -> Coverage.of(index.segments(), rows))
+            .orElseGet(() -> new Coverage(List.of(), rows));
     List<ScanPartition> tasks = searches(coverage.segments());
     ToDoubleFunction<FileSlice> rowBytes = slice -> requireNonNull(bytesPerRow.get(slice.path()));
-    double bytes = coverage.uncovered().stream().mapToDouble(slice -> slice.rowCount() * rowBytes.applyAsDouble(slice)).sum();
+    double bytes =
+        coverage.uncovered().stream()
+            .mapToDouble(slice -> slice.rowCount() * rowBytes.applyAsDouble(slice))
+            .sum();
     // Sized by the settings that Spark uses for its own files.
     SQLConf conf = SQLConf.get();
     if (tasks.isEmpty() || bytes > (double) conf.filesOpenCostInBytes()) {
-      double perTask = Math.min((double) conf.filesMaxPartitionBytes(), Math.max((double) conf.filesOpenCostInBytes(), Math.ceil(bytes / context.defaultParallelism())));
-      Slices.divide(coverage.uncovered(), rowBytes, perTask).forEach(slices -> tasks.add(task(List.of(), slices, List.of())));
+      double perTask =
+          Math.min(
+              (double) conf.filesMaxPartitionBytes(),
+              Math.max(
+                  (double) conf.filesOpenCostInBytes(),
+                  Math.ceil(bytes / context.defaultParallelism())));
+      Slices.divide(coverage.uncovered(), rowBytes, perTask)
+          .forEach(slices -> tasks.add(task(List.of(), slices, List.of())));
     } else if (!coverage.uncovered().isEmpty()) {
       tasks.set(0, task(tasks.get(0).segments(), coverage.uncovered(), tasks.get(0).executors()));
     }
@@ -53,18 +73,29 @@ final class ScanPartitions {
     List<ScanPartition> tasks = new ArrayList<>();
     if (!segments.isEmpty()) {
       ExecutorAffinity affinity = new ExecutorAffinity(context);
-      segments.stream().collect(groupingBy(segment -> affinity.preferredFor(segment.path()))).forEach((executors, held) -> {
-        for (int first = 0; first < held.size(); first += SEGMENTS_PER_TASK) {
-          tasks.add(task(List.copyOf(held.subList(first, Math.min(held.size(), first + SEGMENTS_PER_TASK))), List.of(), executors));
-        }
-      });
+      segments.stream()
+          .collect(groupingBy(segment -> affinity.preferredFor(segment.path())))
+          .forEach(
+              (executors, held) -> {
+                for (int first = 0; first < held.size(); first += SEGMENTS_PER_TASK) {
+                  tasks.add(
+                      task(
+                          List.copyOf(
+                              held.subList(
+                                  first, Math.min(held.size(), first + SEGMENTS_PER_TASK))),
+                          List.of(),
+                          executors));
+                }
+              });
     }
     return tasks;
   }
 
-  private ScanPartition task(List<SearchRequest.SegmentSearch> segments, List<FileSlice> slices, List<String> executors) {
+  private ScanPartition task(
+      List<SearchRequest.SegmentSearch> segments, List<FileSlice> slices, List<String> executors) {
     List<FileSlice> read = new ArrayList<>(slices);
     segments.forEach(segment -> segment.parts().forEach(part -> read.add(part.slice())));
-    return new ScanPartition(segments, slices, request.filter().orElse(null), contexts.of(read), executors);
+    return new ScanPartition(
+        segments, slices, request.filter().orElse(null), contexts.of(read), executors);
   }
 }

@@ -1,25 +1,35 @@
 package com.benostreamdb.spark.scan;
 
-import java.util.ArrayList;
-import com.benostreamdb.spark.iceberg.FilePruner;
 import com.benostreamdb.spark.api.FileSlice;
+import com.benostreamdb.spark.api.Predicate;
+import com.benostreamdb.spark.api.VectorQuery;
+import com.benostreamdb.spark.iceberg.FilePruner;
 import com.benostreamdb.spark.iceberg.IcebergTable;
-import com.benostreamdb.spark.index.Index;
-import java.util.List;
 import com.benostreamdb.spark.iceberg.LiveFile;
+import com.benostreamdb.spark.index.Index;
+import com.benostreamdb.spark.search.VectorSearch;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
-import com.benostreamdb.spark.api.Predicate;
 import java.util.stream.Stream;
-import com.benostreamdb.spark.api.VectorQuery;
-import com.benostreamdb.spark.search.VectorSearch;
+
 /** The files that a read needs, and its tasks. */
-record ScanPlan(Request request, List<LiveFile> files, Optional<VectorQuery> query, List<ScanPartition> partitions) {
+record ScanPlan(
+    Request request,
+    List<LiveFile> files,
+    Optional<VectorQuery> query,
+    List<ScanPartition> partitions) {
   /** A task holds this many rows in memory at most, to sort them. */
   private static final int MAX_SORTED_ROWS = 10_000;
 
   /** What was pushed into a read of the {@code candidates}. */
-  record Request(IcebergTable table, List<LiveFile> candidates, List<Predicate> filters, Optional<VectorSearch> search, OptionalInt limit) {
+  record Request(
+      IcebergTable table,
+      List<LiveFile> candidates,
+      List<Predicate> filters,
+      Optional<VectorSearch> search,
+      OptionalInt limit) {
     Optional<Predicate> filter() {
       return filters.isEmpty() ? Optional.empty() : Optional.of(new Predicate.And(filters));
     }
@@ -29,28 +39,47 @@ record ScanPlan(Request request, List<LiveFile> files, Optional<VectorQuery> que
     }
 
     Request filteredBy(List<Predicate> more) {
-      return new Request(table, candidates, Stream.concat(filters.stream(), more.stream()).toList(), search, limit);
+      return new Request(
+          table,
+          candidates,
+          Stream.concat(filters.stream(), more.stream()).toList(),
+          search,
+          limit);
     }
 
     List<LiveFile> matchingFiles() {
-      return filter().map(filter -> FilePruner.mayMatch(table, filter).keptOf(candidates)).orElse(candidates);
+      return filter()
+          .map(filter -> FilePruner.mayMatch(table, filter).keptOf(candidates))
+          .orElse(candidates);
     }
 
     boolean passesEveryRowOf(List<LiveFile> files) {
-      return filter().map(filter -> FilePruner.mayNotMatch(table, filter).keptOf(files).isEmpty()).orElse(true);
+      return filter()
+          .map(filter -> FilePruner.mayNotMatch(table, filter).keptOf(files).isEmpty())
+          .orElse(true);
     }
   }
 
-  /** A search that takes one task sorts its rows itself, which spares Spark a sort and the vectors. */
+  /**
+   * A search that takes one task sorts its rows itself, which spares Spark a sort and the vectors.
+   */
   static ScanPlan of(Request request) {
     List<LiveFile> matching = request.matchingFiles();
-    List<FileSlice> rows = request.limit().isPresent() && request.passesEveryRowOf(matching)
-        ? enoughFor(request.limit().getAsInt(), matching)
-        : matching.stream().map(LiveFile::rows).toList();
+    List<FileSlice> rows =
+        request.limit().isPresent() && request.passesEveryRowOf(matching)
+            ? enoughFor(request.limit().getAsInt(), matching)
+            : matching.stream().map(LiveFile::rows).toList();
     List<LiveFile> files = matching.subList(0, rows.size());
     List<ScanPartition> partitions = new ScanPartitions(request, files).divide(rows);
-    Optional<VectorQuery> query = request.search().map(VectorSearch::query)
-        .map(asked -> partitions.size() == 1 && !asked.keepTies() && asked.k() <= MAX_SORTED_ROWS ? asked.nearestFirst() : asked);
+    Optional<VectorQuery> query =
+        request
+            .search()
+            .map(VectorSearch::query)
+            .map(
+                asked ->
+                    partitions.size() == 1 && !asked.keepTies() && asked.k() <= MAX_SORTED_ROWS
+                        ? asked.nearestFirst()
+                        : asked);
     return new ScanPlan(request, files, query, partitions);
   }
 

@@ -1,35 +1,44 @@
 package com.benostreamdb.spark.scan;
 
-import org.apache.spark.sql.connector.read.Batch;
 import com.benostreamdb.spark.api.Column;
-import org.apache.spark.sql.connector.metric.CustomMetric;
-import org.apache.spark.sql.connector.metric.CustomTaskMetric;
-import com.benostreamdb.spark.types.EngineTypes;
+import com.benostreamdb.spark.api.Predicate;
+import com.benostreamdb.spark.api.VectorQuery;
+import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.iceberg.IcebergTable;
-import com.benostreamdb.spark.index.Index;
-import org.apache.spark.sql.connector.read.InputPartition;
-import java.util.List;
 import com.benostreamdb.spark.iceberg.LiveFile;
-import org.jspecify.annotations.Nullable;
+import com.benostreamdb.spark.iceberg.RowFields;
+import com.benostreamdb.spark.index.Index;
+import com.benostreamdb.spark.types.EngineTypes;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
-import org.apache.spark.sql.connector.read.PartitionReaderFactory;
-import com.benostreamdb.spark.api.Predicate;
-import com.benostreamdb.spark.iceberg.RowFields;
-import org.apache.spark.sql.connector.read.Scan;
-import com.benostreamdb.spark.config.SessionSettings;
 import java.util.Set;
-import org.apache.spark.sql.connector.read.Statistics;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.connector.read.SupportsReportStatistics;
 import org.apache.iceberg.types.TypeUtil;
-import com.benostreamdb.spark.api.VectorQuery;
+import org.apache.spark.sql.connector.metric.CustomMetric;
+import org.apache.spark.sql.connector.metric.CustomTaskMetric;
+import org.apache.spark.sql.connector.read.Batch;
+import org.apache.spark.sql.connector.read.InputPartition;
+import org.apache.spark.sql.connector.read.PartitionReaderFactory;
+import org.apache.spark.sql.connector.read.Scan;
+import org.apache.spark.sql.connector.read.Statistics;
+import org.apache.spark.sql.connector.read.SupportsReportStatistics;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
 /** A read of one snapshot, with everything that was pushed into it. */
 class TableScan implements Scan, Batch, SupportsReportStatistics {
   /** Spark reuses the results of equal scans, so this holds all that decides the rows. */
-  private record Identity(String table, Optional<Long> snapshot, List<LiveFile> files, List<Column> columns, List<Predicate> filters, OptionalInt limit, Optional<VectorQuery> query, Optional<String> index) {}
+  private record Identity(
+      String table,
+      Optional<Long> snapshot,
+      List<LiveFile> files,
+      List<Column> columns,
+      List<Predicate> filters,
+      OptionalInt limit,
+      Optional<VectorQuery> query,
+      Optional<String> index) {}
 
   private record Estimate(OptionalLong sizeInBytes, OptionalLong numRows) implements Statistics {}
 
@@ -44,9 +53,16 @@ class TableScan implements Scan, Batch, SupportsReportStatistics {
     this.description = description;
     ScanPlan.Request request = plan.request();
     IcebergTable table = request.table();
-    this.identity = new Identity(table.uuid(), table.snapshotId(), request.candidates(),
-        EngineTypes.project(RowFields.after(table.schema(), RowFields.of(table)), columns),
-        request.filters(), request.limit(), plan.query(), request.index().map(Index::id));
+    this.identity =
+        new Identity(
+            table.uuid(),
+            table.snapshotId(),
+            request.candidates(),
+            EngineTypes.project(RowFields.after(table.schema(), RowFields.of(table)), columns),
+            request.filters(),
+            request.limit(),
+            plan.query(),
+            request.index().map(Index::id));
   }
 
   /** The plan that runs. */
@@ -76,20 +92,36 @@ class TableScan implements Scan, Batch, SupportsReportStatistics {
 
   @Override
   public PartitionReaderFactory createReaderFactory() {
-    return new BatchReaderFactory(identity.columns(), plan.query().orElse(null), SessionSettings.CACHE_SIZE.current());
+    return new BatchReaderFactory(
+        identity.columns(), plan.query().orElse(null), SessionSettings.CACHE_SIZE.current());
   }
 
   /** Spark's own size for a row takes an array to have one element, so stored sizes count too. */
   @Override
   public Statistics estimateStatistics() {
     long stored = plan.files().stream().mapToLong(file -> file.data().recordCount()).sum();
-    long live = plan.files().stream().mapToLong(file -> file.liveRows().orElse(file.data().recordCount())).sum();
-    Set<Integer> read = TypeUtil.getProjectedIds(plan.request().table().schema().select(columns.fieldNames()));
-    long storedBytes = plan.files().stream().map(LiveFile::data)
-        .mapToLong(file -> file.columnSizes() == null ? file.fileSizeInBytes() : read.stream().mapToLong(id -> file.columnSizes().getOrDefault(id, 0L)).sum())
-        .sum();
+    long live =
+        plan.files().stream()
+            .mapToLong(file -> file.liveRows().orElse(file.data().recordCount()))
+            .sum();
+    Set<Integer> read =
+        TypeUtil.getProjectedIds(plan.request().table().schema().select(columns.fieldNames()));
+    long storedBytes =
+        plan.files().stream()
+            .map(LiveFile::data)
+            .mapToLong(
+                file ->
+                    file.columnSizes() == null
+                        ? file.fileSizeInBytes()
+                        : read.stream()
+                            .mapToLong(id -> file.columnSizes().getOrDefault(id, 0L))
+                            .sum())
+            .sum();
     long rowBytes = Math.max(storedBytes / Math.max(1, stored), Math.max(1, columns.defaultSize()));
-    long rows = plan.query().map(query -> Math.min(live, (long) query.k() * plan.partitions().size())).orElse(live);
+    long rows =
+        plan.query()
+            .map(query -> Math.min(live, (long) query.k() * plan.partitions().size()))
+            .orElse(live);
     return new Estimate(OptionalLong.of(rows * rowBytes), OptionalLong.of(rows));
   }
 

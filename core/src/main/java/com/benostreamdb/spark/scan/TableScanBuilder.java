@@ -1,39 +1,47 @@
 package com.benostreamdb.spark.scan;
 
-import org.apache.spark.sql.connector.expressions.aggregate.Aggregation;
-import java.util.ArrayList;
-import org.apache.spark.sql.util.CaseInsensitiveStringMap;
-import java.util.function.Consumer;
-import com.benostreamdb.spark.iceberg.IcebergTable;
-import com.benostreamdb.spark.index.Indexes;
-import com.benostreamdb.spark.config.KnownNames;
-import java.util.List;
-import com.benostreamdb.spark.iceberg.LiveFile;
-import com.benostreamdb.spark.search.NearestOrder;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.util.OptionalInt;
+import static java.util.stream.Collectors.joining;
+
 import com.benostreamdb.spark.api.Predicate;
-import org.apache.spark.sql.connector.read.Scan;
+import com.benostreamdb.spark.config.KnownNames;
 import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.config.Setting;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.iceberg.LiveFile;
+import com.benostreamdb.spark.index.Indexes;
+import com.benostreamdb.spark.search.NearestOrder;
+import com.benostreamdb.spark.search.VectorSearch;
 import com.benostreamdb.spark.types.SparkTypes;
-import org.apache.spark.sql.types.StructType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.function.Consumer;
+import org.apache.spark.sql.connector.expressions.SortOrder;
+import org.apache.spark.sql.connector.expressions.aggregate.Aggregation;
+import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.connector.read.SupportsPushDownAggregates;
+import org.apache.spark.sql.connector.read.SupportsPushDownLimit;
 import org.apache.spark.sql.connector.read.SupportsPushDownRequiredColumns;
 import org.apache.spark.sql.connector.read.SupportsPushDownTopN;
 import org.apache.spark.sql.connector.read.SupportsPushDownV2Filters;
-import com.benostreamdb.spark.search.VectorSearch;
-import static java.util.stream.Collectors.joining;
-import org.apache.spark.sql.connector.expressions.SortOrder;
-import org.apache.spark.sql.connector.read.SupportsPushDownLimit;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.jspecify.annotations.Nullable;
+
 /** Takes the columns, filters, limit, aggregates and nearest-neighbour order that Spark offers. */
-public final class TableScanBuilder implements SupportsPushDownRequiredColumns, SupportsPushDownV2Filters, SupportsPushDownTopN, SupportsPushDownLimit, SupportsPushDownAggregates {
+public final class TableScanBuilder
+    implements SupportsPushDownRequiredColumns,
+        SupportsPushDownV2Filters,
+        SupportsPushDownTopN,
+        SupportsPushDownLimit,
+        SupportsPushDownAggregates {
   private final IcebergTable table;
   private final CaseInsensitiveStringMap options;
   private final boolean takesRuntimeFilters;
   private final Consumer<Predicate> onRead;
-  private final List<org.apache.spark.sql.connector.expressions.filter.Predicate> pushed = new ArrayList<>();
+  private final List<org.apache.spark.sql.connector.expressions.filter.Predicate> pushed =
+      new ArrayList<>();
   private final List<Predicate> filters = new ArrayList<>();
   private List<LiveFile> candidates;
   private StructType columns;
@@ -43,7 +51,11 @@ public final class TableScanBuilder implements SupportsPushDownRequiredColumns, 
   private @Nullable ScanPlan plan;
 
   /** {@code onRead} hears the filter of the scan that is built. */
-  public TableScanBuilder(IcebergTable table, CaseInsensitiveStringMap options, boolean takesRuntimeFilters, Consumer<Predicate> onRead) {
+  public TableScanBuilder(
+      IcebergTable table,
+      CaseInsensitiveStringMap options,
+      boolean takesRuntimeFilters,
+      Consumer<Predicate> onRead) {
     List<Setting<?>> settings = List.of(SessionSettings.SEARCH_EF, SessionSettings.SEARCH_EXACT);
     KnownNames.checkOptions("read option", options, settings, TimeTravel.OPTIONS);
     settings.forEach(option -> option.fromOptionsOrSession(options));
@@ -70,14 +82,21 @@ public final class TableScanBuilder implements SupportsPushDownRequiredColumns, 
   }
 
   @Override
-  public org.apache.spark.sql.connector.expressions.filter.Predicate[] pushPredicates(org.apache.spark.sql.connector.expressions.filter.Predicate[] offered) {
+  public org.apache.spark.sql.connector.expressions.filter.Predicate[] pushPredicates(
+      org.apache.spark.sql.connector.expressions.filter.Predicate[] offered) {
     FilterTranslator translator = new FilterTranslator(table.schema());
     List<org.apache.spark.sql.connector.expressions.filter.Predicate> left = new ArrayList<>();
     for (var predicate : offered) {
       Optional<Predicate> filter = translator.translate(predicate);
       filter.ifPresent(filters::add);
-      (filter.isPresent() ? pushed : left).add(predicate); }
-if (options.containsKey(MarkJoinInputs.OPTION)) { pushed.stream().filter(predicate -> !predicate.name().endsWith("_NULL")).limit(1).forEach(left::add); }
+      (filter.isPresent() ? pushed : left).add(predicate);
+    }
+    if (options.containsKey(MarkJoinInputs.OPTION)) {
+      pushed.stream()
+          .filter(predicate -> !predicate.name().endsWith("_NULL"))
+          .limit(1)
+          .forEach(left::add);
+    }
     plan = null;
     return left.toArray(org.apache.spark.sql.connector.expressions.filter.Predicate[]::new);
   }
@@ -89,7 +108,10 @@ if (options.containsKey(MarkJoinInputs.OPTION)) { pushed.stream().filter(predica
 
   @Override
   public boolean pushTopN(SortOrder[] keys, int k) {
-    search = NearestOrder.of(keys, table.schema()).filter(order -> k > 0).map(order -> VectorSearch.plan(order, k, new Indexes(table).usable(), options));
+    search =
+        NearestOrder.of(keys, table.schema())
+            .filter(order -> k > 0)
+            .map(order -> VectorSearch.plan(order, k, new Indexes(table).usable(), options));
     plan = null;
     return search.isPresent();
   }
@@ -126,9 +148,16 @@ if (options.containsKey(MarkJoinInputs.OPTION)) { pushed.stream().filter(predica
     if (aggregated.isPresent()) {
       return aggregated.get();
     }
-    String description = search.map(VectorSearch::describe).orElse("index=none (no nearest-first ORDER BY with LIMIT reached the scan)")
-        + (pushed.isEmpty() ? "" : pushed.stream().map(predicate -> predicate.describe()).collect(joining(", ", ", filters=[", "]")))
-        + (limit.isPresent() ? ", limit=" + limit.getAsInt() : "");
+    String description =
+        search
+                .map(VectorSearch::describe)
+                .orElse("index=none (no nearest-first ORDER BY with LIMIT reached the scan)")
+            + (pushed.isEmpty()
+                ? ""
+                : pushed.stream()
+                    .map(predicate -> predicate.describe())
+                    .collect(joining(", ", ", filters=[", "]")))
+            + (limit.isPresent() ? ", limit=" + limit.getAsInt() : "");
     return takesRuntimeFilters && search.isEmpty() && limit.isEmpty()
         ? new RuntimeFilteredScan(plan(), columns, description)
         : new TableScan(plan(), columns, description);
@@ -136,7 +165,9 @@ if (options.containsKey(MarkJoinInputs.OPTION)) { pushed.stream().filter(predica
 
   private Optional<LocalRows> answer(Aggregation aggregation) {
     List<LiveFile> files = request().matchingFiles();
-    return request().passesEveryRowOf(files) ? new MetadataAggregates(table.schema(), files).answer(aggregation) : Optional.empty();
+    return request().passesEveryRowOf(files)
+        ? new MetadataAggregates(table.schema(), files).answer(aggregation)
+        : Optional.empty();
   }
 
   private ScanPlan.Request request() {

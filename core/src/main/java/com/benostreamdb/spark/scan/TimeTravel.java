@@ -1,19 +1,20 @@
 package com.benostreamdb.spark.scan;
 
-import org.apache.spark.sql.util.CaseInsensitiveStringMap;
-import org.apache.spark.sql.catalyst.util.DateTimeUtils;
+import com.benostreamdb.spark.config.Setting;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import java.time.Instant;
 import java.util.List;
-import scala.Option;
 import java.util.Optional;
-import org.apache.spark.sql.internal.SQLConf;
-import com.benostreamdb.spark.config.Setting;
+import java.util.concurrent.TimeUnit;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
-import java.util.concurrent.TimeUnit;
+import org.apache.spark.sql.catalyst.util.DateTimeUtils;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.apache.spark.unsafe.types.UTF8String;
+import scala.Option;
+
 /** Finds the snapshot that a query names. It comes with the columns that it was written under. */
 public final class TimeTravel {
   private static final String VERSION = "versionAsOf";
@@ -29,10 +30,24 @@ public final class TimeTravel {
     TableMetadata metadata = table.metadata();
     SnapshotRef ref = metadata.ref(version);
     return metadata.snapshots().stream()
-        .filter(snapshot -> version.equals(Long.toString(snapshot.snapshotId())) || (ref != null && ref.snapshotId() == snapshot.snapshotId()))
+        .filter(
+            snapshot ->
+                version.equals(Long.toString(snapshot.snapshotId()))
+                    || (ref != null && ref.snapshotId() == snapshot.snapshotId()))
         .findFirst()
-        .map(snapshot -> ref != null && ref.isBranch() ? table.at(snapshot, table.schema()) : at(table, snapshot))
-        .orElseThrow(() -> new IllegalArgumentException("The table at " + table.location() + " has no snapshot, branch or tag " + version + ". Its snapshots table lists the ids that have not expired"));
+        .map(
+            snapshot ->
+                ref != null && ref.isBranch()
+                    ? table.at(snapshot, table.schema())
+                    : at(table, snapshot))
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "The table at "
+                        + table.location()
+                        + " has no snapshot, branch or tag "
+                        + version
+                        + ". Its snapshots table lists the ids that have not expired"));
   }
 
   public static IcebergTable toTime(IcebergTable table, long micros) {
@@ -41,32 +56,55 @@ public final class TimeTravel {
         .filter(entry -> entry.timestampMillis() <= millis)
         .reduce((earlier, later) -> later)
         .map(entry -> toVersion(table, Long.toString(entry.snapshotId())))
-        .orElseThrow(() -> new IllegalArgumentException("The table at " + table.location() + " has no snapshot as old as " + Instant.ofEpochMilli(millis) + ". Its history table lists the times that have not expired"));
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "The table at "
+                        + table.location()
+                        + " has no snapshot as old as "
+                        + Instant.ofEpochMilli(millis)
+                        + ". Its history table lists the times that have not expired"));
   }
 
-  public static Optional<IcebergTable> byOptions(IcebergTable table, CaseInsensitiveStringMap options) {
+  public static Optional<IcebergTable> byOptions(
+      IcebergTable table, CaseInsensitiveStringMap options) {
     List<String> given = OPTIONS.stream().filter(options::containsKey).toList();
     if (given.size() > 1) {
-      throw new IllegalArgumentException("The read options " + given + " each name a snapshot. Give one of them");
+      throw new IllegalArgumentException(
+          "The read options " + given + " each name a snapshot. Give one of them");
     }
-    return given.stream().findFirst().map(option -> byOption(table, option, options.getOrDefault(option, ""))); }
+    return given.stream()
+        .findFirst()
+        .map(option -> byOption(table, option, options.getOrDefault(option, "")));
+  }
 
-private static IcebergTable byOption(IcebergTable table, String option, String value) {
-return switch (option) {
- case TIMESTAMP -> toTime(table, parseTimestamp(value));
- case MILLIS -> toTime(table, TimeUnit.MILLISECONDS.toMicros(Setting.whole(MILLIS).parse(value)));
- default -> toVersion(table, value);
-}; }
+  private static IcebergTable byOption(IcebergTable table, String option, String value) {
+    return switch (option) {
+      case TIMESTAMP -> toTime(table, parseTimestamp(value));
+      case MILLIS ->
+          toTime(table, TimeUnit.MILLISECONDS.toMicros(Setting.whole(MILLIS).parse(value)));
+      default -> toVersion(table, value);
+    };
+  }
 
-private static long parseTimestamp(String text) {
-    Option<Object> micros = DateTimeUtils.stringToTimestamp(UTF8String.fromString(text), DateTimeUtils.getZoneId(SQLConf.get().sessionLocalTimeZone()));
+  private static long parseTimestamp(String text) {
+    Option<Object> micros =
+        DateTimeUtils.stringToTimestamp(
+            UTF8String.fromString(text),
+            DateTimeUtils.getZoneId(SQLConf.get().sessionLocalTimeZone()));
     if (micros.isEmpty()) {
-      throw new IllegalArgumentException("'" + text + "' is not valid for " + TIMESTAMP + ". Use a time such as 2026-01-31 12:00:00");
+      throw new IllegalArgumentException(
+          "'"
+              + text
+              + "' is not valid for "
+              + TIMESTAMP
+              + ". Use a time such as 2026-01-31 12:00:00");
     }
     return (Long) micros.get();
   }
 
   private static IcebergTable at(IcebergTable table, Snapshot snapshot) {
-    return table.at(snapshot, table.metadata().schemasById().getOrDefault(snapshot.schemaId(), table.schema()));
+    return table.at(
+        snapshot, table.metadata().schemasById().getOrDefault(snapshot.schemaId(), table.schema()));
   }
 }

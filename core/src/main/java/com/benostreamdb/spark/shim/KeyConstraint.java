@@ -1,19 +1,28 @@
 package com.benostreamdb.spark.shim;
 
+import static java.util.stream.Collectors.joining;
+
+import com.benostreamdb.spark.config.SqlNames;
+import com.benostreamdb.spark.config.TableSettings;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.connector.expressions.NamedReference;
-import com.benostreamdb.spark.config.SqlNames;
-import com.benostreamdb.spark.config.TableSettings;
-import static java.util.stream.Collectors.joining;
+
 /** Spark's PRIMARY KEY constraint, as the table properties that hold it. */
 public record KeyConstraint(Map<String, String> properties) {
   public void add(String name, NamedReference[] columns) {
     if (properties.containsKey(TableSettings.PRIMARY_KEY)) {
-      throw new IllegalArgumentException("The table already has the primary key (" + properties.get(TableSettings.PRIMARY_KEY) + "). Drop it first, or give only one");
+      throw new IllegalArgumentException(
+          "The table already has the primary key ("
+              + properties.get(TableSettings.PRIMARY_KEY)
+              + "). Drop it first, or give only one");
     }
-    properties.put(TableSettings.PRIMARY_KEY, Arrays.stream(columns).map(column -> SqlNames.quote(List.of(column.fieldNames()))).collect(joining(",")));
+    properties.put(
+        TableSettings.PRIMARY_KEY,
+        Arrays.stream(columns)
+            .map(column -> SqlNames.quote(List.of(column.fieldNames())))
+            .collect(joining(",")));
     properties.put(TableSettings.PRIMARY_KEY_NAME, name);
   }
 
@@ -21,11 +30,17 @@ public record KeyConstraint(Map<String, String> properties) {
     if (name.equalsIgnoreCase(properties.get(TableSettings.PRIMARY_KEY_NAME))) {
       properties.remove(TableSettings.PRIMARY_KEY);
     } else if (!ifExists) {
-      throw new IllegalArgumentException("The table has no constraint named " + name + ". drop_primary_key drops a key without its name");
+      throw new IllegalArgumentException(
+          "The table has no constraint named "
+              + name
+              + ". drop_primary_key drops a key without its name");
     }
   }
 
   public static UnsupportedOperationException refuse(String ddl) {
-    return new UnsupportedOperationException("BenoStream tables do not support " + ddl + ". PRIMARY KEY and NOT NULL are their only constraints");
+    return new UnsupportedOperationException(
+        "BenoStream tables do not support "
+            + ddl
+            + ". PRIMARY KEY and NOT NULL are their only constraints");
   }
 }

@@ -1,19 +1,18 @@
 package com.benostreamdb.spark.shim;
 
-import org.apache.spark.sql.connector.catalog.Table;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
-import java.util.Set;
-import org.apache.spark.sql.connector.catalog.TableCapability;
-import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
-import org.apache.spark.sql.connector.catalog.TableChange;import org.apache.spark.sql.connector.catalog.Table;
-
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
+import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.catalog.TableCapability;
+import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
+import org.apache.spark.sql.connector.catalog.TableChange;
 import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
 import org.apache.spark.sql.types.CharType;
 import org.apache.spark.sql.types.DataType;
@@ -28,17 +27,23 @@ public interface SparkShim {
   Optional<CatalogPlugin> catalog(SparkSession session, String name);
 
   /** A table that no catalog names, as a DataFrame. */
-Dataset<Row> read(SparkSession session, Table table);
+  Dataset<Row> read(SparkSession session, Table table);
 
-/** What tables can do on this version beyond 3.5. */
-default Set<TableCapability> tableCapabilities() { return Set.of(); }
+  /** What tables can do on this version beyond 3.5. */
+  default Set<TableCapability> tableCapabilities() {
+    return Set.of();
+  }
 
-default Set<TableCatalogCapability> catalogCapabilities() { return Set.of(TableCatalogCapability.SUPPORT_COLUMN_DEFAULT_VALUE); }
+  default Set<TableCatalogCapability> catalogCapabilities() {
+    return Set.of(TableCatalogCapability.SUPPORT_COLUMN_DEFAULT_VALUE);
+  }
 
-/** Applies the change if it adds or drops a constraint, and says whether it did. */
-default boolean changeConstraint(TableChange change, KeyConstraint key) { return false; }
+  /** Applies the change if it adds or drops a constraint, and says whether it did. */
+  default boolean changeConstraint(TableChange change, KeyConstraint key) {
+    return false;
+  }
 
-/** Adds the parsers and rules that only this version needs. */
+  /** Adds the parsers and rules that only this version needs. */
   default void extend(SparkSessionExtensions extensions) {}
 
   /** Maps a type that Spark 3.5 lacks. */

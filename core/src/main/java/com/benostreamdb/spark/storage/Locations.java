@@ -24,13 +24,20 @@ public final class Locations {
   }
 
   /** The location of one of Spark's URIs, which are encoded. */
-public static String of(URI uri) { return new Path(uri).toString(); }
+  public static String of(URI uri) {
+    return new Path(uri).toString();
+  }
 
-public static String lastName(String location) { return location.substring(location.lastIndexOf('/') + 1); }
+  public static String lastName(String location) {
+    return location.substring(location.lastIndexOf('/') + 1);
+  }
 
-public static boolean isInside(String location, String folder) { return location.startsWith(folder + "/"); }
+  public static boolean isInside(String location, String folder) {
+    return location.startsWith(folder + "/");
+  }
 
-/** Whether one location is the other, or lies inside it. */
-public static boolean overlap(String first, String second) { return first.equals(second) || isInside(first, second) || isInside(second, first); }
-
+  /** Whether one location is the other, or lies inside it. */
+  public static boolean overlap(String first, String second) {
+    return first.equals(second) || isInside(first, second) || isInside(second, first);
+  }
 }

@@ -1,6 +1,5 @@
 package com.benostreamdb.spark.storage;
 
-import java.util.stream.LongStream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.benostreamdb.spark.api.EngineException;
@@ -12,6 +11,7 @@ import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.LongStream;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -77,23 +77,30 @@ public final class VersionedLog<T> {
         return false;
       }
     }
-    bestEffort(() -> storage.replace(folder + HINT, Long.toString(number).getBytes(UTF_8)));
+    bestEffort(() -> replace(folder + HINT, Long.toString(number).getBytes(UTF_8)));
     return true;
   }
 
   /** Replaces a superseded version with a stub by which its writer can still recognise it. */
   public void shrink(long number) {
-    bestEffort(() -> storage.replace(path(number), stubOf(storage.read(path(number)))));
+    bestEffort(() -> replace(path(number), stubOf(storage.read(path(number)))));
   }
 
-  /** Shrinks the versions below a number, down to the first that is a stub already or is missing. */
-public void shrinkBelow(long number) {
-  long oldest = number;
-  while (storage.status(path(oldest - 1)).filter(file -> file.size() != stubOf(new byte[0]).length).isPresent()) { oldest--; }
-  LongStream.range(oldest, number).forEach(this::shrink);
-}
+  /**
+   * Shrinks the versions below a number, down to the first that is a stub already or is missing.
+   */
+  public void shrinkBelow(long number) {
+    long oldest = number;
+    while (storage
+        .status(path(oldest - 1))
+        .filter(file -> file.size() != stubOf(new byte[0]).length)
+        .isPresent()) {
+      oldest--;
+    }
+    LongStream.range(oldest, number).forEach(this::shrink);
+  }
 
-/** A put that was retried can collide with its own first attempt, so any failure is read back. */
+  /** A put that was retried can collide with its own first attempt, so any failure is read back. */
   private boolean isOurs(long number, byte[] content, RuntimeException failure) {
     try {
       byte[] stored = storage.read(path(number));
@@ -160,6 +167,12 @@ public void shrinkBelow(long number) {
   private static byte[] stubOf(byte[] content) {
     return (STUB_START + org.apache.commons.codec.digest.DigestUtils.sha256Hex(content) + "\"}")
         .getBytes(UTF_8);
+  }
+
+  /** Hadoop's local file system would check the new bytes against the checksum of the old ones. */
+  private void replace(String path, byte[] content) {
+    storage.delete(folder + "/." + Locations.lastName(path) + ".crc");
+    storage.replace(path, content);
   }
 
   private void bestEffort(Runnable afterCommit) {

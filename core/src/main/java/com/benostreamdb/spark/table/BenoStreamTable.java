@@ -1,34 +1,22 @@
 package com.benostreamdb.spark.table;
 
-import com.benostreamdb.spark.scan.MarkJoinInputs;
-import com.benostreamdb.spark.types.ColumnNames;
-import com.benostreamdb.spark.rowlevel.DeltaOperation;
-import com.benostreamdb.spark.scan.FilterTranslator;
-import org.apache.spark.sql.connector.catalog.MetadataColumn;
-import com.benostreamdb.spark.partition.PartitionTransforms;
-import com.benostreamdb.spark.scan.QueryReads;
-import com.benostreamdb.spark.rowlevel.RowChanges;
-import org.apache.spark.sql.connector.write.RowLevelOperationBuilder;
-import org.apache.spark.sql.connector.write.RowLevelOperationInfo;
-import com.benostreamdb.spark.shim.Shims;
-import java.util.stream.Stream;
-import org.apache.spark.sql.connector.catalog.SupportsDeleteV2;
-import org.apache.spark.sql.connector.catalog.SupportsMetadataColumns;
-import org.apache.spark.sql.connector.catalog.SupportsRowLevelOperations;
-import com.benostreamdb.spark.scan.TimeTravel;
-import org.apache.spark.sql.connector.expressions.Transform;
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toSet;import org.apache.spark.sql.connector.expressions.filter.Predicate;
+import static java.util.stream.Collectors.toSet;
 
-import com.benostreamdb.spark.config.KnownNames;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.index.HnswIndex;
 import com.benostreamdb.spark.index.Index;
 import com.benostreamdb.spark.index.Indexes;
-import com.benostreamdb.spark.scan.TableScanBuilder;
+import com.benostreamdb.spark.partition.PartitionTransforms;
+import com.benostreamdb.spark.rowlevel.DeltaOperation;
+import com.benostreamdb.spark.rowlevel.RowChanges;
+import com.benostreamdb.spark.scan.FilterTranslator;
+import com.benostreamdb.spark.scan.MarkJoinInputs;
+import com.benostreamdb.spark.scan.QueryReads;
+import com.benostreamdb.spark.scan.TimeTravel;
+import com.benostreamdb.spark.shim.Shims;
+import com.benostreamdb.spark.types.ColumnNames;
 import com.benostreamdb.spark.types.SparkTypes;
-import com.benostreamdb.spark.types.TableField;
-import com.benostreamdb.spark.write.WriteTarget;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -38,10 +26,14 @@ import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.apache.iceberg.TableProperties;
 import org.apache.spark.sql.catalyst.analysis.IndexAlreadyExistsException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchIndexException;
-import org.apache.spark.sql.connector.catalog.SupportsRead;
+import org.apache.spark.sql.connector.catalog.MetadataColumn;
+import org.apache.spark.sql.connector.catalog.SupportsDeleteV2;
+import org.apache.spark.sql.connector.catalog.SupportsMetadataColumns;
+import org.apache.spark.sql.connector.catalog.SupportsRowLevelOperations;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
@@ -49,8 +41,12 @@ import org.apache.spark.sql.connector.catalog.index.SupportsIndex;
 import org.apache.spark.sql.connector.catalog.index.TableIndex;
 import org.apache.spark.sql.connector.expressions.Expressions;
 import org.apache.spark.sql.connector.expressions.NamedReference;
+import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
+import org.apache.spark.sql.connector.write.RowLevelOperationBuilder;
+import org.apache.spark.sql.connector.write.RowLevelOperationInfo;
 import org.apache.spark.sql.connector.write.WriteBuilder;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
@@ -61,21 +57,35 @@ import scala.Option;
  * A table as Spark sees it. Its columns are fixed when it is loaded; each query reads the latest
  * rows.
  */
-public final class BenoStreamTable implements MarkJoinInputs.Markable, SupportsWrite, SupportsIndex, SupportsMetadataColumns, SupportsRowLevelOperations, SupportsDeleteV2 {
+public final class BenoStreamTable
+    implements MarkJoinInputs.Markable,
+        SupportsWrite,
+        SupportsIndex,
+        SupportsMetadataColumns,
+        SupportsRowLevelOperations,
+        SupportsDeleteV2 {
 
   private final String name;
   private final IcebergTable table;
 
   private final boolean external;
 
-/** DROP keeps the files of an {@code external} table. */
-public BenoStreamTable(String name, IcebergTable table, boolean external) { this.name = name; this.table = table; this.external = external; }
+  /** DROP keeps the files of an {@code external} table. */
+  public BenoStreamTable(String name, IcebergTable table, boolean external) {
+    this.name = name;
+    this.table = table;
+    this.external = external;
+  }
 
-public EarlierTable asOf(String version) { return new EarlierTable(name, TimeTravel.toVersion(table, version)); }
+  public EarlierTable asOf(String version) {
+    return new EarlierTable(name, TimeTravel.toVersion(table, version));
+  }
 
-public EarlierTable asOf(long micros) { return new EarlierTable(name, TimeTravel.toTime(table, micros)); }
+  public EarlierTable asOf(long micros) {
+    return new EarlierTable(name, TimeTravel.toTime(table, micros));
+  }
 
-public IcebergTable iceberg() {
+  public IcebergTable iceberg() {
     return table;
   }
 
@@ -94,35 +104,69 @@ public IcebergTable iceberg() {
     Map<String, String> properties = new TreeMap<>(table.properties());
     properties.put(TableCatalog.PROP_PROVIDER, TableDefinition.PROVIDER);
     properties.put(TableCatalog.PROP_LOCATION, table.location());
-    properties.put(external ? TableCatalog.PROP_EXTERNAL : TableCatalog.PROP_IS_MANAGED_LOCATION, "true");
+    properties.put(
+        external ? TableCatalog.PROP_EXTERNAL : TableCatalog.PROP_IS_MANAGED_LOCATION, "true");
     properties.put(
         TableProperties.FORMAT_VERSION, Integer.toString(table.metadata().formatVersion()));
     return properties;
   }
 
   @Override
-  public Transform[] partitioning() { return PartitionTransforms.toSpark(table.metadata().spec()); }
+  public Transform[] partitioning() {
+    return PartitionTransforms.toSpark(table.metadata().spec());
+  }
 
-@Override public MetadataColumn[] metadataColumns() { return HiddenColumn.of(table); }
+  @Override
+  public MetadataColumn[] metadataColumns() {
+    return HiddenColumn.of(table);
+  }
 
-@Override public Set<TableCapability> capabilities() {
-return Stream.concat(Stream.of(TableCapability.BATCH_READ, TableCapability.BATCH_WRITE, TableCapability.TRUNCATE, TableCapability.OVERWRITE_BY_FILTER, TableCapability.OVERWRITE_DYNAMIC), Shims.get().tableCapabilities().stream()).collect(toSet()); }
+  @Override
+  public Set<TableCapability> capabilities() {
+    return Stream.concat(
+            Stream.of(
+                TableCapability.BATCH_READ,
+                TableCapability.BATCH_WRITE,
+                TableCapability.TRUNCATE,
+                TableCapability.OVERWRITE_BY_FILTER,
+                TableCapability.OVERWRITE_DYNAMIC),
+            Shims.get().tableCapabilities().stream())
+        .collect(toSet());
+  }
 
-@Override public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
-return TimeTravel.byOptions(table, options)
- .map(earlier -> new EarlierTable(name, table.at(requireNonNull(earlier.snapshot()), table.schema())).newScanBuilder(options))
- .orElseGet(() -> QueryReads.scanLatest(table, options, /* takesRuntimeFilters= */ true)); }
+  @Override
+  public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
+    return TimeTravel.byOptions(table, options)
+        .map(
+            earlier ->
+                new EarlierTable(name, table.at(requireNonNull(earlier.snapshot()), table.schema()))
+                    .newScanBuilder(options))
+        .orElseGet(() -> QueryReads.scanLatest(table, options, /* takesRuntimeFilters= */ true));
+  }
 
-@Override public WriteBuilder newWriteBuilder(LogicalWriteInfo info) { return new TableWriteBuilder(table, info.options()); }
+  @Override
+  public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+    return new TableWriteBuilder(table, info.options());
+  }
 
-@Override public RowLevelOperationBuilder newRowLevelOperationBuilder(RowLevelOperationInfo info) { return () -> new DeltaOperation(table, info.command()); }
+  @Override
+  public RowLevelOperationBuilder newRowLevelOperationBuilder(RowLevelOperationInfo info) {
+    return () -> new DeltaOperation(table, info.command());
+  }
 
-@Override public boolean canDeleteWhere(Predicate[] conditions) { return new FilterTranslator(table.schema()).translateAll(conditions).isPresent(); }
+  @Override
+  public boolean canDeleteWhere(Predicate[] conditions) {
+    return new FilterTranslator(table.schema()).translateAll(conditions).isPresent();
+  }
 
-@Override public void deleteWhere(Predicate[] conditions) {
-new RowChanges(table, Optional.empty()).replaceMatches(new FilterTranslator(table.schema()).translateAll(conditions).orElseThrow(), List.of()); }
+  @Override
+  public void deleteWhere(Predicate[] conditions) {
+    new RowChanges(table, Optional.empty())
+        .replaceMatches(
+            new FilterTranslator(table.schema()).translateAll(conditions).orElseThrow(), List.of());
+  }
 
-@Override
+  @Override
   public void createIndex(
       String indexName,
       NamedReference[] columns,
@@ -146,7 +190,9 @@ new RowChanges(table, Optional.empty()).replaceMatches(new FilterTranslator(tabl
         indexes.define(
             indexName,
             algorithm,
-            Arrays.stream(columns).map(column -> ColumnNames.find(table.schema(), column.fieldNames())).toList(),
+            Arrays.stream(columns)
+                .map(column -> ColumnNames.find(table.schema(), column.fieldNames()))
+                .toList(),
             ofIndex));
   }
 
@@ -170,9 +216,7 @@ new RowChanges(table, Optional.empty()).replaceMatches(new FilterTranslator(tabl
     return new Indexes(table).active().stream().map(this::describe).toArray(TableIndex[]::new);
   }
 
-  
-
-private TableIndex describe(Index index) {
+  private TableIndex describe(Index index) {
     Properties options = new Properties();
     options.putAll(index.options());
     NamedReference[] columns =

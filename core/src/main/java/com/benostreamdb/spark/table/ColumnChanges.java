@@ -1,21 +1,23 @@
 package com.benostreamdb.spark.table;
 
+import static java.util.stream.Collectors.joining;
+
 import com.benostreamdb.spark.types.ColumnDefaults;
-import org.apache.spark.sql.types.DataType;
 import com.benostreamdb.spark.types.IcebergTypes;
+import com.benostreamdb.spark.types.SparkTypes;
 import java.util.List;
 import java.util.Objects;
-import org.apache.spark.sql.internal.SQLConf;
-import org.apache.iceberg.Schema;
-import com.benostreamdb.spark.types.SparkTypes;
 import java.util.stream.Stream;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.UpdateSchema;
+import org.apache.iceberg.expressions.Literal;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
-import org.apache.iceberg.UpdateSchema;
-import static java.util.stream.Collectors.joining;
 import org.apache.spark.sql.connector.catalog.TableChange;
-import org.apache.iceberg.expressions.Literal;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.DataType;
+
 /** Applies ALTER TABLE's column changes. None rewrites a file, since columns go by id. */
 final class ColumnChanges {
   private final Schema schema;
@@ -50,7 +52,8 @@ final class ColumnChanges {
     } else if (change instanceof TableChange.UpdateColumnPosition move) {
       move(path, move.position());
     } else if (change instanceof TableChange.UpdateColumnDefaultValue newDefault) {
-      update.updateColumnDefault(name, ColumnDefaults.parse(name, field(name).type(), newDefault.newDefaultValue()));
+      update.updateColumnDefault(
+          name, ColumnDefaults.parse(name, field(name).type(), newDefault.newDefaultValue()));
     } else {
       throw TableAlteration.unsupported(change);
     }
@@ -60,13 +63,20 @@ final class ColumnChanges {
     String parent = path.size() == 1 ? null : String.join(".", path.subList(0, path.size() - 1));
     String name = path.get(path.size() - 1);
     Type type = IcebergTypes.typeOf(name, add.dataType());
-    Literal<?> value = add.defaultValue() == null ? null : ColumnDefaults.parse(name, type, add.defaultValue().getSql());
+    Literal<?> value =
+        add.defaultValue() == null
+            ? null
+            : ColumnDefaults.parse(name, type, add.defaultValue().getSql());
     if (add.isNullable()) {
       update.addColumn(parent, name, type, add.comment(), value);
     } else if (value != null) {
       update.addRequiredColumn(parent, name, type, add.comment(), value);
     } else {
-      throw new IllegalArgumentException("Cannot add " + name + " as NOT NULL, since older rows have no value for it. Give it a DEFAULT, or allow nulls");
+      throw new IllegalArgumentException(
+          "Cannot add "
+              + name
+              + " as NOT NULL, since older rows have no value for it. Give it a DEFAULT, or allow"
+              + " nulls");
     }
     if (add.position() != null) {
       move(path, add.position());
@@ -76,9 +86,17 @@ final class ColumnChanges {
   private void widen(String name, DataType wanted) {
     Types.NestedField field = field(name);
     Type type = IcebergTypes.typeOf(name, wanted);
-    if (!type.isPrimitiveType() || !TypeUtil.isPromotionAllowed(field.type(), type.asPrimitiveType())) {
-      throw new UnsupportedOperationException("Cannot change column " + name + " from " + SparkTypes.typeOf(field).sql() + " to " + wanted.sql()
-          + ". Iceberg widens INT to BIGINT, FLOAT to DOUBLE and a decimal's precision. For another type, add a column and UPDATE it");
+    if (!type.isPrimitiveType()
+        || !TypeUtil.isPromotionAllowed(field.type(), type.asPrimitiveType())) {
+      throw new UnsupportedOperationException(
+          "Cannot change column "
+              + name
+              + " from "
+              + SparkTypes.typeOf(field).sql()
+              + " to "
+              + wanted.sql()
+              + ". Iceberg widens INT to BIGINT, FLOAT to DOUBLE and a decimal's precision. For"
+              + " another type, add a column and UPDATE it");
     }
     update.updateColumn(name, type.asPrimitiveType());
   }
@@ -86,13 +104,17 @@ final class ColumnChanges {
   private void move(List<String> path, TableChange.ColumnPosition position) {
     String name = String.join(".", path);
     if (position instanceof TableChange.After after) {
-      update.moveAfter(name, Stream.concat(path.stream().limit(path.size() - 1L), Stream.of(after.column())).collect(joining(".")));
+      update.moveAfter(
+          name,
+          Stream.concat(path.stream().limit(path.size() - 1L), Stream.of(after.column()))
+              .collect(joining(".")));
     } else {
       update.moveFirst(name);
     }
   }
 
   private Types.NestedField field(String name) {
-    return Objects.requireNonNullElseGet(schema.findField(name), () -> schema.caseInsensitiveFindField(name));
+    return Objects.requireNonNullElseGet(
+        schema.findField(name), () -> schema.caseInsensitiveFindField(name));
   }
 }

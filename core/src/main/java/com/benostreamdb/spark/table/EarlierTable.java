@@ -1,20 +1,21 @@
 package com.benostreamdb.spark.table;
 
-import com.benostreamdb.spark.scan.MarkJoinInputs;
-import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import com.benostreamdb.spark.iceberg.IcebergTable;
-import org.apache.spark.sql.connector.catalog.MetadataColumn;
-import org.jspecify.annotations.Nullable;
-import org.apache.spark.sql.connector.read.ScanBuilder;
-import java.util.Set;
-import com.benostreamdb.spark.types.SparkTypes;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.connector.catalog.SupportsMetadataColumns;
-import org.apache.spark.sql.connector.catalog.SupportsRead;
-import org.apache.spark.sql.connector.catalog.TableCapability;
+import com.benostreamdb.spark.scan.MarkJoinInputs;
 import com.benostreamdb.spark.scan.TableScanBuilder;
+import com.benostreamdb.spark.types.SparkTypes;
+import java.util.Set;
+import org.apache.spark.sql.connector.catalog.MetadataColumn;
+import org.apache.spark.sql.connector.catalog.SupportsMetadataColumns;
+import org.apache.spark.sql.connector.catalog.TableCapability;
+import org.apache.spark.sql.connector.read.ScanBuilder;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.jspecify.annotations.Nullable;
+
 /** A table as of a snapshot that a query has named. It can only be read. */
-public record EarlierTable(String name, IcebergTable table) implements MarkJoinInputs.Markable, SupportsMetadataColumns {
+public record EarlierTable(String name, IcebergTable table)
+    implements MarkJoinInputs.Markable, SupportsMetadataColumns {
   @Override
   public StructType schema() {
     return SparkTypes.schemaOf(table.schema());
@@ -37,7 +38,10 @@ public record EarlierTable(String name, IcebergTable table) implements MarkJoinI
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof EarlierTable that && table.uuid().equals(that.table.uuid()) && table.snapshotId().equals(that.table.snapshotId()) && table.schema().sameSchema(that.table.schema());
+    return other instanceof EarlierTable that
+        && table.uuid().equals(that.table.uuid())
+        && table.snapshotId().equals(that.table.snapshotId())
+        && table.schema().sameSchema(that.table.schema());
   }
 
   @Override

@@ -1,28 +1,29 @@
 package com.benostreamdb.spark.table;
 
-import org.apache.iceberg.AppendFiles;
+import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.iceberg.Commits;
-import org.apache.iceberg.DataFile;
 import com.benostreamdb.spark.iceberg.IcebergTable;
-import java.util.List;
 import com.benostreamdb.spark.iceberg.LiveFile;
-import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import com.benostreamdb.spark.partition.PartitionTransforms;
 import com.benostreamdb.spark.rowlevel.PrimaryKey;
-import java.util.Set;
 import com.benostreamdb.spark.types.SparkTypes;
+import com.benostreamdb.spark.write.TableWrite;
+import com.benostreamdb.spark.write.WriteTarget;
+import java.util.List;
+import java.util.Set;
+import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.Transaction;
 import org.apache.spark.sql.connector.catalog.StagedTable;
-import com.benostreamdb.spark.api.Storage;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.connector.write.SupportsTruncate;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.TableCapability;
-import com.benostreamdb.spark.write.TableWrite;
-import org.apache.iceberg.Transaction;
 import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.connector.write.LogicalWriteInfo;
+import org.apache.spark.sql.connector.write.SupportsTruncate;
 import org.apache.spark.sql.connector.write.Write;
 import org.apache.spark.sql.connector.write.WriteBuilder;
-import com.benostreamdb.spark.write.WriteTarget;
+import org.apache.spark.sql.types.StructType;
+
 /** A table that is being created or replaced. Nothing of it is visible before the commit. */
 public final class PendingTable implements StagedTable, SupportsWrite {
   /** What the catalog does around the table's own commit. */
@@ -88,9 +89,11 @@ public final class PendingTable implements StagedTable, SupportsWrite {
   @Override
   public void commitStagedChanges() {
     if (soFar().snapshot() == null && !soFar().metadata().snapshots().isEmpty()) {
-// Without a snapshot of its own, time travel would not see that the rows were replaced.
-transaction.newAppend().commit(); }
-IcebergTable table = soFar(); commitStarted = true;
+      // Without a snapshot of its own, time travel would not see that the rows were replaced.
+      transaction.newAppend().commit();
+    }
+    IcebergTable table = soFar();
+    commitStarted = true;
     Commits.orDiscard(transaction::commitTransaction, this::discard);
     outcome.committed(table);
   }
@@ -104,7 +107,8 @@ IcebergTable table = soFar(); commitStarted = true;
 
   private void add(List<DataFile> files) {
     IcebergTable table = soFar();
-    PrimaryKey.of(table.schema(), table.properties()).ifPresent(key -> key.check(table, LiveFile.uncommitted(files)));
+    PrimaryKey.of(table.schema(), table.properties())
+        .ifPresent(key -> key.check(table, LiveFile.uncommitted(files)));
     if (!files.isEmpty()) {
       AppendFiles append = transaction.newAppend();
       files.forEach(append::appendFile);

@@ -1,29 +1,30 @@
 package com.benostreamdb.spark.table;
 
+import com.benostreamdb.spark.config.TableSettings;
+import com.benostreamdb.spark.iceberg.Commits;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.index.Indexes;
+import com.benostreamdb.spark.rowlevel.PrimaryKey;
+import com.benostreamdb.spark.shim.KeyConstraint;
+import com.benostreamdb.spark.shim.Shims;
+import com.benostreamdb.spark.types.ColumnNames;
+import com.benostreamdb.spark.types.IcebergTypes;
+import com.benostreamdb.spark.types.SparkTypes;
+import com.benostreamdb.spark.types.TableField;
 import java.util.ArrayList;
 import java.util.Arrays;
-import com.benostreamdb.spark.types.ColumnNames;
-import com.benostreamdb.spark.iceberg.Commits;
 import java.util.HashMap;
-import com.benostreamdb.spark.iceberg.IcebergTable;
-import com.benostreamdb.spark.types.IcebergTypes;
-import com.benostreamdb.spark.index.Indexes;
-import com.benostreamdb.spark.shim.KeyConstraint;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.iceberg.PartitionField;
-import com.benostreamdb.spark.rowlevel.PrimaryKey;
 import org.apache.iceberg.Schema;
-import com.benostreamdb.spark.shim.Shims;
-import com.benostreamdb.spark.types.SparkTypes;
-import org.apache.spark.sql.connector.catalog.TableCatalog;
-import com.benostreamdb.spark.types.TableField;
-import com.benostreamdb.spark.config.TableSettings;
 import org.apache.iceberg.Transaction;
 import org.apache.iceberg.UpdateProperties;
 import org.apache.iceberg.UpdateSchema;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.connector.catalog.TableChange;
+
 /** Commits the changes of one ALTER TABLE together. */
 public final class TableAlteration {
   private final IcebergTable table;
@@ -41,12 +42,18 @@ public final class TableAlteration {
     if (Arrays.stream(changes).anyMatch(TableChange.DeleteColumn.class::isInstance)) {
       IcebergTable altered = loaded.latest();
       Indexes indexes = new Indexes(altered);
-      indexes.drop(indexes.usable().stream().filter(index -> index.columns(altered.schema()).isEmpty()).toList());
+      indexes.drop(
+          indexes.usable().stream()
+              .filter(index -> index.columns(altered.schema()).isEmpty())
+              .toList());
     }
   }
 
   static UnsupportedOperationException unsupported(TableChange change) {
-    return new UnsupportedOperationException("A BenoStream table does not support the change " + change.getClass().getSimpleName() + ". Use CREATE OR REPLACE TABLE ... AS SELECT");
+    return new UnsupportedOperationException(
+        "A BenoStream table does not support the change "
+            + change.getClass().getSimpleName()
+            + ". Use CREATE OR REPLACE TABLE ... AS SELECT");
   }
 
   private void commit(TableChange... changes) {
@@ -65,8 +72,12 @@ public final class TableAlteration {
     }
     if (!properties.equals(table.properties())) {
       UpdateProperties update = transaction.updateProperties();
-      properties.entrySet().stream().filter(entry -> !entry.getValue().equals(table.properties().get(entry.getKey()))).forEach(entry -> update.set(entry.getKey(), entry.getValue()));
-      table.properties().keySet().stream().filter(key -> !properties.containsKey(key)).forEach(update::remove);
+      properties.entrySet().stream()
+          .filter(entry -> !entry.getValue().equals(table.properties().get(entry.getKey())))
+          .forEach(entry -> update.set(entry.getKey(), entry.getValue()));
+      table.properties().keySet().stream()
+          .filter(key -> !properties.containsKey(key))
+          .forEach(update::remove);
       update.commit();
     }
     transaction.commitTransaction();
@@ -75,7 +86,9 @@ public final class TableAlteration {
   private void changeProperties(TableChange change) {
     if (change instanceof TableChange.SetProperty set) {
       if (set.property().equals(TableCatalog.PROP_LOCATION)) {
-        throw new UnsupportedOperationException("A table cannot be moved, since Iceberg's paths are absolute. Copy it with CREATE TABLE ... LOCATION ... AS SELECT");
+        throw new UnsupportedOperationException(
+            "A table cannot be moved, since Iceberg's paths are absolute. Copy it with CREATE TABLE"
+                + " ... LOCATION ... AS SELECT");
       }
       properties.put(set.property(), set.value());
     } else if (change instanceof TableChange.RemoveProperty remove) {
@@ -86,11 +99,16 @@ public final class TableAlteration {
   }
 
   private void checkNewKey() {
-    if (!Objects.equals(properties.get(TableSettings.PRIMARY_KEY), table.properties().get(TableSettings.PRIMARY_KEY))) {
-      PrimaryKey.of(table.schema(), properties).ifPresentOrElse(key -> {
-        key.check(table, table.files());
-        properties.put(TableSettings.PRIMARY_KEY, key.toList());
-      }, () -> properties.remove(TableSettings.PRIMARY_KEY_NAME));
+    if (!Objects.equals(
+        properties.get(TableSettings.PRIMARY_KEY),
+        table.properties().get(TableSettings.PRIMARY_KEY))) {
+      PrimaryKey.of(table.schema(), properties)
+          .ifPresentOrElse(
+              key -> {
+                key.check(table, table.files());
+                properties.put(TableSettings.PRIMARY_KEY, key.toList());
+              },
+              () -> properties.remove(TableSettings.PRIMARY_KEY_NAME));
     }
   }
 
@@ -107,12 +125,28 @@ public final class TableAlteration {
         kept(altered, field.sourceId(), "the table is partitioned by it. Replace the table");
       }
     }
-    PrimaryKey.of(table.schema(), properties).ifPresent(key -> properties.put(TableSettings.PRIMARY_KEY,
-        ColumnNames.toList(key.columns().stream().map(column -> kept(altered, column.id(), "it is in the primary key. Call drop_primary_key first")).toList())));
+    PrimaryKey.of(table.schema(), properties)
+        .ifPresent(
+            key ->
+                properties.put(
+                    TableSettings.PRIMARY_KEY,
+                    ColumnNames.toList(
+                        key.columns().stream()
+                            .map(
+                                column ->
+                                    kept(
+                                        altered,
+                                        column.id(),
+                                        "it is in the primary key. Call drop_primary_key first"))
+                            .toList())));
     update.commit();
   }
 
   private TableField kept(Schema altered, int id, String reason) {
-    return TableField.withId(altered, id).orElseThrow(() -> new IllegalArgumentException("Cannot drop the column " + table.schema().findColumnName(id) + ": " + reason));
+    return TableField.withId(altered, id)
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "Cannot drop the column " + table.schema().findColumnName(id) + ": " + reason));
   }
 }

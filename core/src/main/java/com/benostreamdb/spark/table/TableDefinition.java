@@ -1,67 +1,88 @@
 package com.benostreamdb.spark.table;
 
-import java.util.HashMap;
-import com.benostreamdb.spark.iceberg.IcebergTable;
-import com.benostreamdb.spark.types.IcebergTypes;
-import com.benostreamdb.spark.index.Indexes;
+import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.config.KnownNames;
+import com.benostreamdb.spark.config.TableSettings;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.index.Indexes;
+import com.benostreamdb.spark.jni.NativeEngine;
+import com.benostreamdb.spark.partition.PartitionTransforms;
+import com.benostreamdb.spark.rowlevel.PrimaryKey;
+import com.benostreamdb.spark.storage.Locations;
+import com.benostreamdb.spark.types.IcebergTypes;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
-import com.benostreamdb.spark.storage.Locations;
 import java.util.Map;
-import com.benostreamdb.spark.jni.NativeEngine;
 import java.util.Objects;
 import java.util.Optional;
 import org.apache.iceberg.PartitionSpec;
-import com.benostreamdb.spark.partition.PartitionTransforms;
-import com.benostreamdb.spark.rowlevel.PrimaryKey;
 import org.apache.iceberg.Schema;
 import org.apache.spark.sql.SparkSession;
-import com.benostreamdb.spark.api.Storage;
-import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
-import com.benostreamdb.spark.config.TableSettings;
 import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.types.StructType;
+
 /** What CREATE TABLE asks for, checked before anything is stored. */
-public record TableDefinition(Schema schema, PartitionSpec spec, Map<String, String> properties, Optional<String> location) {
+public record TableDefinition(
+    Schema schema, PartitionSpec spec, Map<String, String> properties, Optional<String> location) {
   public static final String PROVIDER = "benostream";
   private static final List<String> PROVIDERS = List.of(PROVIDER, "iceberg", "parquet");
 
-  public static TableDefinition of(StructType columns, Transform[] partitions, Map<String, String> given) {
+  public static TableDefinition of(
+      StructType columns, Transform[] partitions, Map<String, String> given) {
     Map<String, String> properties = new HashMap<>(given);
-    Optional<String> location = Optional.ofNullable(properties.remove(TableCatalog.PROP_LOCATION)).map(path -> Locations.qualify(path, SparkSession.active()));
+    Optional<String> location =
+        Optional.ofNullable(properties.remove(TableCatalog.PROP_LOCATION))
+            .map(path -> Locations.qualify(path, SparkSession.active()));
     properties.remove(TableCatalog.PROP_EXTERNAL);
     if (given.keySet().stream().anyMatch(key -> key.startsWith(TableCatalog.OPTION_PREFIX))) {
       throw new IllegalArgumentException("A BenoStream table takes no OPTIONS. Use TBLPROPERTIES");
     }
-    String provider = Objects.requireNonNullElse(properties.remove(TableCatalog.PROP_PROVIDER), PROVIDER);
+    String provider =
+        Objects.requireNonNullElse(properties.remove(TableCatalog.PROP_PROVIDER), PROVIDER);
     if (!PROVIDERS.contains(provider.toLowerCase(Locale.ROOT))) {
       throw KnownNames.unknown("table provider", provider, PROVIDERS);
     }
     TableSettings.validate(properties);
     Schema schema = IcebergTypes.schemaOf(columns);
     IcebergTypes.checkFormat(schema, TableSettings.FORMAT_VERSION.from(properties));
-    PrimaryKey.of(schema, properties).ifPresent(key -> properties.put(TableSettings.PRIMARY_KEY, key.toList()));
-    return new TableDefinition(schema, PartitionTransforms.toIceberg(schema, partitions), properties, location);
+    PrimaryKey.of(schema, properties)
+        .ifPresent(key -> properties.put(TableSettings.PRIMARY_KEY, key.toList()));
+    return new TableDefinition(
+        schema, PartitionTransforms.toIceberg(schema, partitions), properties, location);
   }
 
   public PendingTable stageCreate(String name, String folder, PendingTable.Outcome outcome) {
     Storage storage = NativeEngine.get().storage();
-    return new PendingTable(name, storage, IcebergTable.startCreate(storage, folder, schema, spec, properties), outcome);
+    return new PendingTable(
+        name,
+        storage,
+        IcebergTable.startCreate(storage, folder, schema, spec, properties),
+        outcome);
   }
 
   /** The replacement keeps the old table's place and history, and drops its indexes. */
   public PendingTable stageReplace(BenoStreamTable old) {
     IcebergTable table = old.iceberg();
     if (location.isPresent() && !location.get().equals(table.location())) {
-      throw new UnsupportedOperationException("REPLACE cannot move " + old.name() + " from " + table.location() + ". Leave out LOCATION, or create another table");
+      throw new UnsupportedOperationException(
+          "REPLACE cannot move "
+              + old.name()
+              + " from "
+              + table.location()
+              + ". Leave out LOCATION, or create another table");
     }
-    return new PendingTable(old.name(), table.storage(), table.startReplace(schema, spec, properties), new PendingTable.Outcome() {
-      @Override
-      public void committed(IcebergTable replacement) {
-        Indexes indexes = new Indexes(replacement);
-        indexes.drop(indexes.active());
-      }
-    });
+    return new PendingTable(
+        old.name(),
+        table.storage(),
+        table.startReplace(schema, spec, properties),
+        new PendingTable.Outcome() {
+          @Override
+          public void committed(IcebergTable replacement) {
+            Indexes indexes = new Indexes(replacement);
+            indexes.drop(indexes.active());
+          }
+        });
   }
 }

@@ -1,24 +1,25 @@
 package com.benostreamdb.spark.table;
 
-import org.apache.spark.sql.util.CaseInsensitiveStringMap;
-import java.util.function.Consumer;
-import org.apache.iceberg.DataFile;
-import com.benostreamdb.spark.scan.FilterTranslator;
-import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.config.KnownNames;
+import com.benostreamdb.spark.config.WriteOptions;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.rowlevel.PrimaryKey;
+import com.benostreamdb.spark.rowlevel.RowChanges;
+import com.benostreamdb.spark.scan.FilterTranslator;
+import com.benostreamdb.spark.scan.QueryReads;
+import com.benostreamdb.spark.write.TableWrite;
+import com.benostreamdb.spark.write.WriteTarget;
 import java.util.List;
 import java.util.Optional;
-import com.benostreamdb.spark.rowlevel.PrimaryKey;
-import com.benostreamdb.spark.scan.QueryReads;
-import com.benostreamdb.spark.rowlevel.RowChanges;
+import java.util.function.Consumer;
+import org.apache.iceberg.DataFile;
+import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.connector.write.SupportsDynamicOverwrite;
 import org.apache.spark.sql.connector.write.SupportsOverwriteV2;
-import com.benostreamdb.spark.write.TableWrite;
 import org.apache.spark.sql.connector.write.Write;
 import org.apache.spark.sql.connector.write.WriteBuilder;
-import com.benostreamdb.spark.config.WriteOptions;
-import com.benostreamdb.spark.write.WriteTarget;
-import org.apache.spark.sql.connector.expressions.filter.Predicate;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+
 /** Plans an append, an upsert or an overwrite. */
 final class TableWriteBuilder implements SupportsOverwriteV2, SupportsDynamicOverwrite {
   private final RowChanges changes;
@@ -40,8 +41,14 @@ final class TableWriteBuilder implements SupportsOverwriteV2, SupportsDynamicOve
     if (!WriteOptions.UPSERT.from(options)) {
       return Optional.empty();
     }
-    return Optional.of(PrimaryKey.of(table.schema(), table.properties()).orElseThrow(() ->
-        new IllegalArgumentException("An upsert needs a primary key, and the table at " + table.location() + " has none. Call set_primary_key first")));
+    return Optional.of(
+        PrimaryKey.of(table.schema(), table.properties())
+            .orElseThrow(
+                () ->
+                    new IllegalArgumentException(
+                        "An upsert needs a primary key, and the table at "
+                            + table.location()
+                            + " has none. Call set_primary_key first")));
   }
 
   @Override
@@ -51,7 +58,8 @@ final class TableWriteBuilder implements SupportsOverwriteV2, SupportsDynamicOve
 
   @Override
   public WriteBuilder overwrite(Predicate[] conditions) {
-    var filter = new FilterTranslator(changes.table().schema()).translateAll(conditions).orElseThrow();
+    var filter =
+        new FilterTranslator(changes.table().schema()).translateAll(conditions).orElseThrow();
     return overwriting("overwrite", added -> changes.replaceMatches(filter, added));
   }
 
@@ -67,7 +75,8 @@ final class TableWriteBuilder implements SupportsOverwriteV2, SupportsDynamicOve
 
   private WriteBuilder overwriting(String kind, Consumer<List<DataFile>> replacement) {
     if (upsert) {
-      throw new IllegalArgumentException("An upsert cannot also overwrite. Use the mode append, or leave out the option upsert");
+      throw new IllegalArgumentException(
+          "An upsert cannot also overwrite. Use the mode append, or leave out the option upsert");
     }
     description = kind;
     commit = replacement;

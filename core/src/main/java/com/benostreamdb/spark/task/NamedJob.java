@@ -1,11 +1,12 @@
 package com.benostreamdb.spark.task;
 
-import java.util.ArrayList;
-import org.apache.spark.api.java.JavaSparkContext;
-import java.util.List;
 import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
 import org.apache.iceberg.util.SerializationUtil;
+import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
+
 /** Runs tasks as a job that Spark's UI shows by name. It stays in the caller's job group. */
 public final class NamedJob {
   private static final String DESCRIPTION = "spark.job.description";
@@ -18,14 +19,23 @@ public final class NamedJob {
   private NamedJob() {}
 
   public static <T> List<T> run(String name, List<? extends Task<T>> tasks) {
-    JavaSparkContext context = JavaSparkContext.fromSparkContext(SparkSession.active().sparkContext());
+    JavaSparkContext context =
+        JavaSparkContext.fromSparkContext(SparkSession.active().sparkContext());
     String outer = context.getLocalProperty(DESCRIPTION);
     context.setLocalProperty(DESCRIPTION, name);
     try {
       return context
-          .parallelize(new ArrayList<>(tasks.stream().map(SerializationUtil::serializeToBytes).toList()), tasks.size())
-          .map(task -> SerializationUtil.serializeToBytes(SerializationUtil.<Task<T>>deserializeFromBytes(task).run()))
-          .collect().stream().map(SerializationUtil::<T>deserializeFromBytes).toList();
+          .parallelize(
+              new ArrayList<>(tasks.stream().map(SerializationUtil::serializeToBytes).toList()),
+              tasks.size())
+          .map(
+              task ->
+                  SerializationUtil.serializeToBytes(
+                      SerializationUtil.<Task<T>>deserializeFromBytes(task).run()))
+          .collect()
+          .stream()
+          .map(SerializationUtil::<T>deserializeFromBytes)
+          .toList();
     } finally {
       context.setLocalProperty(DESCRIPTION, outer);
     }

@@ -1,26 +1,25 @@
 package com.benostreamdb.spark.types;
 
-import org.apache.spark.sql.catalyst.parser.CatalystSqlParser$;
-import org.apache.spark.sql.catalyst.expressions.EvalMode;
-import org.apache.spark.sql.SparkSession;import org.apache.spark.sql.catalyst.expressions.Cast;
-
-import org.apache.spark.sql.catalyst.parser.CatalystSqlParser;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.LeafExpression;
-import org.apache.spark.sql.types.Metadata;
-import org.apache.spark.sql.types.MetadataBuilder;
-import org.jspecify.annotations.Nullable;
-import scala.Option;
-import org.apache.spark.sql.internal.SQLConf;
 import org.apache.iceberg.Schema;
-import org.apache.spark.sql.types.StructField;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.expressions.Literal;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
-import org.apache.iceberg.expressions.Expressions;
-import org.apache.iceberg.expressions.Literal;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.catalyst.expressions.EvalMode;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.LeafExpression;
+import org.apache.spark.sql.catalyst.parser.CatalystSqlParser$;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.Metadata;
+import org.apache.spark.sql.types.MetadataBuilder;
+import org.apache.spark.sql.types.StructField;
+import org.jspecify.annotations.Nullable;
+import scala.Option;
+
 /** Column defaults, which Iceberg keeps as values and Spark as SQL in a field's metadata. */
 public final class ColumnDefaults {
   private static final String FOR_NEW_ROWS = "CURRENT_DEFAULT";
@@ -39,7 +38,9 @@ public final class ColumnDefaults {
   }
 
   static @Nullable Literal<?> of(StructField field, Type type) {
-    return field.metadata().contains(FOR_NEW_ROWS) ? parse(field.name(), type, field.metadata().getString(FOR_NEW_ROWS)) : null;
+    return field.metadata().contains(FOR_NEW_ROWS)
+        ? parse(field.name(), type, field.metadata().getString(FOR_NEW_ROWS))
+        : null;
   }
 
   /** Null for no default, and for the default NULL. */
@@ -48,18 +49,38 @@ public final class ColumnDefaults {
       return null;
     }
     Expression parsed = CatalystSqlParser$.MODULE$.parseExpression(sql);
-    if (!SparkValues.isPlain(type) || !parsed.resolved() || parsed.exists(part -> part instanceof LeafExpression && !(part instanceof org.apache.spark.sql.catalyst.expressions.Literal))) {
-      throw new UnsupportedOperationException("Column " + column + " cannot have the default " + sql + ". Iceberg takes a literal number, boolean, string, binary, date or time");
+    if (!SparkValues.isPlain(type)
+        || !parsed.resolved()
+        || parsed.exists(
+            part ->
+                part instanceof LeafExpression
+                    && !(part instanceof org.apache.spark.sql.catalyst.expressions.Literal))) {
+      throw new UnsupportedOperationException(
+          "Column "
+              + column
+              + " cannot have the default "
+              + sql
+              + ". Iceberg takes a literal number, boolean, string, binary, date or time");
     }
     DataType sparkType = SparkTypes.typeOf(Types.NestedField.optional(0, column, type));
-    Object value = new Cast(parsed, sparkType, Option.apply(SQLConf.get().sessionLocalTimeZone()), EvalMode.ANSI()).eval(InternalRow.empty());
+    Object value =
+        new Cast(
+                parsed,
+                sparkType,
+                Option.apply(SQLConf.get().sessionLocalTimeZone()),
+                EvalMode.ANSI())
+            .eval(InternalRow.empty());
     return value == null ? null : Expressions.lit(SparkValues.toIceberg(type, value)).to(type);
   }
 
   static void checkFormat(Schema schema, int formatVersion) {
     for (Types.NestedField field : TypeUtil.indexById(schema.asStruct()).values()) {
       if (formatVersion < 3 && field.writeDefaultLiteral() != null) {
-        throw new UnsupportedOperationException("Column " + field.name() + " has a default, which needs 'format-version' = '3'. Set that table property, or leave the default out");
+        throw new UnsupportedOperationException(
+            "Column "
+                + field.name()
+                + " has a default, which needs 'format-version' = '3'. Set that table property, or"
+                + " leave the default out");
       }
     }
   }

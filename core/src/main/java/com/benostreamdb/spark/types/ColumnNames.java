@@ -1,12 +1,14 @@
 package com.benostreamdb.spark.types;
 
+import static java.util.stream.Collectors.joining;
+
 import com.benostreamdb.spark.config.KnownNames;
+import com.benostreamdb.spark.config.SqlNames;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.apache.iceberg.Schema;
-import com.benostreamdb.spark.config.SqlNames;
 import org.apache.iceberg.types.Types;
-import static java.util.stream.Collectors.joining;
+
 /** Finds the columns that a user has named. */
 public final class ColumnNames {
   private static final Pattern LIST_ITEM = Pattern.compile("(?:`[^`]*+`|[^,`])++");
@@ -15,13 +17,26 @@ public final class ColumnNames {
 
   /** A column, or a field inside structs, or an error that lists the columns. */
   public static TableField find(Schema schema, String... names) {
-    return TableField.named(schema, names).orElseThrow(() -> KnownNames.unknown("column", String.join(".", names), schema.columns().stream().map(Types.NestedField::name).toList()));
+    return TableField.named(schema, names)
+        .orElseThrow(
+            () ->
+                KnownNames.unknown(
+                    "column",
+                    String.join(".", names),
+                    schema.columns().stream().map(Types.NestedField::name).toList()));
   }
 
   /** The columns of a comma-separated list. A column's plain name wins over reading it as SQL. */
   public static List<TableField> parseList(Schema schema, String list) {
-    return TableField.named(schema, list).map(List::of).orElseGet(() ->
-        LIST_ITEM.matcher(list).results().map(item -> parse(schema, item.group().strip())).toList());
+    return TableField.named(schema, list)
+        .map(List::of)
+        .orElseGet(
+            () ->
+                LIST_ITEM
+                    .matcher(list)
+                    .results()
+                    .map(item -> parse(schema, item.group().strip()))
+                    .toList());
   }
 
   public static String toList(List<TableField> columns) {
@@ -29,6 +44,7 @@ public final class ColumnNames {
   }
 
   private static TableField parse(Schema schema, String name) {
-    return TableField.named(schema, name).orElseGet(() -> find(schema, SqlNames.parse(name).toArray(String[]::new)));
+    return TableField.named(schema, name)
+        .orElseGet(() -> find(schema, SqlNames.parse(name).toArray(String[]::new)));
   }
 }

@@ -35,19 +35,26 @@ public final class IcebergTypes {
   }
 
   /** The ids of nested fields are placeholders. */
-public static Type typeOf(String column, DataType type) { return new IcebergTypes().convert(type, column, 0); }
+  public static Type typeOf(String column, DataType type) {
+    return new IcebergTypes().convert(type, column, 0);
+  }
 
-public static void checkFormat(Schema schema, int formatVersion) { ColumnDefaults.checkFormat(schema, formatVersion); Schema.checkCompatibility(schema, formatVersion); }
+  public static void checkFormat(Schema schema, int formatVersion) {
+    ColumnDefaults.checkFormat(schema, formatVersion);
+    Schema.checkCompatibility(schema, formatVersion);
+  }
 
-private List<Types.NestedField> fields(StructType struct, String prefix, int depth) {
+  private List<Types.NestedField> fields(StructType struct, String prefix, int depth) {
     List<Types.NestedField> fields = new ArrayList<>();
     for (StructField field : struct.fields()) {
       Type type = convert(field.dataType(), prefix + field.name(), depth);
-fields.add(Types.NestedField.builder()
+      fields.add(
+          Types.NestedField.builder()
               .withId(++lastId)
               .isOptional(field.nullable() || field.dataType() instanceof NullType)
               .withName(field.name())
-              .ofType(type).withWriteDefault(depth == 0 ? ColumnDefaults.of(field, type) : null)
+              .ofType(type)
+              .withWriteDefault(depth == 0 ? ColumnDefaults.of(field, type) : null)
               .withDoc(field.getComment().isDefined() ? field.getComment().get() : null)
               .build());
     }

@@ -1,14 +1,15 @@
 package com.benostreamdb.spark.types;
 
-import java.util.ArrayList;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.catalyst.InternalRow;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import org.apache.iceberg.Schema;
 import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.types.DataType;
+import org.jspecify.annotations.Nullable;
+
 /** The way to a field through a row of a table's columns. */
 public record RowPath(List<Integer> ordinals, List<Integer> structSizes) implements Serializable {
   public static RowPath to(Schema schema, TableField field) {

@@ -31,9 +31,14 @@ public final class SparkTypes {
 
   private static StructField field(Types.NestedField field, int depth) {
     DataType type = convert(field.type(), field.name(), depth);
-StructField converted = new StructField(field.name(), type, field.isOptional(), depth == 0 ? ColumnDefaults.metadataOf(field, type) : Metadata.empty());
+    StructField converted =
+        new StructField(
+            field.name(),
+            type,
+            field.isOptional(),
+            depth == 0 ? ColumnDefaults.metadataOf(field, type) : Metadata.empty());
 
-return field.doc() == null ? converted : converted.withComment(field.doc());
+    return field.doc() == null ? converted : converted.withComment(field.doc());
   }
 
   private static DataType convert(Type type, String column, int depth) {

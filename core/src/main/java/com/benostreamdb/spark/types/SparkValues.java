@@ -1,28 +1,29 @@
 package com.benostreamdb.spark.types;
 
-import org.apache.spark.sql.catalyst.util.ArrayBasedMapData;
-import org.apache.spark.sql.catalyst.util.ArrayData;
 import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.nio.ByteBuffer;
-import org.apache.iceberg.util.ByteBuffers;
-import org.apache.spark.sql.catalyst.CatalystTypeConverters;
 import java.util.Collection;
-import org.apache.spark.sql.types.Decimal;
-import scala.Function1;
-import org.apache.spark.sql.catalyst.util.GenericArrayData;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
-import java.util.stream.IntStream;
-import org.apache.spark.sql.catalyst.InternalRow;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.math.RoundingMode;
-import org.apache.spark.sql.Row;
+import java.util.stream.IntStream;
 import org.apache.iceberg.StructLike;
-import org.apache.spark.sql.types.StructType;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.ByteBuffers;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.CatalystTypeConverters;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.util.ArrayBasedMapData;
+import org.apache.spark.sql.catalyst.util.ArrayData;
+import org.apache.spark.sql.catalyst.util.GenericArrayData;
+import org.apache.spark.sql.types.Decimal;
+import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
+import org.jspecify.annotations.Nullable;
+import scala.Function1;
+
 /** Converts single values between Iceberg's Java form and Spark's internal one. */
 public final class SparkValues {
   private static final long NANOS_PER_MICRO = 1000;
@@ -32,7 +33,8 @@ public final class SparkValues {
   /** Whether values of the type are single, and have one form on every Spark that knows it. */
   public static boolean isPlain(Type type) {
     return switch (type.typeId()) {
-      case BOOLEAN, INTEGER, LONG, FLOAT, DOUBLE, DECIMAL, DATE, TIME, TIMESTAMP, STRING, BINARY -> true;
+      case BOOLEAN, INTEGER, LONG, FLOAT, DOUBLE, DECIMAL, DATE, TIME, TIMESTAMP, STRING, BINARY ->
+          true;
       default -> false;
     };
   }
@@ -49,16 +51,19 @@ public final class SparkValues {
       case TIME -> (Long) value * NANOS_PER_MICRO;
       case STRUCT -> row(type.asStructType(), (StructLike) value);
       case LIST -> array(type.asListType().elementType(), (Collection<?>) value);
-      case MAP -> new ArrayBasedMapData(
-          array(type.asMapType().keyType(), ((Map<?, ?>) value).keySet()),
-          array(type.asMapType().valueType(), ((Map<?, ?>) value).values()));
+      case MAP ->
+          new ArrayBasedMapData(
+              array(type.asMapType().keyType(), ((Map<?, ?>) value).keySet()),
+              array(type.asMapType().valueType(), ((Map<?, ?>) value).values()));
       default -> isPlain(type) ? value : null;
     };
   }
 
   public static InternalRow row(Types.StructType struct, StructLike values) {
-    return new GenericInternalRow(IntStream.range(0, struct.fields().size())
-        .mapToObj(i -> toSpark(struct.fields().get(i).type(), values.get(i, Object.class))).toArray());
+    return new GenericInternalRow(
+        IntStream.range(0, struct.fields().size())
+            .mapToObj(i -> toSpark(struct.fields().get(i).type(), values.get(i, Object.class)))
+            .toArray());
   }
 
   /** The value has to be plain. The result shares no memory that Spark reuses. */
@@ -66,7 +71,10 @@ public final class SparkValues {
     return switch (type.typeId()) {
       case STRING -> value.toString();
       case BINARY -> ByteBuffer.wrap(((byte[]) value).clone());
-      case DECIMAL -> ((Decimal) value).toJavaBigDecimal().setScale(((Types.DecimalType) type).scale(), RoundingMode.UNNECESSARY);
+      case DECIMAL ->
+          ((Decimal) value)
+              .toJavaBigDecimal()
+              .setScale(((Types.DecimalType) type).scale(), RoundingMode.UNNECESSARY);
       case TIME -> (Long) value / NANOS_PER_MICRO;
       default -> value;
     };
@@ -76,7 +84,9 @@ public final class SparkValues {
     return new GenericArrayData(values.stream().map(value -> toSpark(type, value)).toArray());
   }
 
-public static List<InternalRow> internalRows(StructType columns, List<Row> rows) {
-Function1<Object, Object> toInternal = CatalystTypeConverters.createToCatalystConverter(columns);
-return rows.stream().map(row -> (InternalRow) toInternal.apply(row)).toList(); }
+  public static List<InternalRow> internalRows(StructType columns, List<Row> rows) {
+    Function1<Object, Object> toInternal =
+        CatalystTypeConverters.createToCatalystConverter(columns);
+    return rows.stream().map(row -> (InternalRow) toInternal.apply(row)).toList();
+  }
 }

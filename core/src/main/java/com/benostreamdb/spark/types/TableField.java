@@ -1,10 +1,10 @@
 package com.benostreamdb.spark.types;
 
-import com.benostreamdb.spark.config.SqlNames;
 import com.benostreamdb.spark.api.Column;
 import com.benostreamdb.spark.api.ColumnType;
 import com.benostreamdb.spark.api.FieldRef;
 import com.benostreamdb.spark.config.SessionSettings;
+import com.benostreamdb.spark.config.SqlNames;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -70,9 +70,11 @@ public record TableField(List<Types.NestedField> path) {
     return String.join(".", names());
   }
 
-  public String sqlName() { return SqlNames.quote(names()); }
+  public String sqlName() {
+    return SqlNames.quote(names());
+  }
 
-public DataType sparkType() {
+  public DataType sparkType() {
     return SparkTypes.typeOf(field());
   }
 

@@ -1,16 +1,17 @@
 package com.benostreamdb.spark.write;
 
-import java.util.ArrayList;
-import org.apache.iceberg.DataFile;
 import com.benostreamdb.spark.api.FileWriter;
+import com.benostreamdb.spark.jni.NativeEngine;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import com.benostreamdb.spark.jni.NativeEngine;
-import org.jspecify.annotations.Nullable;
-import org.apache.iceberg.StructLike;
-import org.apache.spark.TaskContext;
 import java.util.UUID;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.StructLike;
+import org.apache.spark.TaskContext;
+import org.jspecify.annotations.Nullable;
+
 /** The data files that one task writes, one after another. */
 public final class FileSequence implements AutoCloseable {
   private record OpenFile(String path, FileWriter writer) {}
@@ -23,7 +24,13 @@ public final class FileSequence implements AutoCloseable {
   /** Partition values stay out of paths, so any value will do. */
   public FileSequence(FileLayout layout) {
     this.layout = layout;
-    this.pathStart = String.format(Locale.ROOT, "%s/%05d-%s", layout.folder(), TaskContext.getPartitionId(), UUID.randomUUID());
+    this.pathStart =
+        String.format(
+            Locale.ROOT,
+            "%s/%05d-%s",
+            layout.folder(),
+            TaskContext.getPartitionId(),
+            UUID.randomUUID());
   }
 
   /** Appends a batch, and ends the file if that brings it to its target size. */

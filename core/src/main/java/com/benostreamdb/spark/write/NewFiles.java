@@ -1,28 +1,29 @@
 package com.benostreamdb.spark.write;
 
-import java.util.Arrays;
+import com.benostreamdb.spark.config.TableSettings;
 import com.benostreamdb.spark.iceberg.Commits;
-import java.util.function.Consumer;
-import org.apache.iceberg.DataFile;
-import org.apache.spark.sql.connector.distributions.Distributions;
-import java.util.HashMap;
 import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.iceberg.RowFields;
+import com.benostreamdb.spark.partition.PartitionKeys;
+import com.benostreamdb.spark.partition.PartitionTransforms;
+import com.benostreamdb.spark.types.SparkTypes;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import com.benostreamdb.spark.partition.PartitionKeys;
+import java.util.function.Consumer;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.PartitionSpec;
-import com.benostreamdb.spark.partition.PartitionTransforms;
-import org.apache.spark.sql.connector.write.RequiresDistributionAndOrdering;
-import com.benostreamdb.spark.iceberg.RowFields;
-import com.benostreamdb.spark.types.SparkTypes;
-import com.benostreamdb.spark.config.TableSettings;
-import org.apache.spark.sql.connector.write.WriterCommitMessage;
+import org.apache.spark.sql.connector.distributions.Distribution;
+import org.apache.spark.sql.connector.distributions.Distributions;
 import org.apache.spark.sql.connector.expressions.Expression;
 import org.apache.spark.sql.connector.expressions.Expressions;
-import org.apache.spark.sql.connector.expressions.SortOrder;
 import org.apache.spark.sql.connector.expressions.SortDirection;
-import org.apache.spark.sql.connector.distributions.Distribution;
+import org.apache.spark.sql.connector.expressions.SortOrder;
+import org.apache.spark.sql.connector.write.RequiresDistributionAndOrdering;
+import org.apache.spark.sql.connector.write.WriterCommitMessage;
+
 /** The data files of one statement, from the order of their rows to their commit or removal. */
 public abstract class NewFiles implements RequiresDistributionAndOrdering {
   private final WriteTarget target;
@@ -34,13 +35,19 @@ public abstract class NewFiles implements RequiresDistributionAndOrdering {
     IcebergTable table = target.table();
     this.target = target;
     this.rules = DimensionRule.of(table, target.indexes());
-    this.clustering = writesRows ? PartitionTransforms.clustering(table.schema(), table.metadata().spec()).toArray(Expression[]::new) : new Expression[0];
+    this.clustering =
+        writesRows
+            ? PartitionTransforms.clustering(table.schema(), table.metadata().spec())
+                .toArray(Expression[]::new)
+            : new Expression[0];
   }
 
   @Override
   public Distribution requiredDistribution() {
-    return clustering.length > 0 && TableSettings.SHUFFLE_BY_PARTITION.from(target.table().properties())
-        ? Distributions.clustered(clustering) : Distributions.unspecified();
+    return clustering.length > 0
+            && TableSettings.SHUFFLE_BY_PARTITION.from(target.table().properties())
+        ? Distributions.clustered(clustering)
+        : Distributions.unspecified();
   }
 
   /** Spark may then split a large partition among tasks. */
@@ -52,13 +59,19 @@ public abstract class NewFiles implements RequiresDistributionAndOrdering {
   /** Spark's sort spills, so a task has one file open however many partitions it writes. */
   @Override
   public SortOrder[] requiredOrdering() {
-    return Arrays.stream(clustering).map(key -> Expressions.sort(key, SortDirection.ASCENDING)).toArray(SortOrder[]::new);
+    return Arrays.stream(clustering)
+        .map(key -> Expressions.sort(key, SortDirection.ASCENDING))
+        .toArray(SortOrder[]::new);
   }
 
   protected TaskWriter.Factory writers(List<RowFields> hidden) {
     IcebergTable table = target.table();
     PartitionSpec spec = table.metadata().spec();
-    return new TaskWriter.Factory(FileLayout.of(table, spec, hidden), SparkTypes.schemaOf(RowFields.after(table.schema(), hidden).asSchema()), new PartitionKeys(table.schema(), spec), rules);
+    return new TaskWriter.Factory(
+        FileLayout.of(table, spec, hidden),
+        SparkTypes.schemaOf(RowFields.after(table.schema(), hidden).asSchema()),
+        new PartitionKeys(table.schema(), spec),
+        rules);
   }
 
   protected void commitFiles(List<TaskFiles> tasks, Consumer<List<DataFile>> commit) {

@@ -1,12 +1,13 @@
 package com.benostreamdb.spark.write;
 
-import org.apache.spark.sql.connector.write.BatchWrite;
+import java.util.List;
 import java.util.function.Consumer;
 import org.apache.iceberg.DataFile;
+import org.apache.spark.sql.connector.write.BatchWrite;
 import org.apache.spark.sql.connector.write.DataWriterFactory;
-import java.util.List;
 import org.apache.spark.sql.connector.write.PhysicalWriteInfo;
 import org.apache.spark.sql.connector.write.WriterCommitMessage;
+
 /** Writes a query's rows, and hands the files to one commit. */
 public final class TableWrite extends NewFiles implements BatchWrite {
   private final String description;

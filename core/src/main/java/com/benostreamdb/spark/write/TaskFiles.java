@@ -1,10 +1,11 @@
 package com.benostreamdb.spark.write;
 
 import java.util.ArrayList;
-import org.apache.iceberg.DataFile;
 import java.util.List;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.util.SerializationUtil;
 import org.apache.spark.sql.connector.write.WriterCommitMessage;
+
 /**
  * What one task wrote. Kryo may have to serialize it, so it is no record, and holds Iceberg's
  * objects as bytes.

@@ -1,24 +1,27 @@
 package com.benostreamdb.spark.write;
 
-import java.util.Arrays;
-import org.apache.spark.sql.execution.arrow.ArrowWriter;
-import org.apache.spark.sql.connector.write.DataWriter;
-import org.apache.spark.sql.connector.write.DataWriterFactory;
-import org.apache.spark.sql.catalyst.InternalRow;
-import java.util.List;
 import com.benostreamdb.spark.jni.NativeEngine;
-import org.apache.iceberg.PartitionData;
 import com.benostreamdb.spark.partition.PartitionKeys;
-import org.apache.spark.sql.types.StructType;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.iceberg.PartitionData;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
-import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.spark.sql.connector.write.DataWriter;
+import org.apache.spark.sql.connector.write.DataWriterFactory;
+import org.apache.spark.sql.execution.arrow.ArrowWriter;
+import org.apache.spark.sql.types.StructType;
+
 /** Gathers one task's rows into Arrow batches. A partition's rows have to arrive together. */
 public final class TaskWriter implements DataWriter<InternalRow> {
   private static final int BATCH_ROWS = 8192;
   private static final long BATCH_BYTES = 4 << 20;
 
-  public record Factory(FileLayout layout, StructType schema, PartitionKeys partitions, List<DimensionRule> rules) implements DataWriterFactory {
+  public record Factory(
+      FileLayout layout, StructType schema, PartitionKeys partitions, List<DimensionRule> rules)
+      implements DataWriterFactory {
     @Override
     public TaskWriter createWriter(int partition, long taskAttempt) {
       return new TaskWriter(this);

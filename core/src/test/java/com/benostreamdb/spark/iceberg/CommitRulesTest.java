@@ -1,6 +1,5 @@
 package com.benostreamdb.spark.iceberg;
 
-import org.apache.iceberg.PartitionSpec;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -12,8 +11,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
-import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
@@ -37,7 +36,9 @@ class CommitRulesTest {
 
   @BeforeEach
   void create() {
-    IcebergTable.startCreate(storage, folder.toString(), SCHEMA, PartitionSpec.unpartitioned(), Map.of()).commitTransaction();
+    IcebergTable.startCreate(
+            storage, folder.toString(), SCHEMA, PartitionSpec.unpartitioned(), Map.of())
+        .commitTransaction();
   }
 
   private IcebergTable load(Storage from) {

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.api.SearchRequest;
-import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.task.Slices;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,8 +11,6 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
-import org.apache.iceberg.DataFile;
-import org.apache.iceberg.DataFiles;
 import org.junit.jupiter.api.Test;
 
 class CoverageTest {
@@ -26,9 +23,11 @@ class CoverageTest {
         .toList();
   }
 
-  private static FileSlice file(int number, long size, long rows) { return new FileSlice(number + ".parquet", size, 0, rows); }
+  private static FileSlice file(int number, long size, long rows) {
+    return new FileSlice(number + ".parquet", size, 0, rows);
+  }
 
-@Test
+  @Test
   void everyLiveRowIsServedOnceWhateverTheSegments() {
     Random random = new Random(1);
     for (int round = 0; round < 300; round++) {
@@ -38,8 +37,7 @@ class CoverageTest {
               .toList();
       List<Index.Segment> segments = new ArrayList<>();
       for (int build = 0; build < 3; build++) {
-        List<FileSlice> built =
-            all.stream().filter(file -> random.nextBoolean()).toList();
+        List<FileSlice> built = all.stream().filter(file -> random.nextBoolean()).toList();
         int most = 1 + random.nextInt(40);
         List<List<FileSlice>> groups = Slices.divide(built, slice -> 1, most);
         assertThat(rows(groups.stream().flatMap(List::stream))).isEqualTo(rows(built.stream()));

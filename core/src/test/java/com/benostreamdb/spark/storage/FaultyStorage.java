@@ -58,5 +58,8 @@ public final class FaultyStorage implements Storage {
     real.deleteFolder(folder);
   }
 
-@Override public List<Storage.StoredFile> walk(String folder) { return real.walk(folder); }
+  @Override
+  public List<Storage.StoredFile> walk(String folder) {
+    return real.walk(folder);
+  }
 }

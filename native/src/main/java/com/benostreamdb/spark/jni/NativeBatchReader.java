@@ -15,9 +15,9 @@ final class NativeBatchReader implements BatchReader {
   private final VectorSchemaRoot batch;
   private final TaskMonitor monitor;
   private final long handle;
-  
+
   private int rowCount;
-private boolean closed;
+  private boolean closed;
 
   NativeBatchReader(List<Column> columns, TaskMonitor monitor, LongSupplier open) {
     this.monitor = monitor;
@@ -38,9 +38,13 @@ private boolean closed;
         array.close();
       }
     }
-    rowCount = filled ? ArrowImport.load(array.memoryAddress(), vectors(), ArrowMemory.ROOT, () -> release(array)) : 0;
+    rowCount =
+        filled
+            ? ArrowImport.load(
+                array.memoryAddress(), vectors(), ArrowMemory.ROOT, () -> release(array))
+            : 0;
 
-return filled;
+    return filled;
   }
 
   private static void release(ArrowBuf array) {
@@ -50,11 +54,16 @@ return filled;
   }
 
   @Override
-  public int rowCount() { return rowCount; }
+  public int rowCount() {
+    return rowCount;
+  }
 
-@Override public List<FieldVector> vectors() { return batch.getFieldVectors(); }
+  @Override
+  public List<FieldVector> vectors() {
+    return batch.getFieldVectors();
+  }
 
-@Override
+  @Override
   public ScanMetrics metrics() {
     return Wire.decode(NativeCalls.scanMetrics(handle), ScanMetrics.class);
   }

@@ -25,9 +25,9 @@ final class NativeCalls {
 
   static native byte[] walk(byte[] path);
 
-static native byte[] deletedPositions(byte[] path, byte[] sources);
+  static native byte[] deletedPositions(byte[] path, byte[] sources);
 
-static native void delete(byte[] path, boolean folder);
+  static native void delete(byte[] path, boolean folder);
 
   static native long openScan(byte[] request);
 

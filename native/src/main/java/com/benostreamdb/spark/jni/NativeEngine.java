@@ -1,18 +1,18 @@
 package com.benostreamdb.spark.jni;
 
-import com.benostreamdb.spark.api.Column;
-import java.util.List;
-import com.benostreamdb.spark.api.PositionDeletes;
-import org.apache.arrow.vector.VectorSchemaRoot;
 import com.benostreamdb.spark.api.BatchReader;
 import com.benostreamdb.spark.api.BuildRequest;
+import com.benostreamdb.spark.api.Column;
 import com.benostreamdb.spark.api.Engine;
 import com.benostreamdb.spark.api.FileWriter;
+import com.benostreamdb.spark.api.PositionDeletes;
 import com.benostreamdb.spark.api.ScanRequest;
 import com.benostreamdb.spark.api.SearchRequest;
 import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.api.TaskMonitor;
 import com.benostreamdb.spark.api.WriteRequest;
+import java.util.List;
+import org.apache.arrow.vector.VectorSchemaRoot;
 
 /** The Rust engine, over JNI. */
 public final class NativeEngine implements Engine {
@@ -57,9 +57,12 @@ public final class NativeEngine implements Engine {
   }
 
   @Override
-  public VectorSchemaRoot newBatch(List<Column> columns) { return VectorSchemaRoot.create(ArrowLayout.of(columns), ArrowMemory.ROOT); }
+  public VectorSchemaRoot newBatch(List<Column> columns) {
+    return VectorSchemaRoot.create(ArrowLayout.of(columns), ArrowMemory.ROOT);
+  }
 
-@Override public FileWriter createFile(String path, WriteRequest request) {
+  @Override
+  public FileWriter createFile(String path, WriteRequest request) {
     return new NativeFileWriter(path, request);
   }
 
@@ -69,5 +72,9 @@ public final class NativeEngine implements Engine {
         .sizeBytes();
   }
 
-@Override public byte[] deletedPositions(String dataFile, List<PositionDeletes> sources) { return NativeCalls.deletedPositions(Wire.encode(dataFile), Wire.encode(sources.toArray(PositionDeletes[]::new))); }
+  @Override
+  public byte[] deletedPositions(String dataFile, List<PositionDeletes> sources) {
+    return NativeCalls.deletedPositions(
+        Wire.encode(dataFile), Wire.encode(sources.toArray(PositionDeletes[]::new)));
+  }
 }

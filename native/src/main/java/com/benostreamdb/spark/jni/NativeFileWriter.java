@@ -8,13 +8,16 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 /** An open native Parquet writer. */
 final class NativeFileWriter implements FileWriter {
   private final long handle;
-private boolean closed;
+  private boolean closed;
 
-NativeFileWriter(String path, WriteRequest request) { handle = NativeCalls.openWriter(Wire.encode(path), Wire.encode(request)); }
+  NativeFileWriter(String path, WriteRequest request) {
+    handle = NativeCalls.openWriter(Wire.encode(path), Wire.encode(request));
+  }
 
-@Override public long write(VectorSchemaRoot batch) {
+  @Override
+  public long write(VectorSchemaRoot batch) {
 
-try (ArrowExport loan =
+    try (ArrowExport loan =
         new ArrowExport(batch, ArrowMemory.ROOT, NativeCalls.loanReleaseCallback())) {
       return NativeCalls.writeBatch(handle, loan.address());
     }

@@ -42,5 +42,8 @@ final class NativeStorage implements Storage {
     NativeCalls.delete(Wire.encode(folder), /* folder= */ true);
   }
 
-@Override public List<Storage.StoredFile> walk(String folder) { return List.of(Wire.decode(NativeCalls.walk(Wire.encode(folder)), Storage.StoredFile[].class)); }
+  @Override
+  public List<Storage.StoredFile> walk(String folder) {
+    return List.of(Wire.decode(NativeCalls.walk(Wire.encode(folder)), Storage.StoredFile[].class));
+  }
 }

@@ -1,8 +1,8 @@
 package com.benostreamdb.spark.jni;
 
-import com.benostreamdb.spark.api.PositionDeletes;
 import com.benostreamdb.spark.api.ColumnType;
 import com.benostreamdb.spark.api.Literal;
+import com.benostreamdb.spark.api.PositionDeletes;
 import com.benostreamdb.spark.api.Predicate;
 import com.benostreamdb.spark.api.QueryVector;
 import com.benostreamdb.spark.api.SegmentSpec;
@@ -28,7 +28,8 @@ final class Wire {
           .addMixIn(ColumnType.class, Tagged.class)
           .addMixIn(Predicate.class, Tagged.class)
           .addMixIn(Literal.class, Tagged.class)
-          .addMixIn(PositionDeletes.class, Tagged.class).addMixIn(SegmentSpec.class, Tagged.class)
+          .addMixIn(PositionDeletes.class, Tagged.class)
+          .addMixIn(SegmentSpec.class, Tagged.class)
           .addMixIn(QueryVector.class, AsArray.class)
           .registerSubtypes(Literal.class.getPermittedSubclasses())
           .enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER)

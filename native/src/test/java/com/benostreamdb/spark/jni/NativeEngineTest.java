@@ -1,7 +1,5 @@
 package com.benostreamdb.spark.jni;
 
-import com.benostreamdb.spark.api.TableContext;
-import org.apache.arrow.vector.VectorSchemaRoot;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -12,6 +10,7 @@ import com.benostreamdb.spark.api.EngineException;
 import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.api.FileWriter;
 import com.benostreamdb.spark.api.ScanRequest;
+import com.benostreamdb.spark.api.TableContext;
 import com.benostreamdb.spark.api.TaskMonitor;
 import com.benostreamdb.spark.api.WriteRequest;
 import java.io.File;
@@ -21,6 +20,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.arrow.vector.IntVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -41,16 +41,24 @@ class NativeEngineTest {
     assertThat(ArrowMemory.ROOT.getAllocatedMemory()).isZero();
   }
 
-  private void writeRows(FileWriter writer) { try (VectorSchemaRoot batch = engine.newBatch(COLUMNS)) {
-for (int row = 0; row < 20_000; row++) { ((IntVector) batch.getVector(0)).setSafe(row, row); }
-batch.setRowCount(20_000); writer.write(batch); } }
+  private void writeRows(FileWriter writer) {
+    try (VectorSchemaRoot batch = engine.newBatch(COLUMNS)) {
+      for (int row = 0; row < 20_000; row++) {
+        ((IntVector) batch.getVector(0)).setSafe(row, row);
+      }
+      batch.setRowCount(20_000);
+      writer.write(batch);
+    }
+  }
 
-private ScanRequest writtenFile() {
+  private ScanRequest writtenFile() {
     try (FileWriter writer = engine.createFile(folder + "/a.parquet", WRITE)) {
       writeRows(writer);
       return new ScanRequest(
           List.of(new FileSlice(folder + "/a.parquet", writer.finish().fileSize(), 5, 19_000)),
-          COLUMNS, null, TableContext.NONE);
+          COLUMNS,
+          null,
+          TableContext.NONE);
     }
   }
 

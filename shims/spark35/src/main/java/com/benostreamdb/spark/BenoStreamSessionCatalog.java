@@ -1,5 +1,6 @@
 package com.benostreamdb.spark;
 
 import com.benostreamdb.spark.catalog.SessionTables;
+
 /** For {@code spark.sql.catalog.spark_catalog}: lets it hold tables {@code USING benostream}. */
 public class BenoStreamSessionCatalog extends SessionTables {}

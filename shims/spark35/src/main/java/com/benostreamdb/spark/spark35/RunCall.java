@@ -1,7 +1,5 @@
 package com.benostreamdb.spark.spark35;
 
-import org.apache.spark.sql.catalyst.expressions.EvalMode;
-import org.apache.spark.sql.types.StringType;
 import com.benostreamdb.spark.procedures.Parameter;
 import com.benostreamdb.spark.procedures.Procedure;
 import java.util.List;
@@ -12,6 +10,7 @@ import org.apache.spark.sql.catalyst.analysis.UnresolvedAlias;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.catalyst.expressions.EvalMode;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.Literal;
@@ -26,6 +25,7 @@ import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.catalyst.types.DataTypeUtils;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.types.ObjectType;
+import org.apache.spark.sql.types.StringType;
 import scala.Option;
 import scala.collection.JavaConverters;
 
@@ -76,8 +76,11 @@ final class RunCall extends Rule<LogicalPlan> {
     for (int i = 0; i < values.length; i++) {
       Parameter parameter = call.supplied().get(i);
       Expression argument = ((Alias) evaluable.projectList().apply(i + 1)).child();
-      boolean fits = Cast.canANSIStoreAssign(argument.dataType(), parameter.type()) || (argument.dataType() instanceof StringType && Cast.canCast(argument.dataType(), parameter.type()));
-if (!argument.foldable() || !fits) {
+      boolean fits =
+          Cast.canANSIStoreAssign(argument.dataType(), parameter.type())
+              || (argument.dataType() instanceof StringType
+                  && Cast.canCast(argument.dataType(), parameter.type()));
+      if (!argument.foldable() || !fits) {
         throw call.procedure()
             .misuse(
                 "The argument "
@@ -86,7 +89,11 @@ if (!argument.foldable() || !fits) {
                     + parameter.type().sql());
       }
       values[i] =
-          new Cast(argument, parameter.type(), Option.apply(conf().sessionLocalTimeZone()), EvalMode.ANSI())
+          new Cast(
+                  argument,
+                  parameter.type(),
+                  Option.apply(conf().sessionLocalTimeZone()),
+                  EvalMode.ANSI())
               .eval(InternalRow.empty());
     }
     List<InternalRow> rows =

@@ -1,20 +1,20 @@
 package com.benostreamdb.spark.spark35;
 
-import org.apache.spark.sql.Dataset;
-import scala.Option;
-import org.apache.spark.sql.Row;import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
-import org.apache.spark.sql.connector.catalog.Table;
-
 import com.benostreamdb.spark.shim.SparkShim;
 import java.util.List;
 import java.util.Optional;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.expressions.ApplyFunctionExpression;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.connector.catalog.CatalogManager;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
+import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import scala.Option;
 import scala.collection.JavaConverters;
 
 /** Spark 3.5, which has no CALL of its own. */
@@ -34,9 +34,14 @@ public class Spark35Shim implements SparkShim {
 
   @Override
   public void extend(SparkSessionExtensions extensions) {
+    RewriteOurRowChanges.injectInto(extensions);
     extensions.injectParser(CallParser::new);
     extensions.injectPostHocResolutionRule(session -> new RunCall());
   }
 
-@Override public Dataset<Row> read(SparkSession session, Table table) { return Dataset.ofRows(session, DataSourceV2Relation.create(table, Option.empty(), Option.empty())); }
+  @Override
+  public Dataset<Row> read(SparkSession session, Table table) {
+    return Dataset.ofRows(
+        session, DataSourceV2Relation.create(table, Option.empty(), Option.empty()));
+  }
 }

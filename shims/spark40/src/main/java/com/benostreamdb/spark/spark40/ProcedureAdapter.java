@@ -1,8 +1,8 @@
 package com.benostreamdb.spark.spark40;
 
-import com.benostreamdb.spark.scan.LocalRows;
 import com.benostreamdb.spark.procedures.Parameter;
 import com.benostreamdb.spark.procedures.Procedure;
+import com.benostreamdb.spark.scan.LocalRows;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
@@ -13,7 +13,6 @@ import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.connector.catalog.procedures.BoundProcedure;
 import org.apache.spark.sql.connector.catalog.procedures.ProcedureParameter;
 import org.apache.spark.sql.connector.catalog.procedures.UnboundProcedure;
-import org.apache.spark.sql.connector.read.LocalScan;
 import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.types.StructType;
 
@@ -92,11 +91,11 @@ public record ProcedureAdapter(TableCatalog catalog, Procedure procedure)
     @Override
     public Iterator<Scan> call(InternalRow values) {
       return List.<Scan>of(
-              new LocalRows(procedure.name(), procedure.resultSchema(), procedure.call(catalog, supplied, values)))
+              new LocalRows(
+                  procedure.name(),
+                  procedure.resultSchema(),
+                  procedure.call(catalog, supplied, values)))
           .iterator();
     }
   }
-
-  
-
 }

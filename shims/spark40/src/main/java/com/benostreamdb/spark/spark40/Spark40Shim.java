@@ -1,26 +1,26 @@
 package com.benostreamdb.spark.spark40;
 
-import org.apache.spark.sql.Dataset;
-import scala.Option;
-import org.apache.spark.sql.Row;import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
-import org.apache.spark.sql.connector.catalog.Table;
-
 import com.benostreamdb.spark.shim.SparkShim;
 import java.util.List;
 import java.util.Optional;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.ApplyFunctionExpression;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.util.CollationFactory;
 import org.apache.spark.sql.connector.catalog.CatalogManager;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
+import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.VariantType;
+import scala.Option;
 import scala.jdk.javaapi.CollectionConverters;
 
 /** Spark 4.0, which adds variants and collations. */
@@ -54,5 +54,10 @@ public class Spark40Shim implements SparkShim {
         && text.collationId() == CollationFactory.UTF8_BINARY_COLLATION_ID;
   }
 
-@Override public Dataset<Row> read(SparkSession session, Table table) { return org.apache.spark.sql.classic.Dataset.ofRows((org.apache.spark.sql.classic.SparkSession) session, DataSourceV2Relation.create(table, Option.empty(), Option.empty())); }
+  @Override
+  public Dataset<Row> read(SparkSession session, Table table) {
+    return org.apache.spark.sql.classic.Dataset.ofRows(
+        (org.apache.spark.sql.classic.SparkSession) session,
+        DataSourceV2Relation.create(table, Option.empty(), Option.empty()));
+  }
 }

@@ -1,11 +1,12 @@
 package com.benostreamdb.spark.spark41;
 
-import java.util.HashMap;
 import com.benostreamdb.spark.shim.KeyConstraint;
+import java.util.HashMap;
 import java.util.Map;
 import org.apache.spark.sql.connector.catalog.TableInfo;
 import org.apache.spark.sql.connector.catalog.constraints.Constraint;
 import org.apache.spark.sql.connector.catalog.constraints.PrimaryKey;
+
 /** Spark's table constraints, of which a table takes only the primary key. */
 public final class Constraints {
   private Constraints() {}

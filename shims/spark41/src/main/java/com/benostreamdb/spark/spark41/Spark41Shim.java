@@ -1,14 +1,14 @@
 package com.benostreamdb.spark.spark41;
 
 import com.benostreamdb.spark.shim.KeyConstraint;
+import com.benostreamdb.spark.spark40.Spark40Shim;
+import java.util.Optional;
 import java.util.Set;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
 import org.apache.spark.sql.connector.catalog.TableChange;
-import com.benostreamdb.spark.spark40.Spark40Shim;
-import java.util.Optional;
-import org.apache.iceberg.types.Type;
-import org.apache.iceberg.types.Types;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.TimeType;
 
@@ -30,12 +30,28 @@ public class Spark41Shim extends Spark40Shim {
         : super.toSpark(type);
   }
 
-@Override public Set<TableCapability> tableCapabilities() { return Set.of(TableCapability.AUTOMATIC_SCHEMA_EVOLUTION); }
+  @Override
+  public Set<TableCapability> tableCapabilities() {
+    return Set.of(TableCapability.AUTOMATIC_SCHEMA_EVOLUTION);
+  }
 
-@Override public Set<TableCatalogCapability> catalogCapabilities() { return Set.of(TableCatalogCapability.SUPPORT_COLUMN_DEFAULT_VALUE, TableCatalogCapability.SUPPORT_TABLE_CONSTRAINT); }
+  @Override
+  public Set<TableCatalogCapability> catalogCapabilities() {
+    return Set.of(
+        TableCatalogCapability.SUPPORT_COLUMN_DEFAULT_VALUE,
+        TableCatalogCapability.SUPPORT_TABLE_CONSTRAINT);
+  }
 
-@Override public boolean changeConstraint(TableChange change, KeyConstraint key) {
-if (change instanceof TableChange.AddConstraint add) { Constraints.add(add.constraint(), key); return true; }
-if (change instanceof TableChange.DropConstraint drop) { key.drop(drop.name(), drop.ifExists()); return true; }
-return false; }
+  @Override
+  public boolean changeConstraint(TableChange change, KeyConstraint key) {
+    if (change instanceof TableChange.AddConstraint add) {
+      Constraints.add(add.constraint(), key);
+      return true;
+    }
+    if (change instanceof TableChange.DropConstraint drop) {
+      key.drop(drop.name(), drop.ifExists());
+      return true;
+    }
+    return false;
+  }
 }
