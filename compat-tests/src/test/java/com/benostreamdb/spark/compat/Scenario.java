@@ -72,7 +72,7 @@ public final class Scenario {
     spark.sql(
         "CREATE TABLE benostream.default.u PARTITIONED BY (bucket(4, id)) TBLPROPERTIES"
             + " ('primary_key' = 'id') AS SELECT id, 0 AS n FROM range(2000)");
-    spark.sql("UPDATE benostream.default.u SET n = 1 WHERE id % 2 = 0");
+    spark.sql("UPDATE benostream.default.u SET n = 1 WHERE id IN (SELECT id * 2 FROM range(1000))");
     spark.sql(
         "MERGE INTO benostream.default.u t USING range(5) s ON t.id = s.id WHEN MATCHED THEN"
             + " DELETE");

@@ -34,8 +34,12 @@ public class Spark35Shim implements SparkShim {
 
   @Override
   public void extend(SparkSessionExtensions extensions) {
-    RewriteOurRowChanges.injectInto(extensions);
-    extensions.injectParser(CallParser::new);
+    extensions.injectParser(
+        (session, parser) -> {
+          // A session builds its parser after all extensions, and before its analyzer.
+          IcebergRuleGuard.install(extensions);
+          return new CallParser(session, parser);
+        });
     extensions.injectPostHocResolutionRule(session -> new RunCall());
   }
 
