@@ -139,7 +139,9 @@ class CommitRulesTest {
     Table stale = load(storage).forUpdate();
     load(storage)
         .startReplace(
-            new Schema(Types.NestedField.optional(1, "id", Types.StringType.get())), Map.of())
+            new Schema(Types.NestedField.optional(1, "id", Types.StringType.get())),
+            PartitionSpec.unpartitioned(),
+            Map.of())
         .commitTransaction();
     assertThatThrownBy(() -> append(stale, "a"))
         .hasMessageContaining("changed after it was loaded");
