@@ -36,7 +36,6 @@ import org.apache.spark.sql.connector.catalog.Column;
 import org.apache.spark.sql.connector.catalog.DelegatingCatalogExtension;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.StagedTable;
-import org.apache.spark.sql.connector.catalog.StagingTableCatalog;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
@@ -51,7 +50,7 @@ import scala.Option;
  * only a table's name and folder. It takes the table for an external one, or a rename would move
  * the files.
  */
-public class SessionTables extends DelegatingCatalogExtension implements StagingTableCatalog {
+public class SessionTables extends DelegatingCatalogExtension implements ReplacingCatalog {
   /** Marks a table whose folder we chose, so that DROP deletes its files. */
   private static final String MANAGED = "benostream.managed";
 
@@ -171,19 +170,6 @@ public class SessionTables extends DelegatingCatalogExtension implements Staging
   }
 
   @Override
-  public StagedTable stageCreateOrReplace(
-      Identifier identifier,
-      StructType schema,
-      Transform[] partitions,
-      Map<String, String> properties) {
-    try {
-      return stageReplace(identifier, schema, partitions, properties);
-    } catch (NoSuchTableException e) {
-      return stageCreate(identifier, schema, partitions, properties);
-    }
-  }
-
-  @Override
   public Table alterTable(Identifier identifier, TableChange... changes)
       throws NoSuchTableException {
     Optional<BenoStreamTable> ours = find(identifier);
@@ -220,7 +206,7 @@ public class SessionTables extends DelegatingCatalogExtension implements Staging
     super.renameTable(from, entryOf(from).isPresent() ? target : to);
   }
 
-  protected static boolean isOurs(Map<String, String> properties) {
+  private static boolean isOurs(Map<String, String> properties) {
     return TableDefinition.PROVIDER.equalsIgnoreCase(properties.get(TableCatalog.PROP_PROVIDER));
   }
 

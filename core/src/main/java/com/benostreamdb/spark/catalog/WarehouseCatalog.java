@@ -22,7 +22,6 @@ import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.catalyst.analysis.TableAlreadyExistsException;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.StagedTable;
-import org.apache.spark.sql.connector.catalog.StagingTableCatalog;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
 import org.apache.spark.sql.connector.catalog.TableChange;
@@ -30,7 +29,7 @@ import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.types.StructType;
 
 /** The tables of a warehouse. The shims add procedures, under the class names that users write. */
-public class WarehouseCatalog extends NamespaceCatalog implements StagingTableCatalog {
+public class WarehouseCatalog extends NamespaceCatalog implements ReplacingCatalog {
   @Override
   public Identifier[] listTables(String[] namespace) {
     List<String> wanted = orDefault(namespace);
@@ -150,19 +149,6 @@ public class WarehouseCatalog extends NamespaceCatalog implements StagingTableCa
       Map<String, String> properties)
       throws NoSuchTableException {
     return TableDefinition.of(schema, partitions, properties).stageReplace(load(identifier));
-  }
-
-  @Override
-  public StagedTable stageCreateOrReplace(
-      Identifier identifier,
-      StructType schema,
-      Transform[] partitions,
-      Map<String, String> properties) {
-    try {
-      return stageReplace(identifier, schema, partitions, properties);
-    } catch (NoSuchTableException e) {
-      return stageCreate(identifier, schema, partitions, properties);
-    }
   }
 
   @Override

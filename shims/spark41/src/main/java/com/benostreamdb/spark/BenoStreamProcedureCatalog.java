@@ -3,22 +3,17 @@ package com.benostreamdb.spark;
 import com.benostreamdb.spark.catalog.WarehouseCatalog;
 import com.benostreamdb.spark.procedures.Procedures;
 import com.benostreamdb.spark.spark40.ProcedureAdapter;
-import com.benostreamdb.spark.spark41.Constraints;
-import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
-import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
-import org.apache.spark.sql.catalyst.analysis.TableAlreadyExistsException;
+import com.benostreamdb.spark.spark41.ConstrainedCatalog;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.ProcedureCatalog;
-import org.apache.spark.sql.connector.catalog.StagedTable;
-import org.apache.spark.sql.connector.catalog.Table;
-import org.apache.spark.sql.connector.catalog.TableInfo;
 import org.apache.spark.sql.connector.catalog.procedures.UnboundProcedure;
 
 /**
  * The catalog of tables, functions and procedures. One class of this name serves all 4.x, and 4.0
  * never calls the methods that 4.1 has added.
  */
-public class BenoStreamProcedureCatalog extends WarehouseCatalog implements ProcedureCatalog {
+public class BenoStreamProcedureCatalog extends WarehouseCatalog
+    implements ProcedureCatalog, ConstrainedCatalog {
   @Override
   public UnboundProcedure loadProcedure(Identifier identifier) {
     return new ProcedureAdapter(this, Procedures.load(identifier));
@@ -29,33 +24,5 @@ public class BenoStreamProcedureCatalog extends WarehouseCatalog implements Proc
     return Procedures.in(namespace).stream()
         .map(procedure -> Identifier.of(new String[] {"system"}, procedure.name()))
         .toArray(Identifier[]::new);
-  }
-
-  @Override
-  public Table createTable(Identifier identifier, TableInfo table)
-      throws TableAlreadyExistsException, NoSuchNamespaceException {
-    return createTable(
-        identifier, table.columns(), table.partitions(), Constraints.asProperties(table));
-  }
-
-  @Override
-  public StagedTable stageCreate(Identifier identifier, TableInfo table)
-      throws TableAlreadyExistsException, NoSuchNamespaceException {
-    return stageCreate(
-        identifier, table.columns(), table.partitions(), Constraints.asProperties(table));
-  }
-
-  @Override
-  public StagedTable stageReplace(Identifier identifier, TableInfo table)
-      throws NoSuchTableException, NoSuchNamespaceException {
-    return stageReplace(
-        identifier, table.columns(), table.partitions(), Constraints.asProperties(table));
-  }
-
-  @Override
-  public StagedTable stageCreateOrReplace(Identifier identifier, TableInfo table)
-      throws NoSuchNamespaceException {
-    return stageCreateOrReplace(
-        identifier, table.columns(), table.partitions(), Constraints.asProperties(table));
   }
 }

@@ -8,11 +8,11 @@ import org.apache.spark.sql.connector.catalog.constraints.Constraint;
 import org.apache.spark.sql.connector.catalog.constraints.PrimaryKey;
 
 /** Spark's table constraints, of which a table takes only the primary key. */
-public final class Constraints {
+final class Constraints {
   private Constraints() {}
 
   /** A new table's properties, with its key among them. */
-  public static Map<String, String> asProperties(TableInfo table) {
+  static Map<String, String> asProperties(TableInfo table) {
     Map<String, String> properties = new HashMap<>(table.properties());
     for (Constraint constraint : table.constraints()) {
       add(constraint, new KeyConstraint(properties));
