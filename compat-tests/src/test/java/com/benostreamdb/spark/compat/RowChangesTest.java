@@ -181,7 +181,7 @@ class RowChangesTest extends SparkSuite {
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
-      value = {"''|true", "WHERE rand() < 2 - id / 1e9|false", "WHERE id % 7 < 6 LIMIT 5|false"})
+      value = {"''|true", "WHERE rand() < 2 - id / 1e9|false", "GROUP BY 1|false"})
   void repeatableSmallSourceNarrowsALargeTarget(String sourceFilter, boolean narrows) {
     // Otherwise the newest Spark refuses a source with a random value.
     spark.conf().set("spark.sql.optimizer.runtime.rowLevelOperationGroupFilter.enabled", narrows);
