@@ -13,18 +13,17 @@ import org.apache.spark.sql.SparkSession;
 public final class LargeWriteBenchmark {
   private static final int ROW_BYTES = 1024;
 
+  /** The cipher adds 28 bytes. */
+  private static final String NOISE =
+      "aes_encrypt(string(id) || space(996 - length(string(id))), space(16))";
+
   private LargeWriteBenchmark() {}
 
   public static void main(String[] arguments) throws IOException {
     long heap = Runtime.getRuntime().maxMemory();
     long rows = 10 * heap / ROW_BYTES;
     try (SparkSession spark = SparkSession.builder().getOrCreate()) {
-      spark
-          .udf()
-          .register(
-              "noise",
-              (org.apache.spark.sql.api.java.UDF1<Long, byte[]>) LargeWriteBenchmark::noise,
-              org.apache.spark.sql.types.DataTypes.BinaryType);
+
       System.out.printf(
           Locale.ROOT,
           "| Heap of %,d MB | Written | Files | Time | Peak resident memory"
@@ -38,7 +37,9 @@ public final class LargeWriteBenchmark {
         spark.sql(
             "CREATE TABLE benostream.default.t "
                 + table.getValue()
-                + " AS SELECT id, id % 1000 AS p, noise(id) AS bytes FROM range(0, "
+                + " AS SELECT id, id % 1000 AS p, "
+                + NOISE
+                + " AS bytes FROM range(0, "
                 + rows
                 + ", 1, 2)");
         double seconds = (System.nanoTime() - start) / 1e9;
@@ -61,12 +62,6 @@ public final class LargeWriteBenchmark {
         spark.sql("DROP TABLE benostream.default.t");
       }
     }
-  }
-
-  private static byte[] noise(Long seed) {
-    byte[] bytes = new byte[ROW_BYTES];
-    new java.util.SplittableRandom(seed).nextBytes(bytes);
-    return bytes;
   }
 
   /** Linux only. */
