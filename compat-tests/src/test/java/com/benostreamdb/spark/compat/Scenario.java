@@ -74,8 +74,8 @@ public final class Scenario {
             + " ('primary_key' = 'id') AS SELECT id, 0 AS n FROM range(2000)");
     spark.sql("UPDATE benostream.default.u SET n = 1 WHERE id IN (SELECT id * 2 FROM range(1000))");
     spark.sql(
-        "MERGE INTO benostream.default.u t USING range(5) s ON t.id = s.id WHEN MATCHED THEN"
-            + " DELETE");
+        "MERGE INTO benostream.default.u t USING (SELECT id FROM range(5)) s ON t.id = s.id WHEN"
+            + " MATCHED THEN DELETE");
     spark.sql("DELETE FROM benostream.default.u WHERE id < 10");
     spark
         .sql("SELECT 11L AS id, 0 AS n")
