@@ -3,13 +3,11 @@ import static java.util.stream.Collectors.joining;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.Row;
@@ -20,8 +18,6 @@ import org.apache.spark.sql.SparkSession;
  * turns, and have to agree on every answer.
  */
 public final class TableBenchmark {
-  private static final long ROWS = 10_000_000;
-  private static final int FILES = 16;
   private static final long MERGED_ROWS = 100_000;
 
   /** Both peers mark deleted rows as we do, which is their fastest way to merge. */
@@ -55,21 +51,7 @@ public final class TableBenchmark {
 
   /** The arguments may name some of the formats. */
   public static void main(String[] arguments) throws IOException {
-    try (SparkSession spark =
-        SparkSession.builder()
-            .config(
-                "spark.sql.extensions",
-                System.getProperty("spark.sql.extensions")
-                    + ",org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions,io.delta.sql.DeltaSparkSessionExtension")
-            .config(
-                "spark.sql.catalog.spark_catalog",
-                "org.apache.spark.sql.delta.catalog.DeltaCatalog")
-            .config("spark.sql.catalog.ice", "org.apache.iceberg.spark.SparkCatalog")
-            .config("spark.sql.catalog.ice.type", "hadoop")
-            .config(
-                "spark.sql.catalog.ice.warehouse",
-                System.getProperty("spark.sql.warehouse.dir") + "-iceberg")
-            .getOrCreate()) {
+    try (SparkSession spark = KeyedTable.sessionWithPeers()) {
       new TableBenchmark(
               spark,
               arguments.length == 0
@@ -87,7 +69,10 @@ public final class TableBenchmark {
             + " | Fastest peer / ours |");
     System.out.println("|---".repeat(formats.size() + 2) + "|");
 
-    spark.sql(keyedRows("id", 0, ROWS, FILES)).localCheckpoint().createOrReplaceTempView("held");
+    spark
+        .sql(KeyedTable.rows("id", 0, KeyedTable.ROWS, KeyedTable.FILES))
+        .localCheckpoint()
+        .createOrReplaceTempView("held");
     formats.forEach(format -> create(format, "SELECT * FROM held WHERE id % 10 = 0"));
     compare(
         "Write rows held in memory", 0, 3, formats, format -> create(format, "SELECT * FROM held"));
@@ -101,7 +86,7 @@ public final class TableBenchmark {
         0,
         1,
         formats,
-        format -> create(format, keyedRows("id", 0, ROWS, FILES)));
+        format -> create(format, KeyedTable.rows("id", 0, KeyedTable.ROWS, KeyedTable.FILES)));
     StringBuilder sizes = new StringBuilder("| Size");
     for (Format format : formats) {
       sizes.append(String.format(Locale.ROOT, " | %,d MB", bytesOf(format) / 1_000_000));
@@ -120,7 +105,6 @@ public final class TableBenchmark {
                     + " GROUP BY category"));
     compare("Aggregate every column", 3, 11, formats, format -> time(aggregateOfAll(format)));
 
-    // Half of the keys are spread over the table, and half are new. Each turn takes other ones.
     List<Format> mergeable = formats.stream().filter(format -> format != Format.PARQUET).toList();
     Map<Format, Integer> turns = new LinkedHashMap<>();
     compare(
@@ -137,27 +121,13 @@ public final class TableBenchmark {
         format -> time(aggregateOfAll(format)));
   }
 
-  private record Timed(double seconds, List<String> answer) {}
-
   private void compare(
-      String name, int warmUps, int turns, List<Format> contenders, Function<Format, Timed> work) {
-    Map<Format, List<Double>> seconds = new LinkedHashMap<>();
-    for (int turn = -warmUps; turn < turns; turn++) {
-      List<List<String>> answers = new ArrayList<>();
-      for (Format format : contenders) {
-        Timed timed = work.apply(format);
-        answers.add(timed.answer());
-        if (turn >= 0) {
-          seconds.computeIfAbsent(format, absent -> new ArrayList<>()).add(timed.seconds());
-        }
-      }
-      if (answers.stream().distinct().count() > 1) {
-        throw new IllegalStateException("The formats disagree on: " + name);
-      }
-    }
-    Map<Format, Double> medians = new LinkedHashMap<>();
-    seconds.forEach(
-        (format, all) -> medians.put(format, all.stream().sorted().toList().get(all.size() / 2)));
+      String name,
+      int warmUps,
+      int turns,
+      List<Format> contenders,
+      Function<Format, Race.Timed> work) {
+    Map<Format, Double> medians = Race.medians(name, warmUps, turns, contenders, work);
     double fastestPeer =
         contenders.stream()
             .filter(format -> format != Format.BENOSTREAM)
@@ -178,29 +148,16 @@ public final class TableBenchmark {
         fastestPeer / medians.getOrDefault(Format.BENOSTREAM, Double.NaN));
   }
 
-  private Timed create(Format format, String query) {
+  private Race.Timed create(Format format, String query) {
     spark.sql("DROP TABLE IF EXISTS " + format.table);
     double seconds =
         time("CREATE TABLE " + format.table + " " + format.definition + " AS " + query).seconds();
-    return new Timed(seconds, time("SELECT count(*) FROM " + format.table).answer());
+    return new Race.Timed(seconds, time("SELECT count(*) FROM " + format.table).answer());
   }
 
-  private Timed merge(Format format, int turn) {
-    long half = MERGED_ROWS / 2;
-    String ids =
-        "IF(id < %d, id * %d + %d, %d + id)"
-            .formatted(half, ROWS / half, turn, ROWS + turn * MERGED_ROWS);
-    spark
-        .sql(keyedRows(ids, turn, MERGED_ROWS, 2))
-        .localCheckpoint()
-        .createOrReplaceTempView("changes");
-    double seconds =
-        time("MERGE INTO "
-                + format.table
-                + " t USING changes s ON t.key = s.key WHEN MATCHED THEN UPDATE SET * WHEN NOT"
-                + " MATCHED THEN INSERT *")
-            .seconds();
-    return new Timed(
+  private Race.Timed merge(Format format, int turn) {
+    double seconds = KeyedTable.merge(spark, format.table, MERGED_ROWS, turn).seconds();
+    return new Race.Timed(
         seconds, time("SELECT count(*), sum(hash(amount)) FROM " + format.table).answer());
   }
 
@@ -210,31 +167,8 @@ public final class TableBenchmark {
         + format.table;
   }
 
-  private static String keyedRows(String id, int version, long rows, int tasks) {
-    String words =
-        IntStream.range(0, 8)
-            .mapToObj(i -> "concat('w', pmod(hash(id, " + i + "), 20000))")
-            .collect(joining(", "));
-    return "SELECT id, md5(string(id)) AS key, concat('category-', pmod(hash(id), 1000)) AS"
-        + " category, timestamp_seconds(1700000000 + id) AS created, pmod(xxhash64(id, "
-        + version
-        + "), 10000000) / 100D AS amount, concat_ws(' ', "
-        + words
-        + ") AS text"
-        + " FROM (SELECT "
-        + id
-        + " AS id FROM range(0, "
-        + rows
-        + ", 1, "
-        + tasks
-        + "))";
-  }
-
-  private Timed time(String statement) {
-    long start = System.nanoTime();
-    List<Row> rows = spark.sql(statement).collectAsList();
-    return new Timed(
-        (System.nanoTime() - start) / 1e9, rows.stream().map(Row::toString).sorted().toList());
+  private Race.Timed time(String statement) {
+    return Race.sql(spark, statement);
   }
 
   private long bytesOf(Format format) throws IOException {

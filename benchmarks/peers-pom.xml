@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- The table formats that TableBenchmark runs beside ours, on Spark 4.1. -->
+<!-- The table formats that the benchmarks run beside ours, on Spark 4.1. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>com.benostreamdb</groupId>
@@ -16,6 +16,11 @@
       <groupId>io.delta</groupId>
       <artifactId>delta-spark_4.1_2.13</artifactId>
       <version>4.4.1</version>
+    </dependency>
+    <dependency>
+      <groupId>org.lance</groupId>
+      <artifactId>lance-core</artifactId>
+      <version>7.0.0</version>
     </dependency>
   </dependencies>
 </project>

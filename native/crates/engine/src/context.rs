@@ -13,8 +13,21 @@ use crate::predicate::Literal;
 pub struct TableContext {
     /// Gives ids to the fields of files that have none.
     pub name_mapping: Vec<MappedField>,
+    /// The mapping also overrides the ids that files have.
+    pub by_name: bool,
     /// By path. A file without an entry is read as it is.
     pub files: HashMap<String, Arc<FileContext>>,
+}
+
+impl TableContext {
+    pub(crate) fn without_deletes(&self) -> Self {
+        let mut context = self.clone();
+        context
+            .files
+            .values_mut()
+            .for_each(|file| Arc::make_mut(file).deletes = Deletes::default());
+        context
+    }
 }
 
 #[derive(Clone, Debug, Deserialize)]

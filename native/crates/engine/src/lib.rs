@@ -1,10 +1,12 @@
 //! The data plane: storage, Parquet, filters, index segments and search. It knows nothing of the
 //! JVM. Each request type mirrors the Java record of the same name in `api/`.
 
+mod cache;
 pub mod context;
 pub mod deletes;
 mod error;
 pub mod index;
+pub mod lookup;
 mod monitor;
 pub mod parquet;
 pub mod predicate;

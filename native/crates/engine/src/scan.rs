@@ -7,6 +7,7 @@ use arrow_select::interleave::interleave_record_batch;
 use serde::{Deserialize, Serialize};
 
 use crate::context::TableContext;
+use crate::lookup::{IndexedFilter, RowFilter};
 use crate::parquet::{Batches, FileSlice, GroupRows, GroupSlice};
 use crate::predicate::Predicate;
 use crate::schema::Column;
@@ -15,11 +16,12 @@ use crate::{Monitor, Result};
 /// Few, so that a batch of very wide rows stays within 32-bit offsets.
 const REORDERED_BATCH_ROWS: usize = 64;
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 pub struct ScanRequest {
     pub slices: Vec<FileSlice>,
     pub columns: Vec<Column>,
     pub filter: Option<Predicate>,
+    pub indexed: Option<IndexedFilter>,
     pub context: TableContext,
 }
 
@@ -27,10 +29,11 @@ pub struct ScanRequest {
 #[serde(rename_all = "camelCase")]
 pub struct ScanMetrics {
     pub bytes_read: u64,
-    /// Rows that statistics did not rule out, and that are not deleted by position.
+    /// Rows that indexes and statistics did not rule out, and that are not deleted by position.
     pub rows_read: u64,
     pub row_groups_skipped: u64,
     pub rows_skipped_by_pages: u64,
+    pub rows_skipped_by_indexes: u64,
     pub segments_searched: u64,
     /// Vectors that were read from data files to be measured.
     pub vectors_scanned: u64,
@@ -39,7 +42,7 @@ pub struct ScanMetrics {
 
 pub struct Scan {
     columns: Vec<Column>,
-    filter: Option<Predicate>,
+    filter: RowFilter,
     context: TableContext,
     pending: VecDeque<Step>,
     metrics: ScanMetrics,
@@ -55,11 +58,12 @@ enum Step {
 }
 
 impl Scan {
-    pub fn new(request: ScanRequest) -> Self {
+    pub fn new(mut request: ScanRequest) -> Self {
+        let filter = RowFilter::take_from(&mut request);
         let pending = request.slices.into_iter().map(Step::Open).collect();
         Self {
             columns: request.columns,
-            filter: request.filter,
+            filter,
             context: request.context,
             pending,
             metrics: ScanMetrics::default(),
@@ -68,8 +72,12 @@ impl Scan {
 
     /// Reads a file as it is.
     pub fn of_file(slice: &FileSlice, columns: Vec<Column>, filter: Option<Predicate>) -> Self {
-        let (slices, context) = (vec![slice.clone()], TableContext::default());
-        Self::new(ScanRequest { slices, columns, filter, context })
+        Self::new(ScanRequest {
+            slices: vec![slice.clone()],
+            columns,
+            filter,
+            ..Default::default()
+        })
     }
 
     pub(crate) fn of_rows(
@@ -78,7 +86,13 @@ impl Scan {
         metrics: ScanMetrics,
     ) -> Self {
         let pending = rows.into_iter().map(Step::Read).collect();
-        Self { columns, filter: None, context: TableContext::default(), pending, metrics }
+        Self {
+            columns,
+            filter: RowFilter::default(),
+            context: TableContext::default(),
+            pending,
+            metrics,
+        }
     }
 
     /// Adds rows after those that are pending.
@@ -113,17 +127,16 @@ impl Scan {
         while let Some(step) = self.pending.pop_front() {
             match step {
                 Step::Open(slice) => {
-                    slice
-                        .groups(&self.context)?
+                    self.filter
+                        .groups(&slice, &self.context, &mut self.metrics)?
                         .into_iter()
                         .rev()
                         .for_each(|group| self.pending.push_front(Step::Filter(group)));
                 }
                 Step::Filter(group) => {
                     monitor.advance(0)?;
-                    self.pending.push_front(Step::Read(
-                        group.matching(self.filter.as_ref(), &mut self.metrics)?,
-                    ));
+                    self.pending
+                        .push_front(Step::Read(self.filter.matching(&group, &mut self.metrics)?));
                 }
                 Step::Read(rows) => {
                     self.pending.push_front(Step::Decode(Box::new(

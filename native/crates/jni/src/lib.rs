@@ -13,7 +13,7 @@ use std::sync::LazyLock;
 use benostream_engine::parquet::FileWriter;
 use benostream_engine::scan::Scan;
 use benostream_engine::storage::Location;
-use benostream_engine::{Kernels, deletes, index, search};
+use benostream_engine::{Kernels, deletes, index, lookup, search};
 use jni::objects::{JByteArray, JClass, JObject};
 use jni::sys::{jboolean, jlong};
 use jni::{Env, EnvUnowned};
@@ -151,6 +151,11 @@ entry! {
 
     fn closeWriter(_env, writer: jlong) -> () {
         Ok(WRITERS.remove(writer)?)
+    }
+
+    fn estimate(env, json: JByteArray<'call>) -> JByteArray<'call> {
+        let estimate = lookup::estimate(&request(env, &json)?);
+        reply(env, &estimate)
     }
 
     fn buildSegment(env, json: JByteArray<'call>, monitor: JObject<'call>) -> JByteArray<'call> {

@@ -7,11 +7,10 @@ use arrow_array::{ArrayRef, BooleanArray, RecordBatch};
 use arrow_buffer::BooleanBuffer;
 use arrow_row::{RowConverter, Rows, SortField};
 use arrow_select::nullif::nullif;
-use quick_cache::Weighter;
-use quick_cache::sync::Cache;
 use serde::Deserialize;
 
 use crate::Result;
+use crate::cache::{MemoryCache, memory_cache};
 use crate::parquet::{FileSlice, GroupRows};
 use crate::scan::{Scan, ScanMetrics};
 use crate::schema::{Column, FieldRef};
@@ -30,19 +29,13 @@ pub struct EqualityDeletes {
 
 type Keys = HashSet<Box<[u8]>>;
 
-static LOADED: LazyLock<Cache<EqualityDeletes, Arc<Keys>, ByMemory>> =
-    LazyLock::new(|| Cache::with_weighter(EXPECTED_SETS, CACHE_BYTES, ByMemory));
-
-#[derive(Clone)]
-struct ByMemory;
-
-impl Weighter<EqualityDeletes, Arc<Keys>> for ByMemory {
-    /// A set that the cache would refuse counts for less, or each row group would load it again.
-    fn weight(&self, _: &EqualityDeletes, keys: &Arc<Keys>) -> u64 {
+static LOADED: LazyLock<MemoryCache<EqualityDeletes, Arc<Keys>>> = LazyLock::new(|| {
+    // A set that the cache would refuse counts for less, or each row group would load it again.
+    memory_cache(EXPECTED_SETS, CACHE_BYTES, |_, keys| {
         let bytes: usize = keys.iter().map(|key| key.len() + BYTES_AROUND_KEY).sum();
         (bytes as u64).clamp(1, CACHE_BYTES / 2)
-    }
-}
+    })
+});
 
 impl EqualityDeletes {
     /// The rows that none of the files deletes.

@@ -24,12 +24,15 @@ impl Deletes {
 }
 
 impl GroupSlice {
-    /// The rows of the slice that are not deleted by position, as a mask of the row group.
+    /// The rows of the slice that indexes have left and no position deletes, as a mask of the row group.
     pub(crate) fn undeleted_positions(&self) -> Result<BooleanBuffer> {
         let group_rows = self.file.group_rows(self.group);
         let mut mask = BooleanBufferBuilder::new(group_rows);
         mask.append_n(self.rows.start, false);
-        mask.append_n(self.rows.len(), true);
+        match &self.found {
+            Some(found) => mask.append_buffer(&found.mask),
+            None => mask.append_n(self.rows.len(), true),
+        }
         mask.resize(group_rows);
         let sources = &self.file.context.deletes.positions;
         if !sources.is_empty() {

@@ -4,11 +4,10 @@ use std::sync::{Arc, LazyLock};
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
-use quick_cache::Weighter;
-use quick_cache::sync::Cache;
 use roaring::RoaringTreemap;
 use serde::Deserialize;
 
+use crate::cache::{MemoryCache, memory_cache};
 use crate::parquet::FileSlice;
 use crate::predicate::{Literal, Operator, Predicate};
 use crate::scan::Scan;
@@ -40,17 +39,11 @@ pub enum PositionDeletes {
 
 type Key = (String, Vec<PositionDeletes>);
 
-static LOADED: LazyLock<Cache<Key, Arc<RoaringTreemap>, ByMemory>> =
-    LazyLock::new(|| Cache::with_weighter(EXPECTED_FILES, CACHE_BYTES, ByMemory));
-
-#[derive(Clone)]
-struct ByMemory;
-
-impl Weighter<Key, Arc<RoaringTreemap>> for ByMemory {
-    fn weight(&self, (path, sources): &Key, positions: &Arc<RoaringTreemap>) -> u64 {
+static LOADED: LazyLock<MemoryCache<Key, Arc<RoaringTreemap>>> = LazyLock::new(|| {
+    memory_cache(EXPECTED_FILES, CACHE_BYTES, |(path, sources), positions| {
         (positions.serialized_size() + path.len() * (1 + sources.len())) as u64
-    }
-}
+    })
+});
 
 /// The positions that the sources delete from the data file.
 pub fn deleted_positions(

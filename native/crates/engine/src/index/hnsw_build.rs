@@ -64,7 +64,7 @@ fn collect<'a>(
     })?;
     let columns = vec![spec.field.root(), position_column()];
     let (slices, context) = (request.slices.clone(), request.context.clone());
-    let mut scan = Scan::new(ScanRequest { slices: Vec::new(), columns, filter: None, context });
+    let mut scan = Scan::new(ScanRequest { columns, context, ..Default::default() });
     for slice in slices {
         let first_ordinal = u64::from(collector.rows.total);
         let ordinal = |position: u64| (first_ordinal + position - slice.first_row) as u32;

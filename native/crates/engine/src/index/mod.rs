@@ -1,15 +1,28 @@
 //! The kinds of index. A segment numbers the rows of its slices from 0, in order: their ordinals.
 
+mod bitmap;
+mod bloom;
 mod hnsw_build;
 mod hnsw_segment;
+mod json_path;
+mod json_values;
+mod key;
+mod key_ranges;
+mod keyed;
+mod scalar;
 
 use serde::{Deserialize, Serialize};
 
+pub use bitmap::{BitmapSpec, BitmapTest};
+pub use bloom::{BloomSpec, BloomTest};
 pub(crate) use hnsw_segment::HnswSegment;
+pub use json_path::{JsonOutcome, JsonPath, JsonPathSpec, JsonTest, Step};
+pub(crate) use scalar::Matches;
 
 use crate::context::TableContext;
 use crate::parquet::FileSlice;
 use crate::schema::FieldRef;
+use crate::segment::{SegmentBlocks, SegmentSearch};
 use crate::{Metric, Monitor, Result};
 
 #[derive(Clone, Debug, Deserialize)]
@@ -24,6 +37,32 @@ pub struct BuildRequest {
 #[derive(Clone, Debug, Deserialize)]
 pub enum IndexSpec {
     Hnsw(HnswSpec),
+    Bitmap(BitmapSpec),
+    Bloom(BloomSpec),
+    JsonPaths(JsonPathSpec),
+}
+
+/// What a lookup asks of the segments of a scalar index.
+#[derive(Clone, Debug, Deserialize)]
+pub enum KeyTest {
+    Bitmap(BitmapTest),
+    Bloom(BloomTest),
+    Json(JsonTest),
+}
+
+impl KeyTest {
+    /// More than `most_listed` matches may only be counted.
+    pub(crate) fn find(&self, search: &SegmentSearch, most_listed: u64) -> Result<Matches> {
+        let segment = SegmentBlocks::open(&search.path, search.size_bytes)?;
+        if !search.fits(segment.header::<scalar::Header>()?.rows()) {
+            return Err(scalar::other_segment());
+        }
+        match self {
+            Self::Bitmap(test) => test.find(&segment, most_listed),
+            Self::Bloom(test) => test.find(&segment),
+            Self::Json(test) => test.find(&segment, most_listed),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -46,6 +85,9 @@ pub struct BuiltSegment {
 pub fn build(request: &BuildRequest, monitor: &mut dyn Monitor) -> Result<BuiltSegment> {
     let size_bytes = match &request.spec {
         IndexSpec::Hnsw(spec) => hnsw_build::build(request, spec, monitor)?,
+        IndexSpec::Bitmap(spec) => bitmap::build(request, spec, monitor)?,
+        IndexSpec::Bloom(spec) => bloom::build(request, spec, monitor)?,
+        IndexSpec::JsonPaths(spec) => json_path::build(request, spec, monitor)?,
     };
     Ok(BuiltSegment { size_bytes })
 }

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use super::footer::Footer;
 use super::projection::FileField;
 use crate::context::{FileContext, TableContext};
+use crate::lookup::Found;
 use crate::{Error, Result};
 
 /// A range of the rows of a data file.
@@ -19,6 +20,8 @@ pub struct FileSlice {
     pub file_size: u64,
     pub first_row: u64,
     pub row_count: u64,
+    /// Tells a plain file from one that replaced it. An Iceberg file never changes.
+    pub version: Option<String>,
 }
 
 pub(crate) struct DataFile {
@@ -33,20 +36,25 @@ pub(crate) struct GroupSlice {
     pub file: Arc<DataFile>,
     pub group: usize,
     pub rows: Range<usize>,
+    /// Those of the rows that indexes have left.
+    pub found: Option<Found>,
 }
 
 impl FileSlice {
+    pub(crate) fn end_row(&self) -> u64 {
+        self.first_row.saturating_add(self.row_count)
+    }
+
     /// Opens the file and cuts the slice at its row groups.
     pub(crate) fn groups(&self, table: &TableContext) -> Result<Vec<GroupSlice>> {
-        let footer = Footer::of(&self.path, self.file_size)?;
+        let footer = Footer::of(self)?;
         let file = Arc::new(DataFile {
             path: self.path.clone(),
             context: table.files.get(&self.path).cloned().unwrap_or_default(),
-            root: footer.fields(&table.name_mapping).map_err(|error| error.in_file(&self.path))?,
+            root: footer.fields(table).map_err(|error| error.in_file(&self.path))?,
             footer,
         });
-        let (starts, end) =
-            (&file.footer.group_starts, self.first_row.saturating_add(self.row_count));
+        let (starts, end) = (&file.footer.group_starts, self.end_row());
         if starts.last().is_none_or(|&rows| rows < end) {
             return Err(Error::Corrupt("it has fewer rows than the table records".into())
                 .in_file(&self.path));
@@ -54,7 +62,7 @@ impl FileSlice {
         let overlaps = starts.windows(2).enumerate().filter_map(|(group, span)| {
             let within = |position: u64| (position.clamp(span[0], span[1]) - span[0]) as usize;
             let rows = within(self.first_row)..within(end);
-            (!rows.is_empty()).then(|| GroupSlice { file: file.clone(), group, rows })
+            (!rows.is_empty()).then(|| GroupSlice { file: file.clone(), group, rows, found: None })
         });
         Ok(overlaps.collect())
     }

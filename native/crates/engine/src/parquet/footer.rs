@@ -9,29 +9,25 @@ use parquet::DecodeResult;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 use parquet::basic::Type as Physical;
 use parquet::file::metadata::{PageIndexPolicy, ParquetMetaData, ParquetMetaDataPushDecoder};
-use quick_cache::Weighter;
-use quick_cache::sync::Cache;
 
+use super::FileSlice;
 use super::projection::FileField;
-use crate::context::MappedField;
+use crate::cache::{MemoryCache, memory_cache};
+use crate::context::TableContext;
 use crate::storage::Location;
 use crate::{Error, Result, panic_message};
 
 const CACHE_BYTES: u64 = 256 << 20;
 const EXPECTED_FOOTERS: usize = 128;
 
-/// An Iceberg file never changes, so its path and size identify it.
-static FOOTERS: LazyLock<Cache<(String, u64), Arc<Footer>, ByMemory>> =
-    LazyLock::new(|| Cache::with_weighter(EXPECTED_FOOTERS, CACHE_BYTES, ByMemory));
+/// A file's path, size and version.
+type FileId = (String, u64, Option<String>);
 
-#[derive(Clone)]
-struct ByMemory;
-
-impl Weighter<(String, u64), Arc<Footer>> for ByMemory {
-    fn weight(&self, _: &(String, u64), footer: &Arc<Footer>) -> u64 {
+static FOOTERS: LazyLock<MemoryCache<FileId, Arc<Footer>>> = LazyLock::new(|| {
+    memory_cache(EXPECTED_FOOTERS, CACHE_BYTES, |_, footer| {
         footer.arrow.metadata().memory_size() as u64
-    }
-}
+    })
+});
 
 pub(super) struct Footer {
     size: u64,
@@ -43,9 +39,10 @@ pub(super) struct Footer {
 }
 
 impl Footer {
-    pub fn of(path: &str, size: u64) -> Result<Arc<Self>> {
+    pub fn of(file: &FileSlice) -> Result<Arc<Self>> {
+        let (path, size) = (&file.path, file.file_size);
         let open = || decoding(path, || Self::open(path, size).map(Arc::new));
-        FOOTERS.get_or_insert_with(&(path.to_owned(), size), open)
+        FOOTERS.get_or_insert_with(&(path.clone(), size, file.version.clone()), open)
     }
 
     fn open(path: &str, size: u64) -> Result<Self> {
@@ -74,14 +71,15 @@ impl Footer {
         Ok(Self { size, location, arrow, by_own_ids, group_starts })
     }
 
-    /// The file's fields, by their own ids if they have any, and else by the mapping's.
-    pub fn fields(&self, mapping: &[MappedField]) -> Result<Arc<FileField>> {
-        match (self.by_own_ids.has_ids(), mapping) {
-            (true, _) => Ok(self.by_own_ids.clone()),
-            (false, []) => Err(Error::Unsupported(
+    /// The file's fields, by their own ids if they have any that count, and else by the mapping's.
+    pub fn fields(&self, table: &TableContext) -> Result<Arc<FileField>> {
+        let mapping = &table.name_mapping;
+        match (self.by_own_ids.has_ids(), mapping.is_empty(), table.by_name) {
+            (true, _, false) => Ok(self.by_own_ids.clone()),
+            (false, true, false) => Err(Error::Unsupported(
                 "it has no field ids. Set the table property schema.name-mapping.default".into(),
             )),
-            (false, _) => Ok(Arc::new(FileField::root(self.arrow.schema(), Some(mapping)))),
+            _ => Ok(Arc::new(FileField::root(self.arrow.schema(), Some(mapping)))),
         }
     }
 

@@ -85,7 +85,7 @@ impl Literal {
 }
 
 /// An integer that orders as Spark orders the double.
-fn real_key(value: f64) -> i64 {
+pub(crate) fn real_key(value: f64) -> i64 {
     let magnitude = value.abs().to_bits() as i64;
     match value {
         _ if value.is_nan() => i64::MAX,
@@ -107,6 +107,10 @@ impl From<Vec<Literal>> for LiteralSet {
 }
 
 impl LiteralSet {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Literal> {
+        self.0.iter()
+    }
+
     fn any_between(&self, low: Key<'_>, high: Key<'_>) -> bool {
         let first = self.0.partition_point(|literal| literal.key() < low);
         self.0.get(first).is_some_and(|literal| literal.key() <= high)

@@ -8,10 +8,10 @@ use benostream_vector::Query;
 use serde::Deserialize;
 
 use self::nearest::Nearest;
-use crate::parquet::FileSlice;
+use crate::lookup::RowFilter;
 use crate::scan::{Scan, ScanRequest};
 use crate::schema::FieldRef;
-use crate::segment::CacheSettings;
+use crate::segment::{CacheSettings, SegmentSearch};
 use crate::{Metric, Monitor, Result};
 
 #[derive(Clone, Debug, Deserialize)]
@@ -28,22 +28,6 @@ pub struct VectorQuery {
     pub sorted: bool,
 }
 
-/// A segment, and those of its slices that are to be searched.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct SegmentSearch {
-    pub path: String,
-    pub size_bytes: u64,
-    pub parts: Vec<SegmentPart>,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct SegmentPart {
-    pub slice: FileSlice,
-    pub first_ordinal: u64,
-}
-
 #[derive(Clone, Debug, Deserialize)]
 pub struct SearchRequest {
     /// The columns to return, the filter, and the slices that no segment covers.
@@ -54,9 +38,10 @@ pub struct SearchRequest {
 }
 
 /// The nearest rows that match the filter.
-pub fn search(request: SearchRequest, monitor: &mut dyn Monitor) -> Result<Scan> {
+pub fn search(mut request: SearchRequest, monitor: &mut dyn Monitor) -> Result<Scan> {
     let query = Query::new(request.query.metric, &request.query.vector);
-    let mut nearest = Nearest::new(&request.query, &query, &request.scan, monitor);
+    let filter = RowFilter::take_from(&mut request.scan);
+    let mut nearest = Nearest::new(&request.query, &query, filter, &request.scan.context, monitor);
     for part in &request.segments {
         segment::search(&mut nearest, part, &request.cache)?;
     }

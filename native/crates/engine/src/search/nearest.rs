@@ -7,16 +7,16 @@ use benostream_vector::{Query, TopK};
 
 use super::VectorQuery;
 use crate::context::TableContext;
+use crate::lookup::RowFilter;
 use crate::parquet::{DataFile, FileSlice, GroupRows};
-use crate::predicate::Predicate;
-use crate::scan::{ScanMetrics, ScanRequest};
+use crate::scan::ScanMetrics;
 use crate::vectors::{Vector, Vectors};
 use crate::{Error, Monitor, Result};
 
 pub(super) struct Nearest<'a> {
     pub request: &'a VectorQuery,
     pub query: &'a Query,
-    pub filter: Option<&'a Predicate>,
+    pub filter: RowFilter,
     pub context: &'a TableContext,
     pub monitor: &'a mut dyn Monitor,
     pub metrics: ScanMetrics,
@@ -29,15 +29,16 @@ impl<'a> Nearest<'a> {
     pub fn new(
         request: &'a VectorQuery,
         query: &'a Query,
-        scan: &'a ScanRequest,
+        filter: RowFilter,
+        context: &'a TableContext,
         monitor: &'a mut dyn Monitor,
     ) -> Self {
         let top = TopK::new(request.k, request.keep_ties);
         Self {
             request,
             query,
-            filter: scan.filter.as_ref(),
-            context: &scan.context,
+            filter,
+            context,
             monitor,
             metrics: ScanMetrics::default(),
             top,
@@ -65,9 +66,9 @@ impl<'a> Nearest<'a> {
 
     /// Measures every row of the slice that matches the filter.
     pub fn scan(&mut self, slice: &FileSlice) -> Result<()> {
-        for group in slice.groups(self.context)? {
+        for group in self.filter.groups(slice, self.context, &mut self.metrics)? {
             self.monitor.advance(0)?;
-            let rows = group.matching(self.filter, &mut self.metrics)?;
+            let rows = self.filter.matching(&group, &mut self.metrics)?;
             self.measure(&rows)?;
         }
         Ok(())

@@ -7,11 +7,10 @@ use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
 use benostream_vector::hnsw::{Filter, SearchOptions};
 
 use super::nearest::Nearest;
-use super::{SegmentPart, SegmentSearch};
-use crate::context::TableContext;
+
 use crate::index::HnswSegment;
 use crate::parquet::GroupSlice;
-use crate::segment::{CacheSettings, cached};
+use crate::segment::{CacheSettings, SegmentPart, SegmentSearch, cached};
 use crate::{Error, Result};
 
 /// A row, by its ordinal, with its distance if that is known exactly.
@@ -26,10 +25,8 @@ pub(super) fn search(
         Ok(segment) => Some(segment),
         Err(Error::Cancelled) => return Err(Error::Cancelled),
         Err(cause) => {
-            nearest.metrics.warnings.push(format!(
-                "Index segment {} cannot be used, so its rows were scanned: {cause}. Rebuild the index",
-                request.path
-            ));
+            nearest.metrics.warnings.push(request.warning(&cause));
+
             None
         }
     };
@@ -46,7 +43,8 @@ pub(super) fn search(
         let start = part.first_ordinal as usize;
         // Files that hold no candidate are not opened.
         if !within(&candidates, start..start + part.slice.row_count as usize).is_empty() {
-            for (group, ordinals) in groups(part, nearest.context)? {
+            for group in part.slice.groups(nearest.context)? {
+                let ordinals = ordinals_of(&group, part);
                 offer(nearest, &group, ordinals.start, within(&candidates, ordinals))?;
             }
         }
@@ -63,28 +61,16 @@ fn open(
     let segment = cached(path, size, cache, || {
         HnswSegment::fetch(path, size, &cache.folder, nearest.monitor)
     })?;
-    let ends = request.parts.iter().try_fold(0, |end, part| {
-        (part.first_ordinal >= end).then(|| part.first_ordinal.saturating_add(part.slice.row_count))
-    });
-    if segment.header.metric != nearest.request.metric
-        || ends.is_none_or(|end| end > segment.header.rows.into())
-    {
+    if segment.header.metric != nearest.request.metric || !request.fits(segment.header.rows) {
         return Err(Error::Corrupt("it is not the segment that the index records".into()));
     }
     Ok(segment)
 }
 
-/// The row groups of a part, each with the ordinals of its rows.
-fn groups(
-    part: &SegmentPart,
-    context: &TableContext,
-) -> Result<impl Iterator<Item = (GroupSlice, Range<usize>)>> {
-    Ok(part.slice.groups(context)?.into_iter().map(|group| {
-        let position = group.file.group_start(group.group) + group.rows.start as u64;
-        let start = (part.first_ordinal + position - part.slice.first_row) as usize;
-        let ordinals = start..start + group.rows.len();
-        (group, ordinals)
-    }))
+fn ordinals_of(group: &GroupSlice, part: &SegmentPart) -> Range<usize> {
+    let position = group.file.group_start(group.group) + group.rows.start as u64;
+    let start = (part.first_ordinal + position - part.slice.first_row) as usize;
+    start..start + group.rows.len()
 }
 
 fn within(candidates: &[Candidate], ordinals: Range<usize>) -> &[Candidate] {
@@ -98,10 +84,9 @@ fn allowed_rows(
     parts: &[SegmentPart],
     rows: usize,
 ) -> Result<Option<BooleanBuffer>> {
-    let (filter, context) = (nearest.filter, nearest.context);
+    let (unfiltered, context) = (nearest.filter.passes_all(), nearest.context);
     let is_whole = |part: &SegmentPart| {
-        filter.is_none()
-            && context.files.get(&part.slice.path).is_none_or(|file| file.deletes.is_empty())
+        unfiltered && context.files.get(&part.slice.path).is_none_or(|file| file.deletes.is_empty())
     };
     if parts.iter().all(is_whole)
         && parts.iter().map(|part| part.slice.row_count).sum::<u64>() == rows as u64
@@ -115,9 +100,10 @@ fn allowed_rows(
             allowed.append_n(part.slice.row_count as usize, true);
             continue;
         }
-        for group in part.slice.groups(context)? {
+        for group in nearest.filter.groups(&part.slice, context, &mut nearest.metrics)? {
             nearest.monitor.advance(0)?;
-            let matching = group.matching(nearest.filter, &mut nearest.metrics)?;
+            let matching = nearest.filter.matching(&group, &mut nearest.metrics)?;
+            allowed.resize(ordinals_of(&group, part).start);
             allowed.append_buffer(&matching.mask.slice(group.rows.start, group.rows.len()));
         }
     }

@@ -4,10 +4,9 @@ use std::any::Any;
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
-use quick_cache::Weighter;
-use quick_cache::sync::Cache;
 use serde::Deserialize;
 
+use crate::cache::{MemoryCache, memory_cache};
 use crate::{Error, Result};
 
 /// Small enough that the cache keeps one shard, so a single segment may fill all of it.
@@ -25,17 +24,9 @@ pub struct CacheSettings {
 type Key = (String, u64);
 type Opened = Arc<dyn Any + Send + Sync>;
 
-static SEGMENTS: LazyLock<Cache<Key, Opened, BySize>> =
-    LazyLock::new(|| Cache::with_weighter(EXPECTED_SEGMENTS, LEAST_WEIGHT, BySize));
-
-#[derive(Clone)]
-struct BySize;
-
-impl Weighter<Key, Opened> for BySize {
-    fn weight(&self, (_, size): &Key, _: &Opened) -> u64 {
-        LEAST_WEIGHT.max(*size)
-    }
-}
+static SEGMENTS: LazyLock<MemoryCache<Key, Opened>> = LazyLock::new(|| {
+    memory_cache(EXPECTED_SEGMENTS, LEAST_WEIGHT, |(_, size), _| LEAST_WEIGHT.max(*size))
+});
 
 /// Opens a segment once, however many threads ask. One that is evicted lives until its last
 /// search ends.

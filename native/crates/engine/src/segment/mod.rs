@@ -1,7 +1,9 @@
 //! The file that every kind of index stores its segments in; see `docs/segment-format.md`.
 
+mod blocks;
 mod cache;
 mod reader;
+mod search;
 mod writer;
 
 use std::collections::BTreeMap;
@@ -9,9 +11,11 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use blocks::{Section, SegmentBlocks};
 pub use cache::CacheSettings;
 pub(crate) use cache::cached;
 pub(crate) use reader::SegmentFile;
+pub use search::{SegmentPart, SegmentSearch};
 pub(crate) use writer::SegmentWriter;
 
 const MAGIC: [u8; 8] = *b"BENOSEG\n";

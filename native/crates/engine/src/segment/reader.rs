@@ -20,7 +20,7 @@ pub(crate) struct SegmentFile {
     sections: BTreeMap<String, Range<usize>>,
 }
 
-fn corrupt(cause: &str) -> Error {
+pub(super) fn corrupt(cause: &str) -> Error {
     Error::Corrupt(cause.to_owned())
 }
 
@@ -33,9 +33,7 @@ impl SegmentFile {
     ) -> Result<(Header, Self)> {
         let location = Location::parse(path)?;
         let (footer, body_bytes) = read_footer::<Header>(&location, size)?;
-        if footer.block_checksums.len() as u64 != body_bytes.div_ceil(BLOCK_BYTES as u64) {
-            return Err(corrupt("its footer does not fit its size"));
-        }
+
         let no_room =
             |cause| Error::Storage(format!("cannot cache it in {}: {cause}", folder.display()));
         let mut copy = tempfile::tempfile_in(folder).map_err(no_room)?;
@@ -64,7 +62,7 @@ impl SegmentFile {
 }
 
 /// The footer, and the number of bytes before it.
-fn read_footer<Header: DeserializeOwned>(
+pub(super) fn read_footer<Header: DeserializeOwned>(
     location: &Location,
     size: u64,
 ) -> Result<(Footer<Header>, u64)> {
@@ -85,7 +83,10 @@ fn read_footer<Header: DeserializeOwned>(
     if crc32fast::hash(&bytes) != trailer.footer_checksum {
         return Err(corrupt("its footer does not match its checksum"));
     }
-    let footer =
+    let footer: Footer<Header> =
         serde_json::from_slice(&bytes).map_err(|cause| Error::Corrupt(cause.to_string()))?;
+    if footer.block_checksums.len() as u64 != start.div_ceil(BLOCK_BYTES as u64) {
+        return Err(corrupt("its footer does not fit its size"));
+    }
     Ok((footer, start))
 }

@@ -23,11 +23,14 @@ impl SegmentWriter {
         Ok(Self { upload, sections: BTreeMap::new(), block_checksums: Vec::new(), length: 0 })
     }
 
-    pub fn section<T: bytemuck::Pod>(&mut self, name: &str, values: &[T]) -> Result<()> {
-        let padding = self.length.next_multiple_of(SECTION_ALIGNMENT) - self.length;
-        self.append(&[0; SECTION_ALIGNMENT][..padding])?;
-        self.sections.insert(name.to_owned(), self.length..self.length + size_of_val(values));
-        self.append(bytemuck::cast_slice(values))
+    /// Starts a section, or extends the last one, and returns its length in bytes.
+    pub fn section<T: bytemuck::Pod>(&mut self, name: &str, values: &[T]) -> Result<usize> {
+        let aligned = self.length.next_multiple_of(SECTION_ALIGNMENT);
+        let start = self.sections.get(name).map_or(aligned, |section| section.start);
+        self.append(&[0; SECTION_ALIGNMENT][..start.saturating_sub(self.length)])?;
+        self.append(bytemuck::cast_slice(values))?;
+        self.sections.insert(name.to_owned(), start..self.length);
+        Ok(self.length - start)
     }
 
     fn append(&mut self, mut bytes: &[u8]) -> Result<()> {

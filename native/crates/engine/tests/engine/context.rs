@@ -31,8 +31,13 @@ fn read(
 ) -> Result<Vec<Row>> {
     let files = HashMap::from([(slice.path.clone(), Arc::new(file))]);
     let context = TableContext { files, ..Default::default() };
-    let request =
-        ScanRequest { slices: vec![slice.clone()], columns: columns.to_vec(), filter, context };
+    let request = ScanRequest {
+        slices: vec![slice.clone()],
+        columns: columns.to_vec(),
+        filter,
+        indexed: None,
+        context,
+    };
     Ok(drain(Scan::new(request), columns)?.0)
 }
 
@@ -180,6 +185,7 @@ fn a_name_mapping_gives_ids_to_a_plain_file() {
         slices: vec![whole_file(&path, 1)],
         columns: columns.clone(),
         filter: Some(compare(&columns[1], Operator::Equal, 2000)),
+        indexed: None,
         context: TableContext { name_mapping, ..Default::default() },
     });
     let expected = [vec![Value::Nested(vec![whole(7)]), whole(2000), Value::Null]];

@@ -1,30 +1,22 @@
 //! A damaged data file is an error, and a damaged segment is a warning and a scan.
 
 use std::fs;
-use std::path::Path;
 
 use benostream_engine::parquet::{Codec, FileSlice, WriteRequest};
 use benostream_engine::predicate::Operator;
 use benostream_engine::scan::{Scan, ScanMetrics, ScanRequest};
 use benostream_engine::schema::{Column, Primitive};
-use benostream_engine::search::{SegmentSearch, VectorQuery};
+use benostream_engine::search::VectorQuery;
+use benostream_engine::segment::SegmentSearch;
 use benostream_engine::{Error, Metric, Result};
 use fastrand::Rng;
 use serde_json::json;
 use tempfile::{TempDir, tempdir};
 
+use crate::support::damage::*;
 use crate::support::values::{Value, random_rows};
 use crate::support::vectors::*;
 use crate::support::*;
-
-/// Opened files are cached by path, so each version of a file gets a new one.
-fn with_copy<T>(folder: &Path, bytes: &[u8], work: impl FnOnce(&Path) -> T) -> T {
-    let path = folder.join(format!("copy-{}", fastrand::u128(..)));
-    fs::write(&path, bytes).unwrap();
-    let result = work(&path);
-    fs::remove_file(&path).unwrap();
-    result
-}
 
 struct DataFile {
     folder: TempDir,
@@ -58,12 +50,8 @@ impl DataFile {
             let results: [Result<()>; 2] =
                 [None, Some(compare(&self.columns[0], Operator::Greater, 9))].map(|filter| {
                     let (slices, columns) = (vec![slice.clone()], self.columns.clone());
-                    let mut scan = Scan::new(ScanRequest {
-                        slices,
-                        columns,
-                        filter,
-                        context: Default::default(),
-                    });
+                    let mut scan =
+                        Scan::new(ScanRequest { slices, columns, filter, ..Default::default() });
                     let mut rows = 0;
                     while let Some(batch) = scan.next(&mut unmonitored)? {
                         rows += batch.num_rows() as u64;
@@ -131,8 +119,6 @@ fn a_missing_data_file_is_not_found() {
     assert!(matches!(scan(&file.slice, &file.columns, None), Err(Error::NotFound(_))));
 }
 
-const TRAILER_BYTES: usize = 20;
-
 struct Indexed {
     folder: TempDir,
     query: VectorQuery,
@@ -173,19 +159,6 @@ impl Indexed {
         assert_eq!((metrics.segments_searched, metrics.warnings.len()), (0, 1));
         metrics.warnings.remove(0)
     }
-
-    /// The segment with one value of its footer replaced, and a checksum to match.
-    fn with_footer(&self, pointer: &str, value: serde_json::Value) -> Vec<u8> {
-        let (rest, trailer) = self.bytes.split_at(self.bytes.len() - TRAILER_BYTES);
-        let length = u32::from_le_bytes(*trailer.first_chunk().unwrap()) as usize;
-        let (body, footer) = rest.split_at(rest.len() - length);
-        let mut footer: serde_json::Value = serde_json::from_slice(footer).unwrap();
-        *footer.pointer_mut(pointer).unwrap() = value;
-        let footer = serde_json::to_vec(&footer).unwrap();
-        let [length, checksum] =
-            [footer.len() as u32, crc32fast::hash(&footer)].map(u32::to_le_bytes);
-        [body, &footer, &length, &checksum, &trailer[8..]].concat()
-    }
 }
 
 #[test]
@@ -217,7 +190,7 @@ fn a_truncated_or_missing_segment_is_scanned_around() {
 #[test]
 fn a_footer_that_does_not_fit_its_sections_is_noticed() {
     let table = Indexed::new();
-    let unchanged = table.with_footer("/header/rows", json!(700));
+    let unchanged = with_footer(&table.bytes, "/header/rows", json!(700));
     assert_eq!(table.search(&unchanged, unchanged.len()).segments_searched, 1);
     let changes = [
         ("/header/kind", json!("other")),
@@ -237,7 +210,7 @@ fn a_footer_that_does_not_fit_its_sections_is_noticed() {
         ("/blockChecksums", json!([])),
     ];
     for (pointer, value) in changes {
-        let bytes = table.with_footer(pointer, value);
+        let bytes = with_footer(&table.bytes, pointer, value);
         assert!(table.warning(&bytes, bytes.len()).contains("were scanned"), "{pointer}");
     }
 }

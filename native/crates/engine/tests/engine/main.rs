@@ -6,6 +6,7 @@ mod damage;
 #[cfg(target_os = "linux")]
 mod durability;
 mod filters;
+mod lookups;
 mod round_trip;
 mod search;
 mod storage;

@@ -3,7 +3,8 @@
 use benostream_engine::parquet::FileSlice;
 use benostream_engine::predicate::Operator;
 use benostream_engine::schema::{Column, Primitive};
-use benostream_engine::search::{SegmentSearch, VectorQuery};
+use benostream_engine::search::VectorQuery;
+use benostream_engine::segment::SegmentSearch;
 use benostream_engine::{Error, Metric, index};
 use fastrand::Rng;
 use tempfile::{TempDir, tempdir};

@@ -1,5 +1,7 @@
 //! Builds requests and files for the tests.
 
+pub mod damage;
+pub mod predicates;
 pub mod values;
 pub mod vectors;
 
@@ -106,7 +108,13 @@ pub fn write(path: &Path, columns: &[Column], rows: &[Row]) -> FileSlice {
 
 pub fn whole_file(path: &Path, rows: usize) -> FileSlice {
     let file_size = path.metadata().unwrap().len();
-    FileSlice { path: location(path), file_size, first_row: 0, row_count: rows as u64 }
+    FileSlice {
+        path: location(path),
+        file_size,
+        first_row: 0,
+        row_count: rows as u64,
+        version: None,
+    }
 }
 
 pub fn part_of(file: &FileSlice, rows: std::ops::Range<usize>) -> FileSlice {

@@ -207,16 +207,21 @@ fn random_whole(random: &mut Rng, most: i128) -> Value {
     Value::Whole(random.choice(choices).unwrap())
 }
 
-/// Statistics keep 64 bytes of a value. Half of these values differ only around or after that.
+/// Statistics keep 64 bytes of a value, and keys 256. Many values differ only around or after that.
+fn stem_length(random: &mut Rng) -> usize {
+    let lengths = [0, 0, random.usize(58..=66), random.usize(253..=257)];
+    random.choice(lengths).unwrap()
+}
+
 fn random_text(random: &mut Rng) -> String {
     const LETTERS: [char; 7] = ['\0', 'a', 'b', 'é', '\u{ffff}', '😀', char::MAX];
-    let stem = if random.bool() { 0 } else { random.usize(58..=66) };
+    let stem = stem_length(random);
     let ending: String = (0..random.u8(..4)).map(|_| random.choice(LETTERS).unwrap()).collect();
     "b".repeat(stem) + &ending
 }
 
 fn random_bytes(random: &mut Rng) -> Value {
-    let mut bytes = vec![0xff; if random.bool() { 0 } else { random.usize(62..=66) }];
+    let mut bytes = vec![0xff; stem_length(random)];
     bytes.extend((0..random.u8(..4)).map(|_| random.choice([0, 0x7f, 0x80, 0xff]).unwrap()));
     Value::Bytes(bytes)
 }

@@ -6,8 +6,8 @@ use benostream_engine::index::{self, BuildRequest, HnswSpec, IndexSpec};
 use benostream_engine::parquet::FileSlice;
 use benostream_engine::scan::{ScanMetrics, ScanRequest};
 use benostream_engine::schema::{Column, Primitive};
-use benostream_engine::search::{self, SearchRequest, SegmentPart, SegmentSearch, VectorQuery};
-use benostream_engine::segment::CacheSettings;
+use benostream_engine::search::{self, SearchRequest, VectorQuery};
+use benostream_engine::segment::{CacheSettings, SegmentPart, SegmentSearch};
 use benostream_engine::{Metric, Result};
 
 use super::values::{Row, Value};
@@ -67,12 +67,7 @@ pub fn whole_segment(path: &Path, slices: &[FileSlice]) -> SegmentSearch {
 
 pub fn request(query: &VectorQuery, segments: &[SegmentSearch]) -> SearchRequest {
     SearchRequest {
-        scan: ScanRequest {
-            slices: vec![],
-            columns: vec![id_column()],
-            filter: None,
-            context: Default::default(),
-        },
+        scan: ScanRequest { columns: vec![id_column()], ..Default::default() },
         query: query.clone(),
         segments: segments.to_vec(),
         cache: CacheSettings { folder: std::env::temp_dir(), bytes: 256 << 20 },

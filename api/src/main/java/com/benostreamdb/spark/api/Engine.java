@@ -13,6 +13,9 @@ public interface Engine {
   /** The nearest rows that pass the filter. */
   BatchReader search(SearchRequest request, TaskMonitor monitor);
 
+  /** Reads a few blocks of each segment. */
+  Estimate estimate(KeyTest test, List<SegmentSearch> segments);
+
   /** Empty vectors for the columns, to fill and write. The caller closes them. */
   VectorSchemaRoot newBatch(List<Column> columns);
 

@@ -8,6 +8,7 @@ public record ScanMetrics(
     long rowsRead,
     long rowGroupsSkipped,
     long rowsSkippedByPages,
+    long rowsSkippedByIndexes,
     long segmentsSearched,
     long vectorsScanned,
     List<String> warnings) {}

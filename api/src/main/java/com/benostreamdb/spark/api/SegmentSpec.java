@@ -1,6 +1,8 @@
 package com.benostreamdb.spark.api;
 
 import java.io.Serializable;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The kind of a segment, with its settings. */
 public sealed interface SegmentSpec extends Serializable {
@@ -8,4 +10,13 @@ public sealed interface SegmentSpec extends Serializable {
       implements SegmentSpec {
     public static final int MAX_DIMENSION = 16_384;
   }
+
+  /** {@code memory} bounds the bytes of the entries that are sorted at once. */
+  record Bitmap(List<FieldRef> fields, long memory) implements SegmentSpec {}
+
+  record Bloom(FieldRef field, double fpp) implements SegmentSpec {}
+
+  /** No {@code paths} stand for all. */
+  record JsonPaths(FieldRef field, @Nullable List<JsonPath> paths, long memory)
+      implements SegmentSpec {}
 }

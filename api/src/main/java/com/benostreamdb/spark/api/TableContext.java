@@ -9,11 +9,12 @@ import org.jspecify.annotations.Nullable;
  * What a table knows about its data files that the files themselves do not say.
  *
  * @param nameMapping gives ids to the fields of files that have none
+ * @param byName whether the mapping also overrides the ids that files have
  * @param files by path; a file without an entry is read as it is
  */
-public record TableContext(List<MappedField> nameMapping, Map<String, FileContext> files)
+public record TableContext(
+    List<MappedField> nameMapping, boolean byName, Map<String, FileContext> files)
     implements Serializable {
-  public static final TableContext NONE = new TableContext(List.of(), Map.of());
 
   public record MappedField(@Nullable Integer id, List<String> names, List<MappedField> fields)
       implements Serializable {}

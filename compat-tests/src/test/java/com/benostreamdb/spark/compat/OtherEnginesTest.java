@@ -20,11 +20,20 @@ class OtherEnginesTest extends SparkSuite {
 
   @Test
   void icebergAndWeReadAndChangeEachOthersTables() throws Exception {
+    runBesideIceberg("IcebergInterop.java");
+  }
+
+  @Test
+  void icebergsOwnTablesTakeIndexes() throws Exception {
+    runBesideIceberg("ForeignIceberg.java");
+  }
+
+  private void runBesideIceberg(String program) throws Exception {
     Path iceberg = Path.of(System.getProperty("compat.neighbours"), "iceberg.jar");
     assumeTrue(Files.exists(iceberg), "no iceberg jar was available for this Spark");
     new Submission(folder)
         .onClassPath(List.of(Submission.JAR, iceberg))
-        .runSource(PROGRAMS.resolve("IcebergInterop.java"))
+        .runSource(PROGRAMS.resolve(program))
         .assertPassed();
   }
 

@@ -50,6 +50,18 @@ class SessionSetUpTest extends SparkSuite {
   }
 
   @Test
+  void catalogAloneLooksUpKeysAndRegisteringAddsJsonFilters() {
+    sql("ALTER TABLE " + table + " ADD COLUMN j STRING");
+    sql("CREATE INDEX k ON " + table + " USING bitmap (id)");
+    sql("CREATE INDEX j ON " + table + " USING json_path (j)");
+    String onJson = "SELECT id FROM " + table + " WHERE get_json_object(j, '$.a') = '1'";
+    assertThat(scanMetric("SELECT v FROM " + table + " WHERE id = 7", "rowsRead")).isOne();
+    assertThat(explain(onJson)).contains("index=none");
+    BenoStreamFunctions.register(spark);
+    assertThat(explain(onJson)).contains("index=j");
+  }
+
+  @Test
   void catalogCanBeAddedAtRunTimeUnderEitherClassName() {
     spark.conf().set("spark.sql.catalog.second", "com.benostreamdb.spark.BenoStreamCatalog");
     spark.conf().set("spark.sql.catalog.second.warehouse", "file://" + Cell.warehouse() + "/");

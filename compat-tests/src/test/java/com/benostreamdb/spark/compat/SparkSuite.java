@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -61,6 +62,29 @@ abstract class SparkSuite {
         .metrics()
         .apply(metric)
         .value();
+  }
+
+  /**
+   * Each filter has to give the table's rows that Spark's projection of it gives for the oracle.
+   */
+  void assertFiltersAgree(String table, String oracle, List<String> filters) {
+    List<Row> truth =
+        spark.sql("SELECT id, " + String.join(", ", filters) + " FROM " + oracle).collectAsList();
+    String all =
+        IntStream.range(0, filters.size())
+            .mapToObj(i -> "SELECT " + i + " AS f, id FROM " + table + " WHERE " + filters.get(i))
+            .collect(joining(" UNION ALL "));
+    List<Row> found = spark.sql(all).collectAsList();
+    for (int i = 0; i < filters.size(); i++) {
+      int filter = i;
+      assertThat(found.stream().filter(row -> row.getInt(0) == filter).map(row -> row.get(1)))
+          .as(filters.get(i))
+          .containsExactlyInAnyOrderElementsOf(
+              truth.stream()
+                  .filter(row -> Objects.equals(row.get(filter + 1), true))
+                  .map(row -> row.get(0))
+                  .toList());
+    }
   }
 
   void assertFails(String statement, String... fragments) {

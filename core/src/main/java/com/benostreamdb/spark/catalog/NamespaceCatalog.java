@@ -3,6 +3,7 @@ package com.benostreamdb.spark.catalog;
 import static java.util.Objects.requireNonNull;
 
 import com.benostreamdb.spark.config.KnownNames;
+import com.benostreamdb.spark.config.WarehouseSettings;
 import com.benostreamdb.spark.functions.SystemFunctions;
 import com.benostreamdb.spark.jni.NativeEngine;
 import com.benostreamdb.spark.partition.PartitionFunction;
@@ -29,7 +30,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The set-up of a catalog, its namespaces, and the functions of {@code system}. */
 abstract class NamespaceCatalog implements SupportsNamespaces, FunctionCatalog {
-  private static final String WAREHOUSE = "warehouse";
 
   private @Nullable String name;
   private @Nullable Warehouse warehouse;
@@ -44,8 +44,9 @@ abstract class NamespaceCatalog implements SupportsNamespaces, FunctionCatalog {
   public void initialize(String catalogName, CaseInsensitiveStringMap options) {
     Shims.get();
     for (String option : options.keySet()) {
-      if (!option.equals(WAREHOUSE)) {
-        throw KnownNames.unknown("option of catalog " + catalogName, option, List.of(WAREHOUSE));
+      if (!option.equals(WarehouseSettings.OPTION)) {
+        throw KnownNames.unknown(
+            "option of catalog " + catalogName, option, List.of(WarehouseSettings.OPTION));
       }
     }
     name = catalogName;
@@ -53,7 +54,7 @@ abstract class NamespaceCatalog implements SupportsNamespaces, FunctionCatalog {
         new Warehouse(
             NativeEngine.get().storage(),
             Locations.qualify(
-                options.getOrDefault(WAREHOUSE, SQLConf.get().warehousePath()),
+                options.getOrDefault(WarehouseSettings.OPTION, SQLConf.get().warehousePath()),
                 SparkSession.active()));
   }
 

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.benostreamdb.spark.api.EngineException;
 import com.benostreamdb.spark.api.Storage;
+import com.benostreamdb.spark.config.WarehouseSettings;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.storage.JsonLog;
 import com.benostreamdb.spark.storage.Locations;
@@ -25,7 +26,6 @@ import org.slf4j.LoggerFactory;
 /** The folder of a catalog: its log, the places of new tables, and tables that others put there. */
 final class Warehouse {
   private static final Logger LOG = LoggerFactory.getLogger(Warehouse.class);
-  private static final String OWN_FOLDER = "_benostream";
 
   /** Leaves room for a suffix within the 255 bytes of a file name. */
   private static final int MAX_NAME_BYTES = 240;
@@ -39,12 +39,15 @@ final class Warehouse {
     this.root = root;
     this.log =
         new JsonLog<>(
-            storage, root + "/" + OWN_FOLDER + "/catalog", CatalogState.class, CatalogState.EMPTY);
+            storage,
+            root + "/" + WarehouseSettings.OWN_FOLDER + "/catalog",
+            CatalogState.class,
+            CatalogState.EMPTY);
   }
 
   static boolean isUsableName(String name) {
     return !Set.of("", ".", "..").contains(name)
-        && !name.equalsIgnoreCase(OWN_FOLDER)
+        && !name.equalsIgnoreCase(WarehouseSettings.OWN_FOLDER)
         && name.getBytes(UTF_8).length <= MAX_NAME_BYTES
         && name.chars().noneMatch(c -> c == '/' || c == '\\' || Character.isISOControl(c));
   }
@@ -57,7 +60,7 @@ final class Warehouse {
               + "' cannot name a table or namespace, which is a folder. Use at most "
               + MAX_NAME_BYTES
               + " bytes, without slashes or control characters, and not ., .. or "
-              + OWN_FOLDER);
+              + WarehouseSettings.OWN_FOLDER);
     }
   }
 
@@ -148,7 +151,7 @@ final class Warehouse {
             .filter(place -> Locations.isInside(place, root))
             .map(place -> place.substring(root.length() + 1));
     boolean taken =
-        Locations.overlap(folder, resolve(OWN_FOLDER))
+        Locations.overlap(folder, resolve(WarehouseSettings.OWN_FOLDER))
             || state.tables().stream().anyMatch(table -> Locations.overlap(folder, folderOf(table)))
             || inWarehouse
                 .filter(place -> !state.isUnused(place) && !state.usedLocations().contains(place))

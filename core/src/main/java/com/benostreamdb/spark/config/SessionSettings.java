@@ -9,6 +9,10 @@ public final class SessionSettings {
       Setting.count("spark.benostream.search.ef", 200, 1, 1_000_000);
   public static final Setting<Boolean> SEARCH_EXACT =
       Setting.flag("spark.benostream.search.exact", false);
+  public static final Setting<Boolean> LOOKUPS =
+      Setting.flag("spark.benostream.index.lookups", true);
+  public static final Setting<Boolean> FOREIGN_SCANS =
+      Setting.flag("spark.benostream.index.foreign-tables", true);
   public static final Setting<Long> BUILD_MEMORY =
       Setting.bytes("spark.benostream.index.build-memory", 512L << 20);
   public static final Setting<Long> CACHE_SIZE =

@@ -34,6 +34,15 @@ public record Setting<T>(
         n -> least <= n && n <= most);
   }
 
+  public static Setting<Double> share(String key, double defaultValue, double least, double most) {
+    return ranged(
+        key,
+        defaultValue,
+        "a number from " + least + " to " + most,
+        Double::valueOf,
+        n -> least <= n && n <= most);
+  }
+
   public static Setting<Long> whole(String key) {
     return ranged(key, 0L, "a whole number", Long::valueOf, n -> true);
   }

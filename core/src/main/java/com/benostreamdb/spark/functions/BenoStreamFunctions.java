@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.functions;
 
+import com.benostreamdb.spark.BenoStreamExtensions;
 import com.benostreamdb.spark.shim.Shims;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
@@ -8,9 +9,9 @@ import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
 public final class BenoStreamFunctions {
   private BenoStreamFunctions() {}
 
-  /** Adds the functions to the session under unqualified names. */
+  /** Adds the functions to the session under unqualified names, and the rule that uses indexes. */
   public static void register(SparkSession spark) {
-    Shims.get();
+    BenoStreamExtensions.addRule(Shims.get().extensionsOf(spark));
     for (UnboundFunction function : SystemFunctions.all()) {
       spark
           .sessionState()

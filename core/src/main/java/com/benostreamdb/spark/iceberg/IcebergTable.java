@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.Consumer;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.BaseTable;
@@ -28,15 +29,20 @@ import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.jspecify.annotations.Nullable;
 
-/** A table as of one version of its metadata, with the columns and the snapshot to read. */
+/**
+ * A table as of one version of its metadata, with the columns and the snapshot to read.
+ *
+ * @param foreign set if the table belongs to another catalog or format, and is only read
+ */
 public record IcebergTable(
     Storage storage,
     String location,
     TableMetadata metadata,
     Schema schema,
-    @Nullable Snapshot snapshot) {
+    @Nullable Snapshot snapshot,
+    @Nullable Foreign foreign) {
   private IcebergTable(Storage storage, String location, TableMetadata metadata) {
-    this(storage, location, metadata, metadata.schema(), metadata.currentSnapshot());
+    this(storage, location, metadata, metadata.schema(), metadata.currentSnapshot(), null);
   }
 
   public static Optional<IcebergTable> load(Storage storage, String location) {
@@ -93,14 +99,17 @@ public record IcebergTable(
         .newAppend();
   }
 
-  /** The latest rows under these columns, which the table must still have. */
+  /**
+   * The latest rows under these columns, which the table must still have. A foreign table stays as
+   * it was loaded.
+   */
   public IcebergTable refresh() {
-    return withRowsOf(latest());
+    return foreign == null ? withRowsOf(latest()) : this;
   }
 
   public IcebergTable withRowsOf(IcebergTable later) {
     checkColumns(SchemaDrift.canRead(schema, later.schema));
-    return new IcebergTable(storage, location, later.metadata, schema, later.snapshot);
+    return new IcebergTable(storage, location, later.metadata, schema, later.snapshot, foreign);
   }
 
   /** The latest version, whatever its columns. */
@@ -109,7 +118,7 @@ public record IcebergTable(
   }
 
   public IcebergTable at(Snapshot earlier, Schema columns) {
-    return new IcebergTable(storage, location, metadata, columns, earlier);
+    return new IcebergTable(storage, location, metadata, columns, earlier, foreign);
   }
 
   public String uuid() {
@@ -141,7 +150,27 @@ public record IcebergTable(
   }
 
   public List<LiveFile> files() {
-    return SnapshotFiles.of(this);
+    return plainFiles().map(Foreign.PlainFiles::files).orElseGet(() -> SnapshotFiles.of(this));
+  }
+
+  public boolean isForeign() {
+    return foreign != null;
+  }
+
+  /** The UUID keeps a table's indexes from a later table at its place. */
+  public String indexFolder() {
+    return foreign == null
+        ? location + "/_indexes/" + UUID.fromString(uuid())
+        : Foreign.indexesIn(foreign.folder());
+  }
+
+  /** Why a top-level column cannot be read as the table's own reader would. */
+  public Optional<String> obstacleTo(String column) {
+    return Optional.ofNullable(foreign).map(table -> table.obstacles().get(column));
+  }
+
+  Optional<Foreign.PlainFiles> plainFiles() {
+    return Optional.ofNullable(foreign).map(Foreign::plain);
   }
 
   /** Deleted rows too. */

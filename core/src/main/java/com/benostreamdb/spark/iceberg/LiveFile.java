@@ -10,27 +10,30 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
 import org.apache.iceberg.util.ContentFileUtil;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A data file of a snapshot, with the delete files that apply to it.
  *
  * @param number its place among the snapshot's files
+ * @param version as in {@link FileSlice}
  */
-public record LiveFile(int number, DataFile data, List<DeleteFile> deletes) {
+public record LiveFile(
+    int number, DataFile data, @Nullable String version, List<DeleteFile> deletes) {
   /** Files that no snapshot has yet. */
   public static List<LiveFile> uncommitted(List<DataFile> files) {
     return IntStream.range(0, files.size())
-        .mapToObj(i -> new LiveFile(i, files.get(i), List.of()))
+        .mapToObj(i -> new LiveFile(i, files.get(i), null, List.of()))
         .toList();
   }
 
   public static FileSlice rowsOf(ContentFile<?> file) {
-    return new FileSlice(file.location(), file.fileSizeInBytes(), 0, file.recordCount());
+    return new FileSlice(file.location(), file.fileSizeInBytes(), null, 0, file.recordCount());
   }
 
   /** Deleted rows too. */
   public FileSlice rows() {
-    return rowsOf(data);
+    return new FileSlice(data.location(), data.fileSizeInBytes(), version, 0, data.recordCount());
   }
 
   /** Empty where only reading the delete files would tell. */

@@ -87,7 +87,7 @@ final class LogTableOperations implements TableOperations {
         storage, location + "/metadata", ".metadata.json", TableMetadataParser::fromJson);
   }
 
-  private static void checkFormat(String location, TableMetadata metadata) {
+  static void checkFormat(String location, TableMetadata metadata) {
     if (metadata.formatVersion() > 3) {
       throw new UnsupportedOperationException(
           "The table at "
@@ -134,7 +134,6 @@ final class LogTableOperations implements TableOperations {
 
   /** Makes existing metadata the first version, unless the log has one. */
   void startFrom(TableMetadata metadata) {
-    checkFormat(location, metadata);
     if (log.latest().isEmpty()) {
       log.append(1, TableMetadataParser.toJson(metadata));
     }

@@ -9,6 +9,12 @@ import org.apache.iceberg.TableMetadataParser;
 
 /** A table's metadata file, which any kind of Iceberg catalog may have written. */
 public record MetadataFile(Storage storage, String path) {
+  public TableMetadata read() {
+    TableMetadata metadata = TableMetadataParser.read(new EngineFileIO(storage), path);
+    LogTableOperations.checkFormat(metadata.location(), metadata);
+    return metadata;
+  }
+
   public String tableLocation() {
     String suffix = "/metadata/" + Locations.lastName(path);
     if (!path.endsWith(suffix)
@@ -27,7 +33,7 @@ public record MetadataFile(Storage storage, String path) {
    */
   public IcebergTable open() {
     String location = tableLocation();
-    TableMetadata metadata = TableMetadataParser.read(new EngineFileIO(storage), path);
+    TableMetadata metadata = read();
     TableSettings.validate(metadata.properties());
     // Such catalogs number their files, with five digits or more.
     long number = numberOf(Locations.lastName(path));

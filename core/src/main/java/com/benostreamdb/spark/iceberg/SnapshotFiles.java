@@ -77,7 +77,7 @@ final class SnapshotFiles {
     for (FileScanTask task : tasks) {
       checkReadable(table, task.file());
       task.deletes().forEach(deletes -> checkReadable(table, deletes));
-      files.add(new LiveFile(files.size(), task.file(), List.copyOf(task.deletes())));
+      files.add(new LiveFile(files.size(), task.file(), null, List.copyOf(task.deletes())));
     }
     return List.copyOf(files);
   }

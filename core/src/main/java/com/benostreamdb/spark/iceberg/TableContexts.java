@@ -44,14 +44,21 @@ public final class TableContexts {
     }
     String mapping = table.properties().get(TableProperties.DEFAULT_NAME_MAPPING);
     nameMapping =
-        mapping == null ? List.of() : mapped(NameMappingParser.fromJson(mapping).asMappedFields());
+        table
+            .plainFiles()
+            .map(Foreign.PlainFiles::names)
+            .orElseGet(
+                () ->
+                    mapping == null
+                        ? List.of()
+                        : mapped(NameMappingParser.fromJson(mapping).asMappedFields()));
   }
 
   public TableContext of(Collection<FileSlice> slices) {
     Map<String, TableContext.FileContext> byPath = new HashMap<>();
     slices.forEach(
         slice -> byPath.computeIfAbsent(slice.path(), path -> of(requireNonNull(files.get(path)))));
-    return new TableContext(nameMapping, byPath);
+    return new TableContext(nameMapping, table.plainFiles().isPresent(), byPath);
   }
 
   private TableContext.FileContext of(LiveFile file) {

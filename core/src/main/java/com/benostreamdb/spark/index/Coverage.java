@@ -4,20 +4,22 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import com.benostreamdb.spark.api.FileSlice;
-import com.benostreamdb.spark.api.SearchRequest;
+import com.benostreamdb.spark.api.SegmentPart;
+import com.benostreamdb.spark.api.SegmentSearch;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** How an index's segments cover some data files, and the rows that are left to scan. */
-public record Coverage(List<SearchRequest.SegmentSearch> segments, List<FileSlice> uncovered) {
-  /** A data file is identified by its path and size. */
-  private record FileId(String path, long size) {
+public record Coverage(List<SegmentSearch> segments, List<FileSlice> uncovered) {
+  /** A data file is identified by its path, size and version. */
+  private record FileId(String path, long size, @Nullable String version) {
     static FileId of(FileSlice slice) {
-      return new FileId(slice.path(), slice.fileSize());
+      return new FileId(slice.path(), slice.fileSize(), slice.version());
     }
   }
 
@@ -26,20 +28,20 @@ public record Coverage(List<SearchRequest.SegmentSearch> segments, List<FileSlic
     Map<FileId, NavigableMap<Long, Long>> covered = new HashMap<>();
     files.forEach(file -> covered.put(FileId.of(file), new TreeMap<>()));
 
-    List<SearchRequest.SegmentSearch> searches = new ArrayList<>();
+    List<SegmentSearch> searches = new ArrayList<>();
     for (Index.Segment segment : segments) {
-      List<SearchRequest.SegmentPart> parts = new ArrayList<>();
+      List<SegmentPart> parts = new ArrayList<>();
       long ordinal = 0;
       for (FileSlice slice : segment.slices()) {
         NavigableMap<Long, Long> ranges = covered.get(FileId.of(slice));
         if (ranges != null && isFree(ranges, slice)) {
           ranges.put(slice.firstRow(), slice.endRow());
-          parts.add(new SearchRequest.SegmentPart(slice, ordinal));
+          parts.add(new SegmentPart(slice, ordinal));
         }
         ordinal += slice.rowCount();
       }
       if (!parts.isEmpty()) {
-        searches.add(new SearchRequest.SegmentSearch(segment.path(), segment.sizeBytes(), parts));
+        searches.add(new SegmentSearch(segment.path(), segment.sizeBytes(), parts));
       }
     }
     return new Coverage(

@@ -4,7 +4,6 @@ import com.benostreamdb.spark.api.BatchReader;
 import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.api.ScanRequest;
 import com.benostreamdb.spark.api.SegmentSpec;
-import com.benostreamdb.spark.config.KnownNames;
 import com.benostreamdb.spark.config.MetricNames;
 import com.benostreamdb.spark.config.Setting;
 import com.benostreamdb.spark.iceberg.TableContexts;
@@ -33,13 +32,8 @@ final class HnswKind implements IndexKind {
 
   @Override
   public Map<String, String> settle(List<TableField> columns, Map<String, String> options) {
-    if (columns.size() != 1) {
-      throw new IllegalArgumentException(
-          "An hnsw index takes one column, and got "
-              + columns.size()
-              + ". Create an index for each");
-    }
-    TableField column = columns.get(0);
+    TableField column = IndexKind.onlyColumn(HnswIndex.ALGORITHM, columns);
+
     if (!column.holdsVectors()) {
       throw new IllegalArgumentException(
           "An hnsw index needs a vector column, and "
@@ -48,11 +42,8 @@ final class HnswKind implements IndexKind {
               + column.sparkType().sql()
               + ". Index an array of numbers, such as ARRAY<FLOAT>");
     }
-    for (String option : options.keySet()) {
-      if (!OPTIONS.contains(option)) {
-        throw KnownNames.unknown("hnsw option", option, OPTIONS);
-      }
-    }
+    IndexKind.checkOptions(HnswIndex.ALGORITHM, options, OPTIONS);
+
     return new TreeMap<>(
         Map.of(
             HnswIndex.METRIC,
@@ -74,8 +65,7 @@ final class HnswKind implements IndexKind {
                     probe(
                         index,
                         columns.get(0),
-                        new ScanRequest(
-                            rows, List.of(columns.get(0).root()), null, contexts.of(rows))));
+                        new ScanRequest(rows, List.of(columns.get(0).root()), contexts.of(rows))));
     // Rows that are all null fit any dimension, and fix none.
     int dimension = known.orElse(1);
     int m = M.from(index.options());

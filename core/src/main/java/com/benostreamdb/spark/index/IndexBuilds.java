@@ -4,20 +4,19 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import com.benostreamdb.spark.api.FileSlice;
-import com.benostreamdb.spark.api.SearchRequest;
 import com.benostreamdb.spark.iceberg.Commits;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.iceberg.TableContexts;
 import com.benostreamdb.spark.types.TableField;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 
 /** Builds segments first and commits them after, so a failed or cancelled build changes nothing. */
@@ -46,54 +45,38 @@ final class IndexBuilds {
 
   /** Covers the rows that lack a segment, if there are at least {@code leastRows}. */
   IndexChange extend(Index index, long leastRows) {
-    // The index was read before this snapshot, so a segment without a file in it is really dead.
-    IcebergTable snapshot = table.refresh();
-    Coverage coverage = Coverage.of(index.segments(), snapshot.rows());
-    Set<String> live =
-        coverage.segments().stream().map(SearchRequest.SegmentSearch::path).collect(toSet());
-    List<Index.Segment> dead =
-        index.segments().stream().filter(segment -> !live.contains(segment.path())).toList();
-    List<FileSlice> rows =
-        FileSlice.totalRows(coverage.uncovered()) < leastRows ? List.of() : coverage.uncovered();
-    return replace(index, snapshot, dead, rows);
+    return keepOnly(
+        index,
+        (snapshot, segments) ->
+            segments.uncoveredRows() < leastRows
+                ? Optional.empty()
+                : Optional.of(segments.keptByRefresh(fullRows(index, snapshot))));
   }
 
   /** Covers all rows, and builds again those of small or partly dead segments. */
   IndexChange consolidate(Index index) {
+    return keepOnly(
+        index,
+        (snapshot, segments) -> Optional.of(segments.keptByCompaction(fullRows(index, snapshot))));
+  }
+
+  /** Builds the rows that the chosen segments leave. Without a choice, only frees dead segments. */
+  private IndexChange keepOnly(
+      Index index, BiFunction<IcebergTable, LiveSegments, Optional<List<Index.Segment>>> choose) {
+    // The index was read before this snapshot, so a segment without a file in it is really dead.
     IcebergTable snapshot = table.refresh();
-    List<SearchRequest.SegmentSearch> live =
-        Coverage.of(index.segments(), snapshot.rows()).segments();
-    if (live.isEmpty()) {
-      return extend(index, 1);
-    }
-    Map<String, Long> liveRows = new HashMap<>();
-    live.forEach(
-        segment ->
-            liveRows.put(
-                segment.path(),
-                segment.parts().stream().mapToLong(part -> part.slice().rowCount()).sum()));
-    List<Index.Segment> whole =
-        index.segments().stream()
-            .filter(
-                segment ->
-                    liveRows.getOrDefault(segment.path(), 0L)
-                        == FileSlice.totalRows(segment.slices()))
-            .toList();
-    long fullRows = SegmentBuildJob.rowsPerSegment(plan(index, snapshot, snapshot.rows()));
-    Map<Boolean, List<Index.Segment>> bySmall =
-        whole.stream()
-            .collect(
-                Collectors.partitioningBy(
-                    segment -> 2 * FileSlice.totalRows(segment.slices()) < fullRows));
-    boolean nothingToMerge =
-        requireNonNull(bySmall.get(true)).size() <= 1
-            && Coverage.of(whole, snapshot.rows()).uncovered().isEmpty();
-    List<Index.Segment> kept = nothingToMerge ? whole : requireNonNull(bySmall.get(false));
+    LiveSegments live = new LiveSegments(index.segments(), snapshot.rows());
+    Optional<List<Index.Segment>> chosen = choose.apply(snapshot, live);
+    List<Index.Segment> kept = chosen.orElseGet(live::all);
     return replace(
         index,
         snapshot,
         index.segments().stream().filter(segment -> !kept.contains(segment)).toList(),
-        Coverage.of(kept, snapshot.rows()).uncovered());
+        chosen.isPresent() ? Coverage.of(kept, snapshot.rows()).uncovered() : List.of());
+  }
+
+  private static LongSupplier fullRows(Index index, IcebergTable snapshot) {
+    return () -> SegmentBuildJob.rowsPerSegment(plan(index, snapshot, snapshot.rows()));
   }
 
   IndexChange rebuild(Index index) {
@@ -194,6 +177,8 @@ final class IndexBuilds {
       throw new IllegalStateException(
           "The table no longer has the columns of the index " + index.name() + ". Drop the index");
     }
+    // A replaced table may have given the columns other types.
+    IndexKinds.settle(snapshot, index.algorithm(), columns, index.options());
     return IndexKinds.of(index.algorithm())
         .plan(index, columns, rows, new TableContexts(snapshot, snapshot.files()));
   }

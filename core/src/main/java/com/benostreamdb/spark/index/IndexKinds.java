@@ -1,14 +1,29 @@
 package com.benostreamdb.spark.index;
 
 import com.benostreamdb.spark.config.KnownNames;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.types.TableField;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 
 /** The algorithms that this release builds. */
 final class IndexKinds {
   private static final Map<String, IndexKind> BY_ALGORITHM =
-      new TreeMap<>(Map.of(HnswIndex.ALGORITHM, new HnswKind()));
+      new TreeMap<>(
+          Map.of(
+              HnswIndex.ALGORITHM,
+              new HnswKind(),
+              ScalarIndex.BITMAP,
+              new BitmapKind(ScalarIndex.BITMAP),
+              ScalarIndex.COMPOSITE_BITMAP,
+              new BitmapKind(ScalarIndex.COMPOSITE_BITMAP),
+              ScalarIndex.BLOOM,
+              new BloomKind(),
+              ScalarIndex.JSON_PATH,
+              new JsonPathKind()));
 
   private IndexKinds() {}
 
@@ -18,5 +33,22 @@ final class IndexKinds {
       throw KnownNames.unknown("index algorithm", algorithm, BY_ALGORITHM.keySet());
     }
     return kind;
+  }
+
+  /** {@link IndexKind#settle}, for columns that the engine can read. */
+  static Map<String, String> settle(
+      IcebergTable table, String algorithm, List<TableField> columns, Map<String, String> options) {
+    for (TableField column : columns) {
+      Optional<String> obstacle = table.obstacleTo(column.names().get(0));
+      if (obstacle.isPresent()) {
+        throw new UnsupportedOperationException(
+            "Cannot index "
+                + column.name()
+                + ": "
+                + obstacle.get()
+                + ". Index another column, or copy the table with CREATE TABLE ... AS SELECT");
+      }
+    }
+    return of(algorithm).settle(columns, options);
   }
 }

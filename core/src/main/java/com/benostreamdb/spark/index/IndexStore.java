@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.toSet;
 
 import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.config.SessionSettings;
-import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.storage.JsonLog;
 import com.benostreamdb.spark.storage.Locations;
 import java.util.List;
@@ -15,9 +14,7 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Where a table's indexes lie. The UUID in the path keeps them from a later table at this place.
- */
+/** A table's index log and segments. */
 final class IndexStore {
   private static final Logger LOG = LoggerFactory.getLogger(IndexStore.class);
 
@@ -25,9 +22,10 @@ final class IndexStore {
   private final String folder;
   private final JsonLog<IndexState> log;
 
-  IndexStore(IcebergTable table) {
-    storage = table.storage();
-    folder = table.location() + "/_indexes/" + UUID.fromString(table.uuid());
+  IndexStore(Storage storage, String folder) {
+    this.storage = storage;
+    this.folder = folder;
+
     log = new JsonLog<>(storage, folder + "/log", IndexState.class, IndexState.EMPTY);
   }
 

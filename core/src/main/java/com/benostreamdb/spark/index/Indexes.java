@@ -1,5 +1,7 @@
 package com.benostreamdb.spark.index;
 
+import static java.util.stream.Collectors.joining;
+
 import com.benostreamdb.spark.api.EngineException;
 import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.config.TableSettings;
@@ -26,8 +28,19 @@ public final class Indexes {
 
   public Indexes(IcebergTable table) {
     this.table = table;
-    this.store = new IndexStore(table);
+    this.store = new IndexStore(table.storage(), table.indexFolder());
     this.builds = new IndexBuilds(table, store);
+  }
+
+  /** The active indexes in a table's index folder. */
+  public static List<Index> activeIn(Storage storage, String folder) {
+    return new IndexStore(storage, folder).read().in(Index.State.ACTIVE);
+  }
+
+  public static String usualName(List<TableField> columns, String algorithm) {
+    return columns.stream().flatMap(column -> column.names().stream()).collect(joining("_"))
+        + "_"
+        + algorithm.toLowerCase(Locale.ROOT);
   }
 
   /** Dropped indexes too, until they are vacuumed. */
@@ -73,7 +86,7 @@ public final class Indexes {
         name,
         checkAlgorithm(algorithm),
         columns.stream().map(TableField::id).toList(),
-        IndexKinds.of(algorithm).settle(columns, lowerCased),
+        IndexKinds.settle(table, algorithm, columns, lowerCased),
         Map.of(),
         Index.State.ACTIVE,
         List.of());
@@ -88,6 +101,25 @@ public final class Indexes {
     return builds.create(definition, state -> checkNameIsFree(state, definition.name()));
   }
 
+  public Index defineForKey(List<TableField> key) {
+    String algorithm = key.size() == 1 ? ScalarIndex.BITMAP : ScalarIndex.COMPOSITE_BITMAP;
+    return define(usualName(key, algorithm), algorithm, key, Map.of());
+  }
+
+  /** Gives a primary key its index. The key is committed, so this never fails. */
+  public void coverKey(List<TableField> key) {
+    try {
+      Index definition = defineForKey(key);
+
+      if (definedLike(definition).isEmpty()) {
+        create(definition);
+      }
+    } catch (Exception e) {
+      // Spark's checked exceptions arrive here undeclared.
+      LOG.warn("The primary key of {} has no index; add_index creates one", table.location(), e);
+    }
+  }
+
   public IndexChange build(Index index) {
     return builds.extend(index, 1);
   }
@@ -96,8 +128,8 @@ public final class Indexes {
     return builds.rebuild(index);
   }
 
-  public void consolidate(Index index) {
-    builds.consolidate(index);
+  public void consolidate() {
+    active().forEach(builds::consolidate);
   }
 
   public List<Storage.StoredFile> unnamedFiles() {
@@ -157,8 +189,8 @@ public final class Indexes {
                 throw new IllegalArgumentException(
                     "The table no longer has the columns of the index " + name + ". Vacuum it");
               }
-              IndexKinds.of(index.algorithm())
-                  .settle(index.columns(table.schema()), index.options());
+              IndexKinds.settle(
+                  table, index.algorithm(), index.columns(table.schema()), index.options());
               return state.with(index.withState(Index.State.ACTIVE));
             });
     return new IndexChange(

@@ -54,9 +54,10 @@ public final class Compaction {
   }
 
   public static Result run(IcebergTable table) {
-    Result result = new Compaction(table).rewriteFiles();
-    Indexes indexes = new Indexes(table);
-    indexes.active().forEach(indexes::consolidate);
+    Result result =
+        table.isForeign() ? new Result(0, 0, 0, 0, 0) : new Compaction(table).rewriteFiles();
+    new Indexes(table).consolidate();
+
     return result;
   }
 
@@ -114,7 +115,7 @@ public final class Compaction {
             table.hasRowLineage() ? List.of(RowFields.ROW_ID, RowFields.LAST_UPDATED) : List.of());
     List<FileSlice> rows = group.stream().map(LiveFile::rows).toList();
     return new RewriteTask(
-        new ScanRequest(rows, layout.parquet().columns(), null, contexts.of(rows)),
+        new ScanRequest(rows, layout.parquet().columns(), contexts.of(rows)),
         layout,
         first.partition());
   }

@@ -15,13 +15,19 @@ import java.util.stream.Stream;
 import org.apache.iceberg.ExpireSnapshots;
 import org.apache.spark.sql.SparkSession;
 
-/** Deletes the files that a table no longer needs, and never one outside its folder. */
+/**
+ * Deletes the files that a table no longer needs, and never one outside its folder or of a foreign
+ * table.
+ */
 public final class UnusedFiles {
   private UnusedFiles() {}
 
   /** Commits an expiry first, and then counts the files that only its snapshots needed. */
   public static Map<ReachableFiles.Kind, Long> expireSnapshots(
       IcebergTable table, UnaryOperator<ExpireSnapshots> choose) {
+    if (table.isForeign()) {
+      return Map.of();
+    }
     checkOwnsFiles(table);
     ReachableFiles before = new ReachableFiles(table);
     choose
@@ -48,13 +54,23 @@ public final class UnusedFiles {
 
   /** The files from before a time that neither the table nor its indexes name. */
   public static List<String> orphans(IcebergTable table, long beforeMillis) {
+    Stream<Storage.StoredFile> ofTable = table.isForeign() ? Stream.empty() : unnamedFiles(table);
+    return Stream.concat(ofTable, new Indexes(table).unnamedFiles().stream())
+        .filter(file -> file.modifiedMillis() < beforeMillis)
+        .map(Storage.StoredFile::path)
+        .filter(path -> !Locations.lastName(path).matches("[._].*"))
+        .sorted()
+        .toList();
+  }
+
+  private static Stream<Storage.StoredFile> unnamedFiles(IcebergTable table) {
     checkOwnsFiles(table);
     // Listed first, so that a file which is committed meanwhile is seen as needed.
     List<Storage.StoredFile> ofTable =
         Stream.of("/data", "/metadata")
             .flatMap(folder -> table.storage().walk(table.location() + folder).stream())
             .toList();
-    List<Storage.StoredFile> ofIndexes = new Indexes(table).unnamedFiles();
+
     ReachableFiles reachable = new ReachableFiles(table.latest());
     Set<String> innerTables =
         ofTable.stream()
@@ -63,18 +79,13 @@ public final class UnusedFiles {
             .map(path -> path.substring(0, path.lastIndexOf("/metadata/")))
             .filter(inner -> Locations.isInside(inner, table.location()))
             .collect(toSet());
-    return Stream.concat(
-            ofTable.stream()
-                .filter(file -> !isVersion(file.path()) && !reachable.mayInclude(file.path())),
-            ofIndexes.stream())
-        .filter(file -> file.modifiedMillis() < beforeMillis)
-        .map(Storage.StoredFile::path)
+    return ofTable.stream()
         .filter(
-            path ->
-                !Locations.lastName(path).matches("[._].*")
-                    && innerTables.stream().noneMatch(inner -> Locations.isInside(path, inner)))
-        .sorted()
-        .toList();
+            file ->
+                !isVersion(file.path())
+                    && !reachable.mayInclude(file.path())
+                    && innerTables.stream()
+                        .noneMatch(inner -> Locations.isInside(file.path(), inner)));
   }
 
   /** A version's name is never freed. */

@@ -1,7 +1,7 @@
 package com.benostreamdb.spark.path;
 
 import com.benostreamdb.spark.iceberg.IcebergTable;
-import com.benostreamdb.spark.scan.MarkJoinInputs;
+import com.benostreamdb.spark.scan.ScannedTable;
 import com.benostreamdb.spark.scan.TimeTravel;
 import com.benostreamdb.spark.table.BenoStreamTable;
 import com.benostreamdb.spark.table.EarlierTable;
@@ -112,7 +112,7 @@ public final class BenoStreamSource
 
   /** {@code loaded} is empty before the first save. */
   private record PathReader(String name, StructType schema, Optional<BenoStreamTable> loaded)
-      implements MarkJoinInputs.Markable, SupportsMetadataColumns {
+      implements ScannedTable, SupportsMetadataColumns {
     @Override
     public Set<TableCapability> capabilities() {
       return Set.of(TableCapability.BATCH_READ);
@@ -124,8 +124,17 @@ public final class BenoStreamSource
     }
 
     @Override
+    public IcebergTable iceberg() {
+      return table().iceberg();
+    }
+
+    private BenoStreamTable table() {
+      return loaded.orElseGet(() -> PathTables.load(name));
+    }
+
+    @Override
     public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
-      BenoStreamTable table = loaded.orElseGet(() -> PathTables.load(name));
+      BenoStreamTable table = table();
       SupportsRead read =
           TimeTravel.byOptions(table.iceberg(), options)
               .<SupportsRead>map(earlier -> new EarlierTable(name, earlier))

@@ -1,7 +1,5 @@
 package com.benostreamdb.spark.procedures;
 
-import static java.util.stream.Collectors.joining;
-
 import com.benostreamdb.spark.index.HnswIndex;
 import com.benostreamdb.spark.index.Index;
 import com.benostreamdb.spark.index.IndexChange;
@@ -10,7 +8,6 @@ import com.benostreamdb.spark.table.BenoStreamTable;
 import com.benostreamdb.spark.types.ColumnNames;
 import com.benostreamdb.spark.types.TableField;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 
@@ -36,11 +33,10 @@ final class AddIndex extends IndexProcedure {
     String algorithm = arguments.text(ALGORITHM);
     Map<String, String> options = arguments.map(OPTIONS);
     Optional<String> chosenName = Optional.ofNullable(options.remove("name"));
-    String usualName =
-        columns.stream().flatMap(column -> column.names().stream()).collect(joining("_"))
-            + "_"
-            + algorithm.toLowerCase(Locale.ROOT);
-    Index definition = indexes.define(chosenName.orElse(usualName), algorithm, columns, options);
+
+    Index definition =
+        indexes.define(
+            chosenName.orElse(Indexes.usualName(columns, algorithm)), algorithm, columns, options);
     return List.of(
         indexes.definedLike(definition).stream()
             .filter(same -> chosenName.map(same.name()::equalsIgnoreCase).orElse(true))

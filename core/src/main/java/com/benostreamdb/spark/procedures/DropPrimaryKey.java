@@ -1,6 +1,7 @@
 package com.benostreamdb.spark.procedures;
 
 import com.benostreamdb.spark.config.KnownNames;
+import com.benostreamdb.spark.foreign.ForeignLog;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.rowlevel.PrimaryKey;
 import com.benostreamdb.spark.table.BenoStreamTable;
@@ -35,8 +36,11 @@ final class DropPrimaryKey extends Procedure {
   private static List<TableField> keyWithout(IcebergTable table, String dropped) {
     List<TableField> left =
         new ArrayList<>(
-            PrimaryKey.of(table.schema(), table.properties())
-                .map(PrimaryKey::columns)
+            ForeignLog.of(table)
+                .map(log -> log.primaryKey(table.schema()))
+                .or(
+                    () ->
+                        PrimaryKey.of(table.schema(), table.properties()).map(PrimaryKey::columns))
                 .orElse(List.of()));
     for (TableField column : ColumnNames.parseList(table.schema(), dropped)) {
       if (!left.remove(column)) {

@@ -30,6 +30,12 @@ final class RollbackToSnapshot extends Procedure {
     IcebergTable before = table.iceberg();
     long id =
         arguments.value(SNAPSHOT_ID, Long.class).orElseThrow(() -> Arguments.isNull(SNAPSHOT_ID));
+    if (before.isForeign()) {
+      throw new UnsupportedOperationException(
+          table.name()
+              + " is a foreign table, which BenoStream never changes. Roll it back with its own"
+              + " connector; its indexes follow");
+    }
     if (!SnapshotUtil.currentAncestorIds(before.forUpdate()).contains(id)) {
       throw new IllegalArgumentException(
           "The snapshot "

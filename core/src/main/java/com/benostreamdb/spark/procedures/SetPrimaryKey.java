@@ -1,12 +1,16 @@
 package com.benostreamdb.spark.procedures;
 
 import com.benostreamdb.spark.config.TableSettings;
+import com.benostreamdb.spark.foreign.ForeignLog;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.index.Indexes;
 import com.benostreamdb.spark.rowlevel.PrimaryKey;
 import com.benostreamdb.spark.table.BenoStreamTable;
 import com.benostreamdb.spark.table.TableAlteration;
 import com.benostreamdb.spark.types.ColumnNames;
 import com.benostreamdb.spark.types.TableField;
 import java.util.List;
+import java.util.Optional;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.connector.catalog.TableChange;
@@ -38,11 +42,24 @@ final class SetPrimaryKey extends Procedure {
   /** No columns mean no key. */
   static List<Row> change(BenoStreamTable table, List<TableField> columns) {
     String list = columns.isEmpty() ? null : ColumnNames.toList(columns);
-    TableAlteration.commit(
-        table.iceberg(),
-        list == null
-            ? TableChange.removeProperty(TableSettings.PRIMARY_KEY)
-            : TableChange.setProperty(TableSettings.PRIMARY_KEY, list));
+    IcebergTable iceberg = table.iceberg();
+    Optional<ForeignLog> foreign = ForeignLog.of(iceberg);
+    if (foreign.isEmpty()) {
+      TableAlteration.commit(
+          iceberg,
+          list == null
+              ? TableChange.removeProperty(TableSettings.PRIMARY_KEY)
+              : TableChange.setProperty(TableSettings.PRIMARY_KEY, list));
+    } else if (columns.isEmpty()) {
+      foreign.get().setPrimaryKey(columns);
+    } else {
+      Indexes indexes = new Indexes(iceberg);
+      // A column that cannot be indexed cannot be checked either.
+      indexes.defineForKey(columns);
+      new PrimaryKey(columns).check(iceberg, iceberg.files());
+      foreign.get().setPrimaryKey(columns);
+      indexes.coverKey(columns);
+    }
     return List.of(RowFactory.create(table.name(), list));
   }
 }

@@ -1,11 +1,14 @@
 package com.benostreamdb.spark.procedures;
 
 import com.benostreamdb.spark.config.SqlNames;
+import com.benostreamdb.spark.foreign.ForeignTables;
 import com.benostreamdb.spark.path.PathTables;
 import com.benostreamdb.spark.shim.Shims;
 import com.benostreamdb.spark.table.BenoStreamTable;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
@@ -19,8 +22,18 @@ record TableArgument(TableCatalog catalog, Identifier identifier) {
     return text.split("`", -1)[0].contains("/");
   }
 
+  /** One of our tables, or a foreign one as the engine sees it. */
   static BenoStreamTable resolve(String text, TableCatalog own) {
-    return isPath(text) ? PathTables.load(text) : of(text, own).load();
+    if (!isPath(text)) {
+      return of(text, own).load(own);
+    }
+    return PathTables.find(text)
+        .orElseGet(
+            () ->
+                new BenoStreamTable(
+                    SqlNames.quote(List.of(text)),
+                    ForeignTables.inFolder(text, own.name()),
+                    /* external= */ true));
   }
 
   static TableArgument of(String text, TableCatalog own) {
@@ -45,7 +58,8 @@ record TableArgument(TableCatalog catalog, Identifier identifier) {
     if (named.get() instanceof TableCatalog catalog) {
       return new TableArgument(catalog, identifier(parts.subList(1, parts.size())));
     }
-    throw notOurs(text);
+    throw new UnsupportedOperationException(
+        "The catalog " + parts.get(0) + " holds no tables. Name a table, or give its folder");
   }
 
   private static Identifier identifier(List<String> parts) {
@@ -53,12 +67,21 @@ record TableArgument(TableCatalog catalog, Identifier identifier) {
         parts.subList(0, parts.size() - 1).toArray(String[]::new), parts.get(parts.size() - 1));
   }
 
-  private BenoStreamTable load() {
+  private BenoStreamTable load(TableCatalog own) {
     try {
       if (catalog.loadTable(identifier) instanceof BenoStreamTable table) {
         return table;
       }
-      throw notOurs(catalog.name() + "." + identifier);
+      String name =
+          SqlNames.quote(
+              Stream.of(
+                      Stream.of(catalog.name()),
+                      Arrays.stream(identifier.namespace()),
+                      Stream.of(identifier.name()))
+                  .flatMap(part -> part)
+                  .toList());
+      return new BenoStreamTable(name, ForeignTables.named(name, own.name()), /* external= */ true);
+
     } catch (NoSuchTableException e) {
       throw new IllegalArgumentException(
           "There is no table "
@@ -68,10 +91,5 @@ record TableArgument(TableCatalog catalog, Identifier identifier) {
               + ". SHOW TABLES lists them",
           e);
     }
-  }
-
-  private static UnsupportedOperationException notOurs(String name) {
-    return new UnsupportedOperationException(
-        name + " is not in a BenoStream catalog. Copy it into one with CREATE TABLE ... AS SELECT");
   }
 }

@@ -23,7 +23,10 @@ public record DeltaOperation(IcebergTable loaded, Command command) implements Su
     return "BenoStream " + command;
   }
 
-  /** With runtime filters, Spark would run the statement's join twice. */
+  /**
+   * With runtime filters, Spark would run the statement's join twice, unless our rule prevents
+   * that.
+   */
   @Override
   public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
     return QueryReads.scanLatest(loaded, options, /* takesRuntimeFilters= */ false);

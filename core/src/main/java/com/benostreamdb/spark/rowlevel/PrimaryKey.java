@@ -6,6 +6,7 @@ import com.benostreamdb.spark.api.Predicate;
 import com.benostreamdb.spark.config.TableSettings;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.iceberg.LiveFile;
+import com.benostreamdb.spark.index.Indexes;
 import com.benostreamdb.spark.scan.FileRows;
 import com.benostreamdb.spark.types.ColumnNames;
 import com.benostreamdb.spark.types.SparkValues;
@@ -46,6 +47,12 @@ public record PrimaryKey(List<TableField> columns) {
       }
     }
     return new PrimaryKey(columns);
+  }
+
+  /** Indexes the table's key, if it has one. */
+  public static void index(IcebergTable table) {
+    of(table.schema(), table.properties())
+        .ifPresent(key -> new Indexes(table).coverKey(key.columns));
   }
 
   public String toList() {

@@ -37,7 +37,8 @@ record BatchReaderFactory(List<Column> columns, @Nullable VectorQuery query, lon
   }
 
   private BatchReader open(ScanPartition task) {
-    ScanRequest scan = new ScanRequest(task.slices(), columns, task.filter(), task.context());
+    ScanRequest scan =
+        new ScanRequest(task.slices(), columns, task.filter(), task.indexed(), task.context());
     if (query == null) {
       return NativeEngine.get().scan(scan, SparkTaskMonitor.silent());
     }

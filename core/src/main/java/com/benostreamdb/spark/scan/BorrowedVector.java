@@ -65,14 +65,15 @@ class BorrowedVector extends ColumnVector {
     return arrow.getBoolean(row);
   }
 
+  /** A foreign table's TINYINT and SMALLINT columns arrive as INT. */
   @Override
   public byte getByte(int row) {
-    return arrow.getByte(row);
+    return (byte) getInt(row);
   }
 
   @Override
   public short getShort(int row) {
-    return arrow.getShort(row);
+    return (short) getInt(row);
   }
 
   @Override

@@ -23,7 +23,7 @@ final class ColumnarReader implements PartitionReader<ColumnarBatch> {
   private final ColumnarBatch batch;
 
   private volatile Thread readingThread = Thread.currentThread();
-  private ScanMetrics metrics = new ScanMetrics(0, 0, 0, 0, 0, 0, List.of());
+  private ScanMetrics metrics = new ScanMetrics(0, 0, 0, 0, 0, 0, 0, List.of());
 
   ColumnarReader(BatchReader reader, Function<ValueVector, ColumnVector> wrap) {
     this.reader = reader;

@@ -11,8 +11,6 @@ import java.util.Set;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.connector.catalog.SupportsRead;
-import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.types.StructType;
@@ -22,13 +20,18 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
  * The rows of chosen files as a DataFrame, for the jobs that check keys and find rows to delete.
  */
 public record FileRows(IcebergTable table, List<LiveFile> files, Predicate filter)
-    implements Table, SupportsRead {
+    implements ScannedTable {
   private static final List<RowFields> IDENTITY =
       List.of(RowFields.FILE_NUMBER, RowFields.POSITION);
 
   /** The table's columns, and then each row's file number and position. */
   public Dataset<Row> toDataFrame() {
-    return Shims.get().read(SparkSession.active(), this);
+    return Shims.get().toDataFrame(SparkSession.active(), Shims.get().relation(this));
+  }
+
+  @Override
+  public IcebergTable iceberg() {
+    return table;
   }
 
   @Override

@@ -17,9 +17,12 @@ import org.apache.spark.sql.connector.expressions.Expression;
 import org.apache.spark.sql.connector.expressions.GeneralScalarExpression;
 import org.apache.spark.sql.connector.expressions.NamedReference;
 import org.apache.spark.sql.types.BinaryType;
+import org.apache.spark.sql.types.ByteType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.IntegerType;
+import org.apache.spark.sql.types.ShortType;
 import org.apache.spark.unsafe.types.UTF8String;
 
 /**
@@ -164,14 +167,17 @@ public final class FilterTranslator {
   /** Spark's internal values are already in the engine's units, whatever the time zone. */
   private static Optional<Literal> literal(DataType type, Expression expression) {
     if (!(expression instanceof org.apache.spark.sql.connector.expressions.Literal<?> literal)
-        || !literal.dataType().equals(type)) {
+        || !(literal.dataType().equals(type) || widens(literal.dataType(), type))) {
       return Optional.empty();
     }
     Object value = literal.value();
     if (value instanceof Boolean flag) {
       return Optional.of(Literal.Whole.of(flag ? 1 : 0));
     }
-    if (value instanceof Integer || value instanceof Long) {
+    if (value instanceof Byte
+        || value instanceof Short
+        || value instanceof Integer
+        || value instanceof Long) {
       return Optional.of(Literal.Whole.of(((Number) value).longValue()));
     }
     if (value instanceof Float || value instanceof Double) {
@@ -189,5 +195,11 @@ public final class FilterTranslator {
       return Optional.of(Literal.Bytes.of(text.getBytes()));
     }
     return value instanceof byte[] bytes ? Optional.of(Literal.Bytes.of(bytes)) : Optional.empty();
+  }
+
+  /** A foreign table's TINYINT and SMALLINT columns are INT to the engine. */
+  private static boolean widens(DataType narrow, DataType wide) {
+    return wide instanceof IntegerType
+        && (narrow instanceof ByteType || narrow instanceof ShortType);
   }
 }

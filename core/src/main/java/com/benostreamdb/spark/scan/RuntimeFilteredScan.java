@@ -2,6 +2,8 @@ package com.benostreamdb.spark.scan;
 
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.iceberg.LiveFile;
+import com.benostreamdb.spark.index.ScalarIndex;
+import com.benostreamdb.spark.lookup.LookupPlanner;
 import com.benostreamdb.spark.types.SparkValues;
 import com.benostreamdb.spark.types.TableField;
 import java.util.Arrays;
@@ -29,17 +31,19 @@ final class RuntimeFilteredScan extends TableScan implements SupportsRuntimeV2Fi
     return narrowed;
   }
 
-  /** Only columns that can rule files out, since each costs the join its Bloom filter. */
+  /** Only columns that can rule rows out, since each costs the join its Bloom filter. */
   @Override
   public NamedReference[] filterAttributes() {
-    IcebergTable table = super.plan().request().table();
+    ScanPlan.Request request = super.plan().request();
+    List<ScalarIndex> indexes =
+        ScalarIndex.among(request.indexes().get(), request.table().schema());
     return Arrays.stream(readSchema().fieldNames())
-        .flatMap(name -> TableField.named(table.schema(), name).stream())
+        .flatMap(name -> TableField.named(request.table().schema(), name).stream())
         .filter(column -> SparkValues.isPlain(column.field().type()))
         .filter(
             column ->
-                !table.metadata().spec().getFieldsBySourceId(column.id()).isEmpty()
-                    || isClusteredBy(column))
+                prunesFiles(column)
+                    || indexes.stream().anyMatch(index -> index.findsValuesOf(column.id())))
         .map(column -> Expressions.column(column.sqlName()))
         .toArray(NamedReference[]::new);
   }
@@ -52,8 +56,29 @@ final class RuntimeFilteredScan extends TableScan implements SupportsRuntimeV2Fi
         ScanPlan.of(
             request.filteredBy(
                 Arrays.stream(predicates)
+                    .filter(this::paysOff)
                     .flatMap(predicate -> translator.translate(predicate).stream())
                     .toList()));
+  }
+
+  /** The join tests a row against many keys faster than the scan would. */
+  private boolean paysOff(Predicate keys) {
+    IcebergTable table = super.plan().request().table();
+    return keys.children().length <= LookupPlanner.mostValues(table)
+        || Arrays.stream(keys.references())
+            .flatMap(column -> TableField.named(table.schema(), column.fieldNames()).stream())
+            .anyMatch(this::prunesFiles);
+  }
+
+  private boolean prunesFiles(TableField column) {
+    return !super.plan()
+            .request()
+            .table()
+            .metadata()
+            .spec()
+            .getFieldsBySourceId(column.id())
+            .isEmpty()
+        || isClusteredBy(column);
   }
 
   /** Takes the first and last file for all of them. */

@@ -27,6 +27,7 @@ public final class ScanCounters {
       new BytesSkipped(),
       new RowGroupsSkipped(),
       new RowsSkippedByPages(),
+      new RowsSkippedByIndexes(),
       new SegmentsSearched(),
       new VectorsScanned()
     };
@@ -51,6 +52,7 @@ public final class ScanCounters {
       new BytesRead().at(metrics.bytesRead()),
       new RowGroupsSkipped().at(metrics.rowGroupsSkipped()),
       new RowsSkippedByPages().at(metrics.rowsSkippedByPages()),
+      new RowsSkippedByIndexes().at(metrics.rowsSkippedByIndexes()),
       new SegmentsSearched().at(metrics.segmentsSearched()),
       new VectorsScanned().at(metrics.vectorsScanned())
     };
@@ -125,6 +127,12 @@ public final class ScanCounters {
   public static final class RowsSkippedByPages extends Counter {
     public RowsSkippedByPages() {
       super("rowsSkippedByPages", "rows skipped by page statistics");
+    }
+  }
+
+  public static final class RowsSkippedByIndexes extends Counter {
+    public RowsSkippedByIndexes() {
+      super("rowsSkippedByIndexes", "rows skipped by indexes");
     }
   }
 

@@ -4,10 +4,11 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 
 import com.benostreamdb.spark.api.FileSlice;
-import com.benostreamdb.spark.api.SearchRequest;
+import com.benostreamdb.spark.api.SegmentSearch;
 import com.benostreamdb.spark.iceberg.LiveFile;
 import com.benostreamdb.spark.iceberg.TableContexts;
 import com.benostreamdb.spark.index.Coverage;
+import com.benostreamdb.spark.lookup.LookupPlan;
 import com.benostreamdb.spark.task.ExecutorAffinity;
 import com.benostreamdb.spark.task.Slices;
 import java.util.ArrayList;
@@ -24,20 +25,28 @@ final class ScanPartitions {
   /** Starting a task costs about as much as searching this many segments. */
   private static final int SEGMENTS_PER_TASK = 4;
 
+  /** Fetching a row by itself costs about as much as scanning this many. */
+  private static final int ROWS_PER_FETCH = 1000;
+
   private final SparkContext context = SparkSession.active().sparkContext();
   private final ScanPlan.Request request;
   private final TableContexts contexts;
+  private final LookupPlan lookup;
   private final Map<String, Double> bytesPerRow = new HashMap<>();
 
-  ScanPartitions(ScanPlan.Request request, List<LiveFile> files) {
+  ScanPartitions(ScanPlan.Request request, List<LiveFile> files, LookupPlan lookup) {
     this.request = request;
+    this.lookup = lookup;
     this.contexts = new TableContexts(request.table(), files);
     files.stream()
         .map(LiveFile::data)
         .forEach(
             file ->
                 bytesPerRow.put(
-                    file.location(), (double) file.fileSizeInBytes() / file.recordCount()));
+                    file.location(),
+                    Math.min(1, ROWS_PER_FETCH * lookup.shareOf(file.location()))
+                        * file.fileSizeInBytes()
+                        / file.recordCount()));
   }
 
   List<ScanPartition> divide(List<FileSlice> rows) {
@@ -69,7 +78,7 @@ final class ScanPartitions {
     return tasks;
   }
 
-  private List<ScanPartition> searches(List<SearchRequest.SegmentSearch> segments) {
+  private List<ScanPartition> searches(List<SegmentSearch> segments) {
     List<ScanPartition> tasks = new ArrayList<>();
     if (!segments.isEmpty()) {
       ExecutorAffinity affinity = new ExecutorAffinity(context);
@@ -92,10 +101,15 @@ final class ScanPartitions {
   }
 
   private ScanPartition task(
-      List<SearchRequest.SegmentSearch> segments, List<FileSlice> slices, List<String> executors) {
+      List<SegmentSearch> segments, List<FileSlice> slices, List<String> executors) {
     List<FileSlice> read = new ArrayList<>(slices);
     segments.forEach(segment -> segment.parts().forEach(part -> read.add(part.slice())));
     return new ScanPartition(
-        segments, slices, request.filter().orElse(null), contexts.of(read), executors);
+        segments,
+        slices,
+        request.filter().orElse(null),
+        lookup.narrowedTo(read).orElse(null),
+        contexts.of(read),
+        executors);
   }
 }

@@ -7,27 +7,38 @@ import com.benostreamdb.spark.iceberg.FilePruner;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.iceberg.LiveFile;
 import com.benostreamdb.spark.index.Index;
+import com.benostreamdb.spark.lookup.Condition;
+import com.benostreamdb.spark.lookup.LookupPlan;
+import com.benostreamdb.spark.lookup.LookupPlanner;
 import com.benostreamdb.spark.search.VectorSearch;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** The files that a read needs, and its tasks. */
 record ScanPlan(
     Request request,
     List<LiveFile> files,
+    LookupPlan lookup,
     Optional<VectorQuery> query,
     List<ScanPartition> partitions) {
   /** A task holds this many rows in memory at most, to sort them. */
   private static final int MAX_SORTED_ROWS = 10_000;
 
-  /** What was pushed into a read of the {@code candidates}. */
+  /**
+   * What was pushed into a read of the {@code candidates}.
+   *
+   * @param implied holds for every row that Spark's own filter will keep
+   */
   record Request(
       IcebergTable table,
       List<LiveFile> candidates,
       List<Predicate> filters,
+      Condition implied,
+      Supplier<List<Index>> indexes,
       Optional<VectorSearch> search,
       OptionalInt limit) {
     Optional<Predicate> filter() {
@@ -43,6 +54,8 @@ record ScanPlan(
           table,
           candidates,
           Stream.concat(filters.stream(), more.stream()).toList(),
+          implied,
+          indexes,
           search,
           limit);
     }
@@ -65,12 +78,26 @@ record ScanPlan(
    */
   static ScanPlan of(Request request) {
     List<LiveFile> matching = request.matchingFiles();
-    List<FileSlice> rows =
+    List<FileSlice> enough =
         request.limit().isPresent() && request.passesEveryRowOf(matching)
             ? enoughFor(request.limit().getAsInt(), matching)
             : matching.stream().map(LiveFile::rows).toList();
-    List<LiveFile> files = matching.subList(0, rows.size());
-    List<ScanPartition> partitions = new ScanPartitions(request, files).divide(rows);
+    LookupPlan lookup =
+        LookupPlanner.plan(
+            request.table(),
+            matching.subList(0, enough.size()),
+            request.filters(),
+            request.implied(),
+            request.indexes());
+    List<FileSlice> rows =
+        enough.stream().filter(slice -> lookup.shareOf(slice.path()) > 0).toList();
+    List<LiveFile> files =
+        matching.stream()
+            .limit(enough.size())
+            .filter(file -> lookup.shareOf(file.data().location()) > 0)
+            .toList();
+    List<ScanPartition> partitions = new ScanPartitions(request, files, lookup).divide(rows);
+
     Optional<VectorQuery> query =
         request
             .search()
@@ -80,7 +107,7 @@ record ScanPlan(
                     partitions.size() == 1 && !asked.keepTies() && asked.k() <= MAX_SORTED_ROWS
                         ? asked.nearestFirst()
                         : asked);
-    return new ScanPlan(request, files, query, partitions);
+    return new ScanPlan(request, files, lookup, query, partitions);
   }
 
   /** Whether the scan gives exactly the rows of the ORDER BY and LIMIT, in order. */

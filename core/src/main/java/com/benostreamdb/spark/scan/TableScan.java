@@ -8,6 +8,7 @@ import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.iceberg.LiveFile;
 import com.benostreamdb.spark.iceberg.RowFields;
 import com.benostreamdb.spark.index.Index;
+import com.benostreamdb.spark.lookup.Condition;
 import com.benostreamdb.spark.types.EngineTypes;
 import java.util.List;
 import java.util.Objects;
@@ -28,7 +29,7 @@ import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** A read of one snapshot, with everything that was pushed into it. */
-class TableScan implements Scan, Batch, SupportsReportStatistics {
+public class TableScan implements Scan, Batch, SupportsReportStatistics {
   /** Spark reuses the results of equal scans, so this holds all that decides the rows. */
   private record Identity(
       String table,
@@ -36,11 +37,12 @@ class TableScan implements Scan, Batch, SupportsReportStatistics {
       List<LiveFile> files,
       List<Column> columns,
       List<Predicate> filters,
+      Condition implied,
       OptionalInt limit,
       Optional<VectorQuery> query,
       Optional<String> index) {}
 
-  private record Estimate(OptionalLong sizeInBytes, OptionalLong numRows) implements Statistics {}
+  private record Size(OptionalLong sizeInBytes, OptionalLong numRows) implements Statistics {}
 
   private final ScanPlan plan;
   private final StructType columns;
@@ -60,9 +62,20 @@ class TableScan implements Scan, Batch, SupportsReportStatistics {
             request.candidates(),
             EngineTypes.project(RowFields.after(table.schema(), RowFields.of(table)), columns),
             request.filters(),
+            request.implied(),
             request.limit(),
             plan.query(),
             request.index().map(Index::id));
+  }
+
+  /** Whether an index serves the scan's filter or order. */
+  public boolean usesIndex() {
+    return plan.request().index().isPresent() || !plan.lookup().indexes().isEmpty();
+  }
+
+  /** Why none does. */
+  public String whyNoIndex() {
+    return ScanLabel.reason(plan);
   }
 
   /** The plan that runs. */
@@ -102,7 +115,12 @@ class TableScan implements Scan, Batch, SupportsReportStatistics {
     long stored = plan.files().stream().mapToLong(file -> file.data().recordCount()).sum();
     long live =
         plan.files().stream()
-            .mapToLong(file -> file.liveRows().orElse(file.data().recordCount()))
+            .mapToLong(
+                file ->
+                    (long)
+                        Math.ceil(
+                            plan.lookup().shareOf(file.data().location())
+                                * file.liveRows().orElse(file.data().recordCount())))
             .sum();
     Set<Integer> read =
         TypeUtil.getProjectedIds(plan.request().table().schema().select(columns.fieldNames()));
@@ -122,7 +140,7 @@ class TableScan implements Scan, Batch, SupportsReportStatistics {
         plan.query()
             .map(query -> Math.min(live, (long) query.k() * plan.partitions().size()))
             .orElse(live);
-    return new Estimate(OptionalLong.of(rows * rowBytes), OptionalLong.of(rows));
+    return new Size(OptionalLong.of(rows * rowBytes), OptionalLong.of(rows));
   }
 
   @Override

@@ -8,6 +8,7 @@ import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.config.Setting;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.iceberg.LiveFile;
+import com.benostreamdb.spark.index.Index;
 import com.benostreamdb.spark.index.Indexes;
 import com.benostreamdb.spark.search.NearestOrder;
 import com.benostreamdb.spark.search.VectorSearch;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.apache.spark.sql.connector.expressions.SortOrder;
 import org.apache.spark.sql.connector.expressions.aggregate.Aggregation;
 import org.apache.spark.sql.connector.read.Scan;
@@ -38,6 +40,8 @@ public final class TableScanBuilder
         SupportsPushDownAggregates {
   private final IcebergTable table;
   private final CaseInsensitiveStringMap options;
+  private final ScanHints hints;
+  private final Supplier<List<Index>> indexes;
   private final boolean takesRuntimeFilters;
   private final Consumer<Predicate> onRead;
   private final List<org.apache.spark.sql.connector.expressions.filter.Predicate> pushed =
@@ -61,7 +65,9 @@ public final class TableScanBuilder
     settings.forEach(option -> option.fromOptionsOrSession(options));
     this.table = table;
     this.options = options;
-    this.takesRuntimeFilters = takesRuntimeFilters;
+    this.hints = ScanHints.of(options);
+    this.indexes = () -> new Indexes(table).usable();
+    this.takesRuntimeFilters = takesRuntimeFilters || hints.joinKey().isPresent();
     this.onRead = onRead;
     this.candidates = table.files();
     this.columns = SparkTypes.schemaOf(table.schema());
@@ -91,7 +97,7 @@ public final class TableScanBuilder
       filter.ifPresent(filters::add);
       (filter.isPresent() ? pushed : left).add(predicate);
     }
-    if (options.containsKey(MarkJoinInputs.OPTION)) {
+    if (hints.feedsJoin()) {
       pushed.stream()
           .filter(predicate -> !predicate.name().endsWith("_NULL"))
           .limit(1)
@@ -111,7 +117,7 @@ public final class TableScanBuilder
     search =
         NearestOrder.of(keys, table.schema())
             .filter(order -> k > 0)
-            .map(order -> VectorSearch.plan(order, k, new Indexes(table).usable(), options));
+            .map(order -> VectorSearch.plan(order, k, indexes.get(), options));
     plan = null;
     return search.isPresent();
   }
@@ -149,9 +155,7 @@ public final class TableScanBuilder
       return aggregated.get();
     }
     String description =
-        search
-                .map(VectorSearch::describe)
-                .orElse("index=none (no nearest-first ORDER BY with LIMIT reached the scan)")
+        ScanLabel.of(plan(), hints)
             + (pushed.isEmpty()
                 ? ""
                 : pushed.stream()
@@ -171,7 +175,14 @@ public final class TableScanBuilder
   }
 
   private ScanPlan.Request request() {
-    return new ScanPlan.Request(table, candidates, List.copyOf(filters), search, limit);
+    return new ScanPlan.Request(
+        table,
+        candidates,
+        List.copyOf(filters),
+        new JsonConditions(table.schema()).of(hints.leftToSpark()),
+        indexes,
+        search,
+        limit);
   }
 
   /** Planned once, so that the scan keeps what {@link #isPartiallyPushed} promised. */

@@ -11,7 +11,7 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
 /** A nearest-neighbour query, with the index that serves it or the reason why none does. */
 public record VectorSearch(
-    VectorQuery query, String column, Optional<Index> index, String indexLabel) {
+    VectorQuery query, String column, Optional<Index> index, String whyNoIndex) {
   public static VectorSearch plan(
       NearestOrder order, int k, List<Index> indexes, CaseInsensitiveStringMap options) {
     VectorQuery query =
@@ -38,18 +38,18 @@ public record VectorSearch(
     if (SessionSettings.SEARCH_EXACT.fromOptionsOrSession(options)) {
       reason = "exact search was asked for";
     } else if (chosen.isPresent()) {
-      return new VectorSearch(query, column, chosen, chosen.get().name());
+      return new VectorSearch(query, column, chosen, "");
     } else if (onColumn.isEmpty()) {
       reason = column + " has no vector index";
     } else {
       reason = "no index on " + column + " has the metric " + MetricNames.of(order.metric());
     }
-    return new VectorSearch(query, column, Optional.empty(), "none (" + reason + ")");
+    return new VectorSearch(query, column, Optional.empty(), reason);
   }
 
   public String describe() {
     return "index="
-        + indexLabel
+        + index.map(Index::name).orElse("none (" + whyNoIndex + ")")
         + ", nearest=["
         + column
         + ", metric="

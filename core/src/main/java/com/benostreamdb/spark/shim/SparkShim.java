@@ -7,13 +7,16 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
 import org.apache.spark.sql.connector.catalog.TableChange;
 import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
+import org.apache.spark.sql.execution.datasources.FileIndex;
 import org.apache.spark.sql.types.CharType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StringType;
@@ -21,13 +24,25 @@ import org.apache.spark.sql.types.VarcharType;
 
 /** What differs between Spark versions. A shim adapts, and decides nothing. */
 public interface SparkShim {
+  record ListedFile(org.apache.hadoop.fs.Path path, InternalRow partition) {}
+
   Expression applyFunction(ScalarFunction<?> function, List<Expression> arguments);
 
   /** The session's catalog of that name, if it has one. */
   Optional<CatalogPlugin> catalog(SparkSession session, String name);
 
-  /** A table that no catalog names, as a DataFrame. */
-  Dataset<Row> read(SparkSession session, Table table);
+  /** A table that no catalog names, as the leaf of a plan. */
+  LogicalPlan relation(Table table);
+
+  Dataset<Row> toDataFrame(SparkSession session, LogicalPlan plan);
+
+  SparkSessionExtensions extensionsOf(SparkSession session);
+
+  /** The files or folders that a file source was given. */
+  List<org.apache.hadoop.fs.Path> rootsOf(FileIndex files);
+
+  /** The files of the partitions that pass the filters. */
+  List<ListedFile> list(FileIndex files, List<Expression> partitionFilters);
 
   /** What tables can do on this version beyond 3.5. */
   default Set<TableCapability> tableCapabilities() {

@@ -11,8 +11,8 @@ import com.benostreamdb.spark.partition.PartitionTransforms;
 import com.benostreamdb.spark.rowlevel.DeltaOperation;
 import com.benostreamdb.spark.rowlevel.RowChanges;
 import com.benostreamdb.spark.scan.FilterTranslator;
-import com.benostreamdb.spark.scan.MarkJoinInputs;
 import com.benostreamdb.spark.scan.QueryReads;
+import com.benostreamdb.spark.scan.ScannedTable;
 import com.benostreamdb.spark.scan.TimeTravel;
 import com.benostreamdb.spark.shim.Shims;
 import com.benostreamdb.spark.types.ColumnNames;
@@ -58,7 +58,7 @@ import scala.Option;
  * rows.
  */
 public final class BenoStreamTable
-    implements MarkJoinInputs.Markable,
+    implements ScannedTable,
         SupportsWrite,
         SupportsIndex,
         SupportsMetadataColumns,
@@ -85,6 +85,7 @@ public final class BenoStreamTable
     return new EarlierTable(name, TimeTravel.toTime(table, micros));
   }
 
+  @Override
   public IcebergTable iceberg() {
     return table;
   }

@@ -1,7 +1,7 @@
 package com.benostreamdb.spark.table;
 
 import com.benostreamdb.spark.iceberg.IcebergTable;
-import com.benostreamdb.spark.scan.MarkJoinInputs;
+import com.benostreamdb.spark.scan.ScannedTable;
 import com.benostreamdb.spark.scan.TableScanBuilder;
 import com.benostreamdb.spark.types.SparkTypes;
 import java.util.Set;
@@ -15,7 +15,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A table as of a snapshot that a query has named. It can only be read. */
 public record EarlierTable(String name, IcebergTable table)
-    implements MarkJoinInputs.Markable, SupportsMetadataColumns {
+    implements ScannedTable, SupportsMetadataColumns {
+  @Override
+  public IcebergTable iceberg() {
+    return table;
+  }
+
   @Override
   public StructType schema() {
     return SparkTypes.schemaOf(table.schema());

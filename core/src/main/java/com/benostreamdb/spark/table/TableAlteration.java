@@ -17,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Transaction;
@@ -38,7 +39,11 @@ public final class TableAlteration {
   }
 
   public static void commit(IcebergTable loaded, TableChange... changes) {
-    Commits.retrying(() -> new TableAlteration(loaded.latest()).commit(changes));
+    AtomicBoolean hasNewKey = new AtomicBoolean();
+    Commits.retrying(() -> hasNewKey.set(new TableAlteration(loaded.latest()).commit(changes)));
+    if (hasNewKey.get()) {
+      PrimaryKey.index(loaded.latest());
+    }
     if (Arrays.stream(changes).anyMatch(TableChange.DeleteColumn.class::isInstance)) {
       IcebergTable altered = loaded.latest();
       Indexes indexes = new Indexes(altered);
@@ -56,7 +61,8 @@ public final class TableAlteration {
             + ". Use CREATE OR REPLACE TABLE ... AS SELECT");
   }
 
-  private void commit(TableChange... changes) {
+  /** Says whether the changes set a primary key, be it the same one. */
+  private boolean commit(TableChange... changes) {
     List<TableChange.ColumnChange> ofColumns = new ArrayList<>();
     for (TableChange change : changes) {
       if (change instanceof TableChange.ColumnChange ofColumn) {
@@ -66,7 +72,13 @@ public final class TableAlteration {
       }
     }
     TableSettings.validate(properties);
-    checkNewKey();
+    boolean setsKey =
+        checkNewKey()
+            || Arrays.stream(changes)
+                .anyMatch(
+                    change ->
+                        change instanceof TableChange.SetProperty set
+                            && set.property().equals(TableSettings.PRIMARY_KEY));
     if (!ofColumns.isEmpty()) {
       changeColumns(ofColumns);
     }
@@ -81,6 +93,7 @@ public final class TableAlteration {
       update.commit();
     }
     transaction.commitTransaction();
+    return setsKey;
   }
 
   private void changeProperties(TableChange change) {
@@ -98,10 +111,12 @@ public final class TableAlteration {
     }
   }
 
-  private void checkNewKey() {
-    if (!Objects.equals(
-        properties.get(TableSettings.PRIMARY_KEY),
-        table.properties().get(TableSettings.PRIMARY_KEY))) {
+  private boolean checkNewKey() {
+    boolean isNew =
+        !Objects.equals(
+            properties.get(TableSettings.PRIMARY_KEY),
+            table.properties().get(TableSettings.PRIMARY_KEY));
+    if (isNew) {
       PrimaryKey.of(table.schema(), properties)
           .ifPresentOrElse(
               key -> {
@@ -110,6 +125,7 @@ public final class TableAlteration {
               },
               () -> properties.remove(TableSettings.PRIMARY_KEY_NAME));
     }
+    return isNew;
   }
 
   private void changeColumns(List<TableChange.ColumnChange> changes) {

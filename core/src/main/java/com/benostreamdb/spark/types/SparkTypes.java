@@ -21,7 +21,11 @@ public final class SparkTypes {
   }
 
   public static DataType typeOf(Types.NestedField field) {
-    return convert(field.type(), field.name(), 0);
+    return typeOf(field.name(), field.type());
+  }
+
+  public static DataType typeOf(String column, Type type) {
+    return convert(type, column, 0);
   }
 
   private static StructType struct(Types.StructType struct, int depth) {

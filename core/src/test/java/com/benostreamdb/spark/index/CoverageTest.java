@@ -3,7 +3,8 @@ package com.benostreamdb.spark.index;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.benostreamdb.spark.api.FileSlice;
-import com.benostreamdb.spark.api.SearchRequest;
+import com.benostreamdb.spark.api.SegmentPart;
+import com.benostreamdb.spark.api.SegmentSearch;
 import com.benostreamdb.spark.task.Slices;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,7 +25,7 @@ class CoverageTest {
   }
 
   private static FileSlice file(int number, long size, long rows) {
-    return new FileSlice(number + ".parquet", size, 0, rows);
+    return new FileSlice(number + ".parquet", size, null, 0, rows);
   }
 
   @Test
@@ -54,10 +55,10 @@ class CoverageTest {
       Stream<FileSlice> searched =
           coverage.segments().stream()
               .flatMap(segment -> segment.parts().stream())
-              .map(SearchRequest.SegmentPart::slice);
+              .map(SegmentPart::slice);
       assertThat(rows(Stream.concat(searched, coverage.uncovered().stream())))
           .containsExactlyInAnyOrderElementsOf(rows(live.stream()));
-      for (SearchRequest.SegmentSearch search : coverage.segments()) {
+      for (SegmentSearch search : coverage.segments()) {
         List<String> numbered =
             rows(segments.get(Integer.parseInt(search.path())).slices().stream());
         assertThat(search.parts())

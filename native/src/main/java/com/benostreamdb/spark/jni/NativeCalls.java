@@ -51,6 +51,8 @@ final class NativeCalls {
 
   static native void closeWriter(long writer);
 
+  static native byte[] estimate(byte[] probe);
+
   static native byte[] buildSegment(byte[] request, TaskMonitor monitor);
 
   /** The library calls this for each error and panic. */

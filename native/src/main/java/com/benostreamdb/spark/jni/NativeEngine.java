@@ -4,10 +4,13 @@ import com.benostreamdb.spark.api.BatchReader;
 import com.benostreamdb.spark.api.BuildRequest;
 import com.benostreamdb.spark.api.Column;
 import com.benostreamdb.spark.api.Engine;
+import com.benostreamdb.spark.api.Estimate;
 import com.benostreamdb.spark.api.FileWriter;
+import com.benostreamdb.spark.api.KeyTest;
 import com.benostreamdb.spark.api.PositionDeletes;
 import com.benostreamdb.spark.api.ScanRequest;
 import com.benostreamdb.spark.api.SearchRequest;
+import com.benostreamdb.spark.api.SegmentSearch;
 import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.api.TaskMonitor;
 import com.benostreamdb.spark.api.WriteRequest;
@@ -18,6 +21,8 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 public final class NativeEngine implements Engine {
   /** The library's version, the SIMD kernels that it chose, and its open scans and writers. */
   public record Description(String version, String kernels, int openHandles) {}
+
+  private record Probe(KeyTest test, List<SegmentSearch> segments) {}
 
   private record Built(long sizeBytes) {}
 
@@ -54,6 +59,12 @@ public final class NativeEngine implements Engine {
         request.scan().columns(),
         monitor,
         () -> NativeCalls.openSearch(Wire.encode(request), monitor));
+  }
+
+  @Override
+  public Estimate estimate(KeyTest test, List<SegmentSearch> segments) {
+    return Wire.decode(
+        NativeCalls.estimate(Wire.encode(new Probe(test, segments))), Estimate.class);
   }
 
   @Override

@@ -1,7 +1,10 @@
 package com.benostreamdb.spark.jni;
 
 import com.benostreamdb.spark.api.ColumnType;
+import com.benostreamdb.spark.api.JsonPath;
+import com.benostreamdb.spark.api.KeyTest;
 import com.benostreamdb.spark.api.Literal;
+import com.benostreamdb.spark.api.Lookup;
 import com.benostreamdb.spark.api.PositionDeletes;
 import com.benostreamdb.spark.api.Predicate;
 import com.benostreamdb.spark.api.QueryVector;
@@ -30,6 +33,9 @@ final class Wire {
           .addMixIn(Literal.class, Tagged.class)
           .addMixIn(PositionDeletes.class, Tagged.class)
           .addMixIn(SegmentSpec.class, Tagged.class)
+          .addMixIn(Lookup.class, Tagged.class)
+          .addMixIn(KeyTest.class, Tagged.class)
+          .addMixIn(JsonPath.Step.class, Tagged.class)
           .addMixIn(QueryVector.class, AsArray.class)
           .registerSubtypes(Literal.class.getPermittedSubclasses())
           .enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER)

@@ -19,6 +19,7 @@ import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.apache.arrow.vector.IntVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.junit.jupiter.api.AfterEach;
@@ -55,10 +56,12 @@ class NativeEngineTest {
     try (FileWriter writer = engine.createFile(folder + "/a.parquet", WRITE)) {
       writeRows(writer);
       return new ScanRequest(
-          List.of(new FileSlice(folder + "/a.parquet", writer.finish().fileSize(), 5, 19_000)),
+          List.of(
+              new FileSlice(folder + "/a.parquet", writer.finish().fileSize(), null, 5, 19_000)),
           COLUMNS,
           null,
-          TableContext.NONE);
+          null,
+          new TableContext(List.of(), false, Map.of()));
     }
   }
 

@@ -1,6 +1,6 @@
 package com.benostreamdb.spark.spark35;
 
-import com.benostreamdb.spark.scan.MarkJoinInputs;
+import com.benostreamdb.spark.optimizer.OurRelations;
 import java.lang.reflect.Field;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
@@ -54,8 +54,8 @@ final class IcebergRuleGuard extends Rule<LogicalPlan> {
   }
 
   private static boolean changesOurTable(LogicalPlan plan) {
-    return (plan instanceof UpdateTable update && update.table().exists(MarkJoinInputs::isOurs))
+    return (plan instanceof UpdateTable update && update.table().exists(OurRelations::isOurs))
         || (plan instanceof MergeIntoTable merge
-            && merge.targetTable().exists(MarkJoinInputs::isOurs));
+            && merge.targetTable().exists(OurRelations::isOurs));
   }
 }

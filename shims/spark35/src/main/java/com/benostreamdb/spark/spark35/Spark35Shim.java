@@ -9,10 +9,12 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.expressions.ApplyFunctionExpression;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.connector.catalog.CatalogManager;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
+import org.apache.spark.sql.execution.datasources.FileIndex;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import scala.Option;
 import scala.collection.JavaConverters;
@@ -44,8 +46,37 @@ public class Spark35Shim implements SparkShim {
   }
 
   @Override
-  public Dataset<Row> read(SparkSession session, Table table) {
-    return Dataset.ofRows(
-        session, DataSourceV2Relation.create(table, Option.empty(), Option.empty()));
+  public LogicalPlan relation(Table table) {
+    return DataSourceV2Relation.create(table, Option.empty(), Option.empty());
+  }
+
+  @Override
+  public Dataset<Row> toDataFrame(SparkSession session, LogicalPlan plan) {
+    return Dataset.ofRows(session, plan);
+  }
+
+  @Override
+  public SparkSessionExtensions extensionsOf(SparkSession session) {
+    return session.extensions();
+  }
+
+  @Override
+  public List<org.apache.hadoop.fs.Path> rootsOf(FileIndex files) {
+    return JavaConverters.seqAsJavaList(files.rootPaths());
+  }
+
+  @Override
+  public List<ListedFile> list(FileIndex files, List<Expression> partitionFilters) {
+    return JavaConverters.seqAsJavaList(
+            files.listFiles(
+                JavaConverters.asScalaBuffer(partitionFilters).toList(),
+                JavaConverters.asScalaBuffer(List.<Expression>of()).toList()))
+        .stream()
+        .flatMap(
+            partition ->
+                JavaConverters.seqAsJavaList(partition.files()).stream()
+                    .filter(file -> file.getLen() > 0)
+                    .map(file -> new ListedFile(file.getPath(), partition.values())))
+        .toList();
   }
 }

@@ -8,13 +8,16 @@ import org.apache.iceberg.types.Types;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.expressions.ApplyFunctionExpression;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.util.CollationFactory;
 import org.apache.spark.sql.connector.catalog.CatalogManager;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
+import org.apache.spark.sql.execution.datasources.FileIndex;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
@@ -55,9 +58,38 @@ public class Spark40Shim implements SparkShim {
   }
 
   @Override
-  public Dataset<Row> read(SparkSession session, Table table) {
+  public LogicalPlan relation(Table table) {
+    return DataSourceV2Relation.create(table, Option.empty(), Option.empty());
+  }
+
+  @Override
+  public Dataset<Row> toDataFrame(SparkSession session, LogicalPlan plan) {
     return org.apache.spark.sql.classic.Dataset.ofRows(
-        (org.apache.spark.sql.classic.SparkSession) session,
-        DataSourceV2Relation.create(table, Option.empty(), Option.empty()));
+        (org.apache.spark.sql.classic.SparkSession) session, plan);
+  }
+
+  @Override
+  public SparkSessionExtensions extensionsOf(SparkSession session) {
+    return ((org.apache.spark.sql.classic.SparkSession) session).extensions();
+  }
+
+  @Override
+  public List<org.apache.hadoop.fs.Path> rootsOf(FileIndex files) {
+    return CollectionConverters.asJava(files.rootPaths());
+  }
+
+  @Override
+  public List<ListedFile> list(FileIndex files, List<Expression> partitionFilters) {
+    return CollectionConverters.asJava(
+            files.listFiles(
+                CollectionConverters.asScala(partitionFilters).toList(),
+                CollectionConverters.asScala(List.<Expression>of()).toList()))
+        .stream()
+        .flatMap(
+            partition ->
+                CollectionConverters.asJava(partition.files()).stream()
+                    .filter(file -> file.getLen() > 0)
+                    .map(file -> new ListedFile(file.getPath(), partition.values())))
+        .toList();
   }
 }

@@ -1,0 +1,36 @@
+package com.benostreamdb.spark.compat;
+
+import org.apache.spark.scheduler.SparkListener;
+import org.apache.spark.scheduler.SparkListenerTaskEnd;
+import org.apache.spark.sql.SparkSession;
+
+/** Counts the rows that all BenoStream scans of a statement read, in its inner jobs too. */
+final class ScanWatcher extends SparkListener {
+  private final java.util.concurrent.atomic.AtomicLong rows =
+      new java.util.concurrent.atomic.AtomicLong();
+
+  static long rowsReadBy(SparkSession spark, String statement)
+      throws java.util.concurrent.TimeoutException {
+    ScanWatcher watcher = new ScanWatcher();
+    spark.sparkContext().listenerBus().waitUntilEmpty();
+    spark.sparkContext().addSparkListener(watcher);
+    try {
+      spark.sql(statement).collectAsList();
+      spark.sparkContext().listenerBus().waitUntilEmpty();
+      return watcher.rows.get();
+    } finally {
+      spark.sparkContext().removeSparkListener(watcher);
+    }
+  }
+
+  @Override
+  public void onTaskEnd(SparkListenerTaskEnd task) {
+    task.taskInfo()
+        .accumulables()
+        .foreach(
+            figure ->
+                figure.name().contains("rows read")
+                    ? rows.addAndGet(Long.parseLong(figure.update().get().toString()))
+                    : 0);
+  }
+}

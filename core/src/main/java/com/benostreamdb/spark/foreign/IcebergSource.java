@@ -1,0 +1,144 @@
+package com.benostreamdb.spark.foreign;
+
+import static java.util.Objects.requireNonNull;
+
+import com.benostreamdb.spark.iceberg.Foreign;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.iceberg.MetadataFile;
+import com.benostreamdb.spark.plan.Plans;
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import java.lang.reflect.Method;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
+import org.apache.spark.sql.catalyst.analysis.NamedRelation;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.connector.catalog.SupportsRead;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table of Iceberg's own connector. Our copy of Iceberg is relocated, so reflection asks theirs
+ * for the metadata file, and ours reads it.
+ */
+record IcebergSource(SupportsRead table, StructType wanted, CaseInsensitiveStringMap options)
+    implements ForeignSource {
+  private static final Cache<String, TableMetadata> PARSED =
+      Caffeine.newBuilder().maximumSize(100).softValues().executor(Runnable::run).build();
+
+  static Optional<ForeignSource> of(LogicalPlan leaf) {
+    // A name that starts as Iceberg's packages do would be relocated too.
+    return Plans.part(leaf, SupportsRead.class)
+        .filter(
+            table ->
+                leaf instanceof NamedRelation
+                    && table.getClass().getName().endsWith(".iceberg.spark.source.SparkTable"))
+        .filter(table -> follow(table, "table").getClass().getSimpleName().equals("BaseTable"))
+        .map(
+            table ->
+                new IcebergSource(
+                    table,
+                    leaf.schema(),
+                    Plans.part(leaf, CaseInsensitiveStringMap.class).orElseThrow()));
+  }
+
+  @Override
+  public String name() {
+    return table.name();
+  }
+
+  @Override
+  public UUID id() {
+    return (UUID) follow(table, "table", "uuid");
+  }
+
+  @Override
+  public Schema columns(ForeignLog log) {
+    return metadata(log).schema();
+  }
+
+  @Override
+  public IcebergTable read(ForeignLog log, List<Expression> filters) {
+    // This refreshes the table exactly when a scan of it would.
+    table.newScanBuilder(options);
+    TableMetadata metadata = metadata(log);
+    Long pinned = (Long) call(table, "snapshotId");
+    Snapshot snapshot =
+        pinned == null ? metadata.currentSnapshot() : requireNonNull(metadata.snapshot(pinned));
+    Schema whenPinned =
+        pinned == null
+            ? metadata.schema()
+            : metadata
+                .schemasById()
+                .getOrDefault(requireNonNull(snapshot).schemaId(), metadata.schema());
+    boolean otherRows =
+        call(table, "branch") != null
+            || SQLConf.get().contains("spark.wap.branch")
+            || !Set.of("path").containsAll(options.keySet());
+    ForeignColumns columns = new ForeignColumns();
+    for (StructField column : wanted.fields()) {
+      Types.NestedField field = metadata.schema().asStruct().field(column.name());
+      Types.NestedField earlier = whenPinned.asStruct().field(column.name());
+      if (field == null) {
+        continue;
+      }
+      if (otherRows) {
+        columns.refuse(field.fieldId(), field.name(), "the read has options or a branch");
+      } else if (earlier != null
+          && !TypeUtil.indexById(Types.StructType.of(field))
+              .keySet()
+              .containsAll(TypeUtil.indexById(Types.StructType.of(earlier)).keySet())) {
+        columns.refuse(field.fieldId(), field.name(), "its fields have changed since the snapshot");
+      } else if (ForeignColumns.reads(field.type(), column.dataType())) {
+        columns.add(field);
+      } else {
+        columns.refuse(
+            field.fieldId(), field.name(), ForeignColumns.unsupported(column.dataType()));
+      }
+    }
+    return new IcebergTable(
+        log.storage(),
+        metadata.location(),
+        metadata,
+        columns.schema(),
+        snapshot,
+        new Foreign(log.folder(), columns.obstacles(), null));
+  }
+
+  private TableMetadata metadata(ForeignLog log) {
+    String file = (String) follow(table, "table", "operations", "current", "metadataFileLocation");
+    return PARSED.get(id() + file, key -> new MetadataFile(log.storage(), file).read());
+  }
+
+  private static Object follow(Object start, String... methods) {
+    Object value = start;
+    for (String method : methods) {
+      value = requireNonNull(call(value, method), method);
+    }
+    return value;
+  }
+
+  private static @Nullable Object call(Object target, String method) {
+    try {
+      Method found = target.getClass().getMethod(method);
+      // Some catalogs' operations are no public class.
+      found.setAccessible(true);
+      return found.invoke(target);
+    } catch (ReflectiveOperationException e) {
+      throw new UnsupportedOperationException(
+          "This release of Iceberg's connector does not answer " + method + "(). Use Iceberg 1.12",
+          e);
+    }
+  }
+}

@@ -1,0 +1,44 @@
+package com.benostreamdb.spark.foreign;
+
+import com.benostreamdb.spark.iceberg.Foreign;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.index.Index;
+import com.benostreamdb.spark.index.Indexes;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.iceberg.Schema;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+
+/** A foreign table with the indexes that a warehouse of the session holds for it. */
+public record IndexedSource(ForeignSource source, ForeignLog log, List<Index> indexes) {
+  /** Empty unless one of the top-level columns is indexed. */
+  public static Optional<IndexedSource> find(ForeignSource source, Set<String> columns) {
+    return find(source)
+        .filter(
+            found -> {
+              Schema schema = source.columns(found.log);
+              return found.indexes.stream()
+                  .flatMap(index -> index.columns(schema).stream())
+                  .anyMatch(column -> columns.contains(column.names().get(0)));
+            });
+  }
+
+  static Optional<IndexedSource> find(ForeignSource source) {
+    return ForeignLog.candidates(source.id())
+        .map(
+            log ->
+                new IndexedSource(
+                    source, log, Indexes.activeIn(log.storage(), Foreign.indexesIn(log.folder()))))
+        .filter(found -> !found.indexes.isEmpty())
+        .findFirst();
+  }
+
+  public String name() {
+    return source.name();
+  }
+
+  public IcebergTable read(List<Expression> filters) {
+    return source.read(log, filters);
+  }
+}

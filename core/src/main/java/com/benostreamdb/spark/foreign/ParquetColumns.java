@@ -1,0 +1,149 @@
+package com.benostreamdb.spark.foreign;
+
+import static java.util.Objects.requireNonNull;
+
+import com.benostreamdb.spark.api.TableContext;
+import com.benostreamdb.spark.config.SessionSettings;
+import com.benostreamdb.spark.config.SqlNames;
+import com.benostreamdb.spark.types.IcebergTypes;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.ByteType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.ShortType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * Matches the columns that Spark expects of a Parquet table with those that its files hold, by
+ * name.
+ */
+final class ParquetColumns {
+  private ParquetColumns() {}
+
+  /** Gives ids to the fields, and adds those that are new to {@code fieldIds}. */
+  static ForeignColumns of(StructType wanted, Map<String, Integer> fieldIds) {
+    ForeignColumns columns = new ForeignColumns();
+    for (StructField column : wanted.fields()) {
+      String key = SqlNames.quote(List.of(column.name().toLowerCase(Locale.ROOT)));
+      Optional<Type> type = engineType(column);
+      if (type.isEmpty()) {
+        columns.refuse(
+            idOf(key, fieldIds), column.name(), ForeignColumns.unsupported(column.dataType()));
+      } else {
+        Map<Integer, String> names =
+            TypeUtil.indexNameById(
+                Types.StructType.of(Types.NestedField.optional(0, key, type.get())));
+        columns.add(
+            Types.NestedField.optional(
+                idOf(key, fieldIds),
+                column.name(),
+                TypeUtil.assignIds(
+                    type.get(),
+                    id -> idOf(requireNonNull(names.get(id)).toLowerCase(Locale.ROOT), fieldIds))));
+      }
+    }
+    return columns;
+  }
+
+  /** Why the engine would not give a column's values from a file as Spark does. */
+  static Optional<String> mismatch(StructField column, StructType stored) {
+    if (column.metadata().contains("parquet.field.id")
+        && SQLConf.get().parquetFieldIdReadEnabled()) {
+      return Optional.of("Spark finds it by its field id");
+    }
+    if (namesakes(stored, column.name()).isEmpty()) {
+      return column.metadata().contains("EXISTS_DEFAULT")
+          ? Optional.of("a file lacks it, and it has a default")
+          : Optional.empty();
+    }
+    return holds(stored, column)
+        ? Optional.empty()
+        : Optional.of("a file stores it in another type or form than " + column.dataType().sql());
+  }
+
+  /** The names under which the files hold each field. */
+  static List<TableContext.MappedField> names(
+      List<Types.NestedField> fields, List<DataType> stored) {
+    return fields.stream()
+        .map(
+            field -> {
+              List<StructField> found =
+                  stored.stream()
+                      .flatMap(parent -> namesakes(partsOf(parent), field.name()).stream())
+                      .toList();
+              return new TableContext.MappedField(
+                  field.fieldId(),
+                  found.stream().map(StructField::name).distinct().toList(),
+                  field.type().isNestedType()
+                      ? names(
+                          field.type().asNestedType().fields(),
+                          found.stream().map(StructField::dataType).toList())
+                      : List.of());
+            })
+        .toList();
+  }
+
+  static boolean contains(DataType type, DataType part) {
+    return type.equals(part)
+        || Arrays.stream(partsOf(type).fields())
+            .anyMatch(field -> contains(field.dataType(), part));
+  }
+
+  private static Optional<Type> engineType(StructField column) {
+    DataType type = column.dataType();
+    if (type instanceof ByteType || type instanceof ShortType) {
+      return Optional.of(Types.IntegerType.get());
+    }
+    try {
+      return Optional.of(IcebergTypes.typeOf(column.name(), type.asNullable()))
+          .filter(stored -> ForeignColumns.reads(stored, type));
+    } catch (UnsupportedOperationException e) {
+      return Optional.empty();
+    }
+  }
+
+  private static int idOf(String name, Map<String, Integer> fieldIds) {
+    fieldIds.putIfAbsent(name, fieldIds.size() + 1);
+    return requireNonNull(fieldIds.get(name));
+  }
+
+  /** Spark's versions differ on a struct that lacks fields, so all have to be there. */
+  private static boolean holds(StructType parent, StructField wanted) {
+    List<StructField> found = namesakes(parent, wanted.name());
+    if (found.size() != 1 || !SessionSettings.sameName(found.get(0).name(), wanted.name())) {
+      return false;
+    }
+    DataType stored = found.get(0).dataType();
+    StructField[] parts = partsOf(wanted.dataType()).fields();
+    return parts.length == 0
+        ? stored.equals(wanted.dataType())
+        : stored.getClass().equals(wanted.dataType().getClass())
+            && Arrays.stream(parts).allMatch(part -> holds(partsOf(stored), part));
+  }
+
+  private static List<StructField> namesakes(StructType parent, String name) {
+    return Arrays.stream(parent.fields())
+        .filter(field -> field.name().equalsIgnoreCase(name))
+        .toList();
+  }
+
+  /** Under the names that Iceberg gives the parts of lists and maps. */
+  private static StructType partsOf(DataType type) {
+    if (type instanceof ArrayType array) {
+      return new StructType().add("element", array.elementType());
+    } else if (type instanceof MapType map) {
+      return new StructType().add("key", map.keyType()).add("value", map.valueType());
+    }
+    return type instanceof StructType struct ? struct : new StructType();
+  }
+}

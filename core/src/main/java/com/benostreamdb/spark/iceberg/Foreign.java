@@ -1,0 +1,23 @@
+package com.benostreamdb.spark.iceberg;
+
+import com.benostreamdb.spark.api.TableContext;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What stands beside a table of another catalog or format.
+ *
+ * @param folder holds all that we keep about the table
+ * @param obstacles for each top-level column that cannot be read as the table's own reader would,
+ *     why
+ * @param plain set unless it is an Iceberg table
+ */
+public record Foreign(String folder, Map<String, String> obstacles, @Nullable PlainFiles plain) {
+  /** Files that no snapshot lists, whose columns go by their {@code names}. */
+  public record PlainFiles(List<LiveFile> files, List<TableContext.MappedField> names) {}
+
+  public static String indexesIn(String folder) {
+    return folder + "/indexes";
+  }
+}

@@ -1,0 +1,164 @@
+package com.benostreamdb.spark.optimizer;
+
+import com.benostreamdb.spark.config.SessionSettings;
+import com.benostreamdb.spark.foreign.ForeignSource;
+import com.benostreamdb.spark.foreign.ForeignTable;
+import com.benostreamdb.spark.foreign.IndexedSource;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.plan.Plans;
+import com.benostreamdb.spark.scan.TableScan;
+import com.benostreamdb.spark.shim.Shims;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.InputFileBlockLength;
+import org.apache.spark.sql.catalyst.expressions.InputFileBlockStart;
+import org.apache.spark.sql.catalyst.expressions.InputFileName;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.GlobalLimit;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.LeafNode;
+import org.apache.spark.sql.catalyst.plans.logical.LocalLimit;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Offset;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.Sort;
+import org.apache.spark.sql.catalyst.plans.logical.UnaryNode;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
+import org.apache.spark.sql.execution.datasources.v2.V2ScanRelationPushDown$;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Reads a foreign table with our scan where an index serves the query. Elsewhere the plan says why
+ * not.
+ */
+final class ForeignScans {
+  private static final Logger LOG = LoggerFactory.getLogger(ForeignScans.class);
+  private static final List<Class<?>> PUSHED_DOWN =
+      List.of(
+          Project.class,
+          Filter.class,
+          Sort.class,
+          LocalLimit.class,
+          GlobalLimit.class,
+          Offset.class);
+
+  private final LogicalPlan query;
+
+  private ForeignScans(LogicalPlan query) {
+    this.query = query;
+  }
+
+  static LogicalPlan replace(LogicalPlan query) {
+    return SessionSettings.FOREIGN_SCANS.current()
+        ? new ForeignScans(query).replace(query, Optional.empty())
+        : query;
+  }
+
+  private LogicalPlan replace(LogicalPlan plan, Optional<JoinSide> side) {
+    List<LogicalPlan> chain = Plans.chain(plan, node -> PUSHED_DOWN.contains(node.getClass()));
+    LogicalPlan last = Plans.last(chain);
+    if (last instanceof Join join) {
+      JoinSide left = new JoinSide(join, /* isLeft= */ true);
+      return Plans.withLast(
+          chain,
+          left.replace(
+              replace(join.left(), Optional.of(left)),
+              replace(join.right(), Optional.of(new JoinSide(join, /* isLeft= */ false)))));
+    } else if (!(last instanceof LeafNode)) {
+      return Plans.withLast(chain, last.mapChildren(child -> replace(child, Optional.empty())));
+    }
+    Set<String> searched =
+        columnsIn(
+            chain.stream().filter(node -> node instanceof Filter || node instanceof Sort), last);
+    side.ifPresent(input -> searched.addAll(columnsIn(Stream.of(input.join()), last)));
+    try {
+      return searched.isEmpty()
+          ? plan
+          : ForeignSource.of(last)
+              .flatMap(source -> IndexedSource.find(source, searched))
+              .map(source -> Plans.withLast(chain, choose(source, chain, side)))
+              .orElse(plan);
+    } catch (Exception e) {
+      // Spark's own reader will give the rows, or its own error. Checked exceptions arrive
+      // undeclared.
+      LOG.warn("The indexes of a foreign table are not used", e);
+      return Plans.withLast(
+          chain,
+          Remarks.noIndex(
+              last, "the indexes or the files could not be examined; the log has the cause"));
+    }
+  }
+
+  private LogicalPlan choose(
+      IndexedSource source, List<LogicalPlan> chain, Optional<JoinSide> side) {
+    LogicalPlan original = Plans.last(chain);
+    if (query.exists(ForeignScans::asksForFileNames)) {
+      return Remarks.noIndex(original, "only Spark's reader knows input_file_name");
+    }
+    LogicalPlan parent = chain.get(Math.max(0, chain.size() - 2));
+    IcebergTable table =
+        source.read(
+            parent instanceof Filter filter ? Plans.conjunctsOf(filter.condition()) : List.of());
+    Set<String> read = columnsIn(chain.stream(), original);
+    read.addAll(namesOf(original.outputSet().intersect(chain.get(0).outputSet())));
+    for (String column : read) {
+      Optional<String> obstacle =
+          table.schema().asStruct().field(column) == null
+              ? Optional.of("it is not one of the table's own")
+              : table.obstacleTo(column);
+      if (obstacle.isPresent()) {
+        return Remarks.noIndex(
+            original, "column " + column + " is left to Spark: " + obstacle.get());
+      }
+    }
+    Object output = Plans.part(original, scala.collection.Seq.class).orElseThrow();
+    LogicalPlan ours =
+        Plans.copy(
+            Shims.get().relation(new ForeignTable(source.name(), table, original.schema())),
+            part -> part instanceof scala.collection.Seq ? output : part);
+    if (side.filter(
+            input ->
+                input.needsOnlyMatches()
+                    && input.indexedKey(original, table.schema(), source::indexes).isPresent()
+                    && input.otherIsWithin(1))
+        .isPresent()) {
+      return ours;
+    }
+    LogicalPlan trial =
+        V2ScanRelationPushDown$.MODULE$.apply(JsonFilters.hint(Plans.withLast(chain, ours)));
+    TableScan scan =
+        (TableScan)
+            ((DataSourceV2ScanRelation) Plans.last(Plans.chain(trial, UnaryNode.class::isInstance)))
+                .scan();
+    return scan.usesIndex() ? ours : Remarks.noIndex(original, scan.whyNoIndex());
+  }
+
+  private static Set<String> columnsIn(Stream<? extends LogicalPlan> nodes, LogicalPlan relation) {
+    return nodes
+        .filter(node -> !(node instanceof LeafNode))
+        .flatMap(node -> namesOf(relation.outputSet().intersect(node.references())).stream())
+        .collect(Collectors.toCollection(TreeSet::new));
+  }
+
+  private static List<String> namesOf(
+      org.apache.spark.sql.catalyst.expressions.AttributeSet columns) {
+    return Plans.toList(columns.iterator()).stream().map(Attribute::name).toList();
+  }
+
+  private static boolean asksForFileNames(LogicalPlan node) {
+    return Plans.expressionsOf(node).stream()
+        .anyMatch(
+            expression ->
+                expression.exists(
+                    part ->
+                        part instanceof InputFileName
+                            || part instanceof InputFileBlockStart
+                            || part instanceof InputFileBlockLength));
+  }
+}

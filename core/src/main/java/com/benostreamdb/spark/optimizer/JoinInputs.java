@@ -1,0 +1,132 @@
+package com.benostreamdb.spark.optimizer;
+
+import com.benostreamdb.spark.api.FileSlice;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.index.Indexes;
+import com.benostreamdb.spark.lookup.LookupPlanner;
+import com.benostreamdb.spark.plan.Plans;
+import com.benostreamdb.spark.rowlevel.DeltaOperation;
+import com.benostreamdb.spark.scan.ScanHints;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.optimizer.ColumnPruning$;
+import org.apache.spark.sql.catalyst.plans.LeftSemi$;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.JoinHint;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.UnaryNode;
+import org.apache.spark.sql.catalyst.plans.logical.WriteDelta;
+import org.apache.spark.sql.catalyst.trees.TreePattern;
+import org.apache.spark.sql.connector.write.RowLevelOperation;
+import scala.Option;
+
+/**
+ * Lets a join tell our scans which rows it needs. Spark sends keys only from a side that it
+ * broadcasts and that shows a Filter. Where the join itself cannot broadcast a small side, as in a
+ * MERGE that inserts, a semi join before it can.
+ */
+final class JoinInputs {
+  /** Without an index, the shuffle of a smaller MERGE target costs less than the broadcast. */
+  private static final long LEAST_TARGET_ROWS = 100_000;
+
+  /** Only a MERGE's keys are broadcast, and its source's other columns may be this much larger. */
+  private static final int SOURCE_TO_KEYS = 10;
+
+  private JoinInputs() {}
+
+  static LogicalPlan narrow(LogicalPlan plan) {
+    if (!plan.containsPattern(TreePattern.JOIN())) {
+      return plan;
+    } else if (plan instanceof WriteDelta write
+        && write.operation() instanceof DeltaOperation operation) {
+      // From 4.2 on, Spark would run the statement's join twice for a scan that takes runtime
+      // filters.
+      LogicalPlan once =
+          Plans.copy(
+              plan,
+              part ->
+                  part instanceof Option<?> option && option.exists(Expression.class::isInstance)
+                      ? Option.empty()
+                      : part);
+      return once.mapChildren(
+          query ->
+              operation.command() == RowLevelOperation.Command.MERGE
+                  ? narrowMerge(query)
+                  : narrow(query));
+    }
+    LogicalPlan narrowed = plan.mapChildren(JoinInputs::narrow);
+    return narrowed instanceof Join join ? narrow(join, /* isMerge= */ false) : narrowed;
+  }
+
+  private static LogicalPlan narrow(Join join, boolean isMerge) {
+    Join left = narrow(new JoinSide(join, /* isLeft= */ true), isMerge);
+    return narrow(new JoinSide(left, /* isLeft= */ false), /* isMergeTarget= */ false)
+        .mapChildren(JoinInputs::keepFilter);
+  }
+
+  private static Join narrow(JoinSide side, boolean isMergeTarget) {
+    List<LogicalPlan> chain = chainOf(side.plan());
+    LogicalPlan relation = Plans.last(chain);
+    Optional<IcebergTable> table =
+        OurRelations.tableOf(relation).filter(ours -> side.needsOnlyMatches());
+    if (table.isEmpty()) {
+      return side.join();
+    }
+    Optional<String> key =
+        side.indexedKey(relation, table.get().schema(), () -> new Indexes(table.get()).usable());
+    LogicalPlan input =
+        key.map(
+                column ->
+                    Plans.withLast(
+                        chain, OurRelations.hinted(relation, hints -> hints.withJoinKey(column))))
+            .orElse(side.plan());
+    if (side.receivesKeys() && input.deterministic()) {
+      return key.isPresent() ? side.replace(input, Remarks.sendKeys(side.other())) : side.join();
+    }
+    long leastRows = key.isPresent() ? LookupPlanner.LEAST_ROWS_TO_WEIGH : LEAST_TARGET_ROWS;
+    boolean helps =
+        (key.isPresent() || (isMergeTarget && !side.receivesKeys() && side.hasEquality()))
+            && (isMergeTarget || input.deterministic())
+            && FileSlice.totalRows(table.get().rows()) >= leastRows
+            && Repeatable.givesSameRowsTwice(side.other())
+            && side.otherIsWithin(isMergeTarget ? SOURCE_TO_KEYS : 1);
+    if (!helps) {
+      return side.join();
+    }
+    // A MERGE numbers its target's rows, and no filter would pass that.
+    List<LogicalPlan> numbering = Plans.chain(input, node -> !node.deterministic());
+    LogicalPlan keys = key.isPresent() ? Remarks.sendKeys(side.other()) : side.other();
+    Join matched =
+        new Join(
+            Plans.last(numbering),
+            keys,
+            LeftSemi$.MODULE$,
+            side.join().condition(),
+            JoinHint.NONE());
+    return side.replace(
+        ColumnPruning$.MODULE$.apply(Plans.withLast(numbering, matched)), side.other());
+  }
+
+  /** The first join from the top is the statement's own, with the target on its left. */
+  private static LogicalPlan narrowMerge(LogicalPlan query) {
+    List<LogicalPlan> chain = Plans.chain(query, UnaryNode.class::isInstance);
+    return Plans.last(chain).mapChildren(JoinInputs::narrow) instanceof Join join
+        ? Plans.withLast(chain, narrow(join, /* isMerge= */ true))
+        : narrow(query);
+  }
+
+  /** Our scans take all of their filters, unless they are told to leave one to Spark as well. */
+  private static LogicalPlan keepFilter(LogicalPlan input) {
+    List<LogicalPlan> chain = chainOf(input);
+    return OurRelations.isOurs(Plans.last(chain))
+        ? Plans.withLast(chain, OurRelations.hinted(Plans.last(chain), ScanHints::feedingJoin))
+        : input;
+  }
+
+  private static List<LogicalPlan> chainOf(LogicalPlan input) {
+    return Plans.chain(input, node -> node instanceof Filter || node instanceof Project);
+  }
+}

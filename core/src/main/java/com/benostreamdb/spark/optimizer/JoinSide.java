@@ -1,0 +1,112 @@
+package com.benostreamdb.spark.optimizer;
+
+import com.benostreamdb.spark.index.Index;
+import com.benostreamdb.spark.index.ScalarIndex;
+import com.benostreamdb.spark.plan.Plans;
+import com.benostreamdb.spark.types.TableField;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.iceberg.Schema;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
+import org.apache.spark.sql.catalyst.expressions.EqualTo;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.plans.InnerLike;
+import org.apache.spark.sql.catalyst.plans.JoinType;
+import org.apache.spark.sql.catalyst.plans.LeftAnti$;
+import org.apache.spark.sql.catalyst.plans.LeftOuter$;
+import org.apache.spark.sql.catalyst.plans.LeftSemi$;
+import org.apache.spark.sql.catalyst.plans.RightOuter$;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.execution.datasources.v2.V2ScanRelationPushDown$;
+import org.apache.spark.sql.internal.SQLConf;
+
+/** One input of a join. */
+record JoinSide(Join join, boolean isLeft) {
+  LogicalPlan plan() {
+    return isLeft ? join.left() : join.right();
+  }
+
+  LogicalPlan other() {
+    return isLeft ? join.right() : join.left();
+  }
+
+  Join replace(LogicalPlan plan, LogicalPlan other) {
+    return new Join(
+        isLeft ? plan : other,
+        isLeft ? other : plan,
+        join.joinType(),
+        join.condition(),
+        join.hint());
+  }
+
+  /** Whether the join can broadcast the other side, and so send its keys to this one. */
+  boolean receivesKeys() {
+    return join.joinType() instanceof InnerLike || (isLeft && is(LeftSemi$.MODULE$));
+  }
+
+  /** Whether the join gives the same rows without those of this side that match none. */
+  boolean needsOnlyMatches() {
+    return receivesKeys()
+        || (isLeft
+            ? is(RightOuter$.MODULE$)
+            : is(LeftOuter$.MODULE$) || is(LeftSemi$.MODULE$) || is(LeftAnti$.MODULE$));
+  }
+
+  boolean hasEquality() {
+    return conjuncts()
+        .anyMatch(conjunct -> conjunct instanceof EqualTo || conjunct instanceof EqualNullSafe);
+  }
+
+  /**
+   * A column of the relation that has to equal a value of the other side, and whose values an index
+   * finds.
+   */
+  Optional<String> indexedKey(LogicalPlan relation, Schema schema, Supplier<List<Index>> indexes) {
+    return conjuncts()
+        .flatMap(
+            conjunct ->
+                conjunct instanceof EqualTo equal
+                    ? Stream.concat(
+                        key(relation, equal.left(), equal.right()),
+                        key(relation, equal.right(), equal.left()))
+                    : Stream.empty())
+        .filter(
+            name ->
+                TableField.named(schema, name)
+                    .filter(
+                        column ->
+                            ScalarIndex.among(indexes.get(), schema).stream()
+                                .anyMatch(index -> index.findsValuesOf(column.id())))
+                    .isPresent())
+        .findFirst();
+  }
+
+  /** Whether the other side is at most so many times the size that Spark broadcasts. */
+  boolean otherIsWithin(int broadcasts) {
+    return V2ScanRelationPushDown$.MODULE$.apply(other()).stats().sizeInBytes().doubleValue()
+        <= (double) broadcasts * (double) SQLConf.get().autoBroadcastJoinThreshold();
+  }
+
+  private Stream<String> key(LogicalPlan relation, Expression own, Expression value) {
+    return own instanceof Attribute column
+            && relation.outputSet().contains(column)
+            && value.references().nonEmpty()
+            && value.references().subsetOf(other().outputSet())
+        ? Stream.of(column.name())
+        : Stream.empty();
+  }
+
+  private Stream<Expression> conjuncts() {
+    return join.condition().isEmpty()
+        ? Stream.empty()
+        : Plans.conjunctsOf(join.condition().get()).stream();
+  }
+
+  private boolean is(JoinType type) {
+    return join.joinType().equals(type);
+  }
+}

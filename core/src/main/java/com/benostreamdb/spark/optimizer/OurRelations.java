@@ -1,0 +1,41 @@
+package com.benostreamdb.spark.optimizer;
+
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.plan.Plans;
+import com.benostreamdb.spark.scan.ScanHints;
+import com.benostreamdb.spark.scan.ScannedTable;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import org.apache.spark.sql.catalyst.analysis.NamedRelation;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.write.RowLevelOperationTable;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+
+/** The leaves of a plan that our scans will read. */
+public final class OurRelations {
+  private OurRelations() {}
+
+  public static boolean isOurs(LogicalPlan plan) {
+    return tableOf(plan).isPresent();
+  }
+
+  static Optional<IcebergTable> tableOf(LogicalPlan plan) {
+    return (plan instanceof NamedRelation ? Plans.part(plan, Table.class) : Optional.<Table>empty())
+        .map(table -> table instanceof RowLevelOperationTable target ? target.table() : table)
+        .flatMap(
+            table ->
+                table instanceof ScannedTable ours
+                    ? Optional.of(ours.iceberg())
+                    : Optional.empty());
+  }
+
+  static LogicalPlan hinted(LogicalPlan relation, UnaryOperator<ScanHints> hint) {
+    return Plans.copy(
+        relation,
+        part ->
+            part instanceof CaseInsensitiveStringMap options
+                ? hint.apply(ScanHints.of(options))
+                : part);
+  }
+}

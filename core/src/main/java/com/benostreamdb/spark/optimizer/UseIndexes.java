@@ -1,0 +1,12 @@
+package com.benostreamdb.spark.optimizer;
+
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.rules.Rule;
+
+/** Our optimizer rule. It runs once, just before Spark pushes filters into scans. */
+public final class UseIndexes extends Rule<LogicalPlan> {
+  @Override
+  public LogicalPlan apply(LogicalPlan plan) {
+    return JoinInputs.narrow(JsonFilters.hint(ForeignScans.replace(plan)));
+  }
+}

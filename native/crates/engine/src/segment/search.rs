@@ -1,0 +1,49 @@
+//! The rows of a segment that a query asks for.
+
+use std::ops::Range;
+
+use serde::Deserialize;
+
+use crate::Error;
+use crate::parquet::FileSlice;
+
+/// A segment, and those of its slices that are to be searched.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SegmentSearch {
+    pub path: String,
+    pub size_bytes: u64,
+    pub parts: Vec<SegmentPart>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SegmentPart {
+    pub slice: FileSlice,
+    pub first_ordinal: u64,
+}
+
+impl SegmentSearch {
+    /// Whether the parts lie in order within a segment of so many rows.
+    pub(crate) fn fits(&self, rows: u32) -> bool {
+        let end = self.parts.iter().try_fold(0, |end, part| {
+            let first = part.first_ordinal;
+            (first >= end).then(|| first.saturating_add(part.slice.row_count))
+        });
+        end.is_some_and(|end| end <= rows.into())
+    }
+
+    pub(crate) fn warning(&self, cause: &Error) -> String {
+        let path = &self.path;
+        format!(
+            "Index segment {path} cannot be used, so its rows were scanned: {cause}. Rebuild the index"
+        )
+    }
+}
+
+impl SegmentPart {
+    /// The part has to fit its segment.
+    pub(crate) fn ordinals(&self) -> Range<u32> {
+        self.first_ordinal as u32..(self.first_ordinal + self.slice.row_count) as u32
+    }
+}
