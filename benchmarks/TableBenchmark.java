@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -42,32 +41,38 @@ public final class TableBenchmark {
   }
 
   private final SparkSession spark;
-  private final List<Format> formats;
+  private final List<Format> formats = List.of(Format.values());
 
-  private TableBenchmark(SparkSession spark, List<Format> formats) {
+  private TableBenchmark(SparkSession spark) {
     this.spark = spark;
-    this.formats = formats;
   }
 
-  /** The arguments may name some of the formats. */
+  /** With the argument {@code scans}, it writes each table once and only scans it. */
   public static void main(String[] arguments) throws IOException {
     try (SparkSession spark = KeyedTable.sessionWithPeers()) {
-      new TableBenchmark(
-              spark,
-              arguments.length == 0
-                  ? List.of(Format.values())
-                  : Stream.of(arguments).map(Format::valueOf).toList())
-          .run();
+      new TableBenchmark(spark).run(List.of(arguments).contains("scans"));
     }
   }
 
-  private void run() throws IOException {
+  private void run(boolean onlyScans) throws IOException {
     System.out.println(
         "| Spark "
             + spark.version()
             + formats.stream().map(format -> " | " + format).collect(joining())
             + " | Fastest peer / ours |");
     System.out.println("|---".repeat(formats.size() + 2) + "|");
+    if (onlyScans) {
+      formats.forEach(
+          format -> create(format, KeyedTable.rows("id", 0, KeyedTable.ROWS, KeyedTable.FILES)));
+      scans();
+    } else {
+      writes();
+      scans();
+      merges();
+    }
+  }
+
+  private void writes() throws IOException {
 
     spark
         .sql(KeyedTable.rows("id", 0, KeyedTable.ROWS, KeyedTable.FILES))
@@ -92,6 +97,9 @@ public final class TableBenchmark {
       sizes.append(String.format(Locale.ROOT, " | %,d MB", bytesOf(format) / 1_000_000));
     }
     System.out.println(sizes + " | |");
+  }
+
+  private void scans() {
 
     compare(
         "GROUP BY category",
@@ -104,7 +112,9 @@ public final class TableBenchmark {
                     + format.table
                     + " GROUP BY category"));
     compare("Aggregate every column", 3, 11, formats, format -> time(aggregateOfAll(format)));
+  }
 
+  private void merges() {
     List<Format> mergeable = formats.stream().filter(format -> format != Format.PARQUET).toList();
     Map<Format, Integer> turns = new LinkedHashMap<>();
     compare(

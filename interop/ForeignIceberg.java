@@ -1,3 +1,4 @@
+import java.io.IOException;
 import java.util.List;
 import org.apache.spark.sql.SparkSession;
 
@@ -14,7 +15,7 @@ public final class ForeignIceberg {
     this.spark = spark;
   }
 
-  public static void main(String[] arguments) {
+  public static void main(String[] arguments) throws IOException {
     System.setProperty(
         "spark.sql.extensions",
         "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions,"
@@ -33,6 +34,7 @@ public final class ForeignIceberg {
       ForeignIceberg check = new ForeignIceberg(spark);
       check.followsChanges("ice.db.t", 3);
       check.followsChanges("spark_catalog.default.t", 2);
+      check.nestedFieldsOfAnEarlierSnapshot();
       check.ownIndexesSurviveIcebergsCleanUp();
       System.out.println("scenario passed");
     }
@@ -69,6 +71,17 @@ public final class ForeignIceberg {
     expect(
         run("SELECT file FROM $t.metadata_log_entries").equals(files), "compact changed the table");
     agree("SELECT * FROM $t WHERE renamed" + keys, "index=key_bitmap", 1);
+  }
+
+  private void nestedFieldsOfAnEarlierSnapshot() {
+    table = "ice.db.nested";
+    run("CREATE TABLE $t USING iceberg AS SELECT 1 AS id, named_struct('a', 1) AS s");
+    run("ALTER TABLE $t CREATE TAG first");
+    run("CALL benostream.system.add_index('$t', 'id', 'bitmap')");
+    run("ALTER TABLE $t RENAME COLUMN s.a TO old");
+    run("ALTER TABLE $t ADD COLUMN s.a INT");
+    agree("SELECT s.a FROM $t VERSION AS OF 'first' WHERE id = 1", "fields have changed", 1);
+    agree("SELECT s FROM $t WHERE id = 1", "index=id_bitmap", 1);
   }
 
   private void ownIndexesSurviveIcebergsCleanUp() {

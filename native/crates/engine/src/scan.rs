@@ -7,6 +7,7 @@ use arrow_select::interleave::interleave_record_batch;
 use serde::{Deserialize, Serialize};
 
 use crate::context::TableContext;
+use crate::grouping::{Grouping, Groups};
 use crate::lookup::{IndexedFilter, RowFilter};
 use crate::parquet::{Batches, FileSlice, GroupRows, GroupSlice};
 use crate::predicate::Predicate;
@@ -22,6 +23,7 @@ pub struct ScanRequest {
     pub columns: Vec<Column>,
     pub filter: Option<Predicate>,
     pub indexed: Option<IndexedFilter>,
+    pub grouping: Option<Grouping>,
     pub context: TableContext,
 }
 
@@ -44,6 +46,7 @@ pub struct Scan {
     columns: Vec<Column>,
     filter: RowFilter,
     context: TableContext,
+    groups: Option<Groups>,
     pending: VecDeque<Step>,
     metrics: ScanMetrics,
 }
@@ -64,6 +67,7 @@ impl Scan {
         Self {
             columns: request.columns,
             filter,
+            groups: request.grouping.map(Groups::new),
             context: request.context,
             pending,
             metrics: ScanMetrics::default(),
@@ -88,6 +92,7 @@ impl Scan {
         let pending = rows.into_iter().map(Step::Read).collect();
         Self {
             columns,
+            groups: None,
             filter: RowFilter::default(),
             context: TableContext::default(),
             pending,
@@ -124,6 +129,13 @@ impl Scan {
 
     /// The next batch, which is never empty.
     pub fn next(&mut self, monitor: &mut dyn Monitor) -> Result<Option<RecordBatch>> {
+        let Some(mut groups) = self.groups.take() else { return self.next_rows(monitor) };
+        let batch = groups.next(|| self.next_rows(monitor));
+        self.groups = Some(groups);
+        batch
+    }
+
+    fn next_rows(&mut self, monitor: &mut dyn Monitor) -> Result<Option<RecordBatch>> {
         while let Some(step) = self.pending.pop_front() {
             match step {
                 Step::Open(slice) => {

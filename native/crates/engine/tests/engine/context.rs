@@ -35,8 +35,8 @@ fn read(
         slices: vec![slice.clone()],
         columns: columns.to_vec(),
         filter,
-        indexed: None,
         context,
+        ..Default::default()
     };
     Ok(drain(Scan::new(request), columns)?.0)
 }
@@ -185,8 +185,8 @@ fn a_name_mapping_gives_ids_to_a_plain_file() {
         slices: vec![whole_file(&path, 1)],
         columns: columns.clone(),
         filter: Some(compare(&columns[1], Operator::Equal, 2000)),
-        indexed: None,
         context: TableContext { name_mapping, ..Default::default() },
+        ..Default::default()
     });
     let expected = [vec![Value::Nested(vec![whole(7)]), whole(2000), Value::Null]];
     assert_eq!(drain(scan, &columns).unwrap().0, expected);

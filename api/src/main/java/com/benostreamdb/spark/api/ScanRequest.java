@@ -10,10 +10,16 @@ public record ScanRequest(
     List<Column> columns,
     @Nullable Predicate filter,
     @Nullable IndexedFilter indexed,
+    @Nullable Grouping grouping,
     TableContext context)
     implements Serializable {
   /** Reads all live rows. */
   public ScanRequest(List<FileSlice> slices, List<Column> columns, TableContext context) {
-    this(slices, columns, null, null, context);
+    this(slices, columns, null, null, null, context);
+  }
+
+  /** The columns of the scan's batches. */
+  public List<Column> output() {
+    return grouping == null ? columns : grouping.output(columns);
   }
 }

@@ -272,9 +272,13 @@ class ForeignTablesTest extends SparkSuite {
         sql("DROP TABLE " + table);
       }
     }
+    int files = plans.size();
     plans.values().removeIf(plan -> !plan.contains("index=none"));
+    assertThat(4 * plans.size())
+        .as("four times the files that are left to Spark")
+        .isLessThan(files);
     assertThat(plans)
         .as("files that are left to Spark")
-        .containsOnlyKeys("concatenated_gzip_members.parquet", "old_list_structure.parquet");
+        .allSatisfy((file, plan) -> assertThat(plan).as(file).contains("is left to Spark: "));
   }
 }

@@ -1,12 +1,18 @@
 package com.benostreamdb.spark.compat;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Map;
-import java.util.concurrent.TimeoutException;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.streaming.StreamingQuery;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -15,7 +21,7 @@ class IndexedChangesTest extends SparkSuite {
     return "SELECT md5(string(id)) AS key, id AS n FROM " + ids;
   }
 
-  private long rowsReadBy(String statement) throws TimeoutException {
+  private long rowsReadBy(String statement) throws Exception {
     return ScanWatcher.rowsReadBy(spark, statement);
   }
 
@@ -38,7 +44,7 @@ class IndexedChangesTest extends SparkSuite {
   }
 
   @Test
-  void deleteAndUpdateReadOnlyTheirRows() throws TimeoutException {
+  void deleteAndUpdateReadOnlyTheirRows() throws Exception {
     createKeyed();
     assertThat(rowsReadBy("DELETE FROM t WHERE key = md5('5')")).isOne();
     assertThat(rowsReadBy("UPDATE t SET n = -n WHERE key IN (md5('5'), md5('6'), md5('29999'))"))
@@ -49,7 +55,7 @@ class IndexedChangesTest extends SparkSuite {
   @ParameterizedTest(name = "adaptive: {0}")
   @ValueSource(booleans = {true, false})
   @Tag("smoke")
-  void smallMergeDoesNotScanItsTarget(boolean adaptive) throws TimeoutException {
+  void smallMergeDoesNotScanItsTarget(boolean adaptive) throws Exception {
     spark.conf().set("spark.sql.adaptive.enabled", adaptive);
     createKeyed();
     String merge =
@@ -69,7 +75,7 @@ class IndexedChangesTest extends SparkSuite {
   }
 
   @Test
-  void joinsSendTheirKeysToTheIndex() throws TimeoutException {
+  void joinsSendTheirKeysToTheIndex() throws Exception {
     createKeyed();
     spark
         .sql(keyed("range(29990, 30010)") + " UNION ALL SELECT NULL, 0")
@@ -81,9 +87,70 @@ class IndexedChangesTest extends SparkSuite {
       assertThat(sql(query)).as(query).hasSize(join.getValue());
       assertThat(rowsReadBy(query)).as(query).isEqualTo(10);
     }
+    assertThat(
+            rowsReadBy(
+                "SELECT t.n FROM VALUES (md5('1')), (md5('2')) v(key) LEFT JOIN t ON v.key ="
+                    + " t.key"))
+        .isEqualTo(2);
+    sql("CREATE TABLE own AS SELECT * FROM s");
+    assertThat(rowsReadBy("SELECT t.n FROM own JOIN t ON own.key = t.key")).isBetween(10L, 60L);
     assertThat(sql("SELECT count(*) FROM t LEFT JOIN s ON s.key = t.key")).containsExactly("30000");
     assertThat(sql("SELECT count(*) FROM t FULL JOIN s ON s.key = t.key")).containsExactly("30011");
     assertThat(sql("SELECT count(*) FROM t a JOIN t b ON a.key = b.key")).containsExactly("30000");
+  }
+
+  @Test
+  void smallUpsertLooksItsKeysUp() throws Exception {
+    createKeyed();
+    Dataset<Row> rows = spark.sql(keyed("range(29990, 30010)"));
+    assertThat(
+            ScanWatcher.rowsReadBy(
+                spark, () -> rows.writeTo("t").option("upsert", "true").append()))
+        .isLessThan(100);
+    assertThat(sql("SELECT count(*) FROM t")).containsExactly("30010");
+  }
+
+  @Test
+  void mergeOnAFieldOfAStruct() {
+    sql("CREATE TABLE t AS SELECT named_struct('id', id, 'x', 0) AS k, 0 AS n FROM range(100000)");
+    sql(
+        "MERGE INTO t USING (SELECT named_struct('id', id, 'x', 0) AS k, 1 AS n FROM range(99999,"
+            + " 100001)) s ON t.k.id = s.k.id WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN"
+            + " INSERT *");
+    assertThat(sql("SELECT count(*), sum(n) FROM t")).containsExactly("100001|2");
+  }
+
+  @Test
+  void streamsAndLongChainsOfJoinsKeepTheirPlans(@TempDir Path folder) throws Exception {
+    createKeyed();
+    String chain =
+        "SELECT s.n FROM ("
+            + keyed("range(29999, 30001)")
+            + ") s"
+            + IntStream.range(0, 12)
+                .mapToObj(i -> " LEFT ANTI JOIN t t" + i + " ON s.key = t" + i + ".key")
+                .collect(joining());
+    assertThat(spark.sql(chain).queryExecution().optimizedPlan().toString().lines())
+        .hasSizeLessThan(300);
+    spark.sql(keyed("range(29999, 30001)")).write().parquet(folder + "/in");
+    spark
+        .readStream()
+        .schema("key STRING")
+        .parquet(folder + "/in")
+        .createOrReplaceTempView("arrivals");
+    StreamingQuery stream =
+        spark
+            .sql("SELECT t.n FROM arrivals a LEFT JOIN t ON a.key = t.key")
+            .writeStream()
+            .format("memory")
+            .queryName("joined")
+            .start();
+    try {
+      stream.processAllAvailable();
+    } finally {
+      stream.stop();
+    }
+    assertThat(sql("SELECT * FROM joined")).containsExactlyInAnyOrder("29999", "null");
   }
 
   @Test

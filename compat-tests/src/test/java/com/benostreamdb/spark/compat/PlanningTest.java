@@ -2,6 +2,7 @@ package com.benostreamdb.spark.compat;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -58,6 +59,40 @@ class PlanningTest extends SparkSuite {
                 "SELECT (SELECT count(*) FROM (SELECT id FROM t LIMIT 3)), (SELECT count(*) FROM"
                     + " (SELECT id FROM t LIMIT 300))"))
         .containsExactly("3|300");
+  }
+
+  @Test
+  void groupsAreAggregatedInTheScan() {
+    spark
+        .sql(
+            "SELECT id, IF(id % 11 = 0, NULL, string(id % 5)) AS c, IF(id % 2 = 0, -0D, 0D) AS z,"
+                + " IF(id % 5 = 1, NULL, int(id)) AS i, IF(id = 2, float('nan'), float(id)) AS f,"
+                + " IF(id % 5 = 3, NULL, id / 2D) AS d, CASE id WHEN 50001 THEN 9000000000000000000"
+                + " WHEN 50011 THEN -9000000000000000000 ELSE id END AS big FROM range(0, 90000, 1,"
+                + " 1)")
+        .localCheckpoint()
+        .createOrReplaceTempView("source");
+    sql("CREATE TABLE t AS SELECT * FROM source");
+    sql("DELETE FROM t WHERE id = 7");
+    for (String query :
+        List.of(
+            "SELECT c, z, count(*), count(i), min(i), max(i), min(f), max(f), sum(d), sum(big),"
+                + " max(big) FROM %s AND id > 1 GROUP BY c, z",
+            "SELECT sum(n), sum(hash(id, n, s, m)) FROM (SELECT id, count(i) AS n, sum(big) AS s,"
+                + " min(d) AS m FROM %s GROUP BY id)",
+            "SELECT DISTINCT c FROM %s",
+            "SELECT c, avg(d) FROM %s GROUP BY c",
+            "SELECT c, count(*) FROM %s AND c = '9' GROUP BY c")) {
+      assertThat(explain(query.formatted("t WHERE true"))).as(query).contains(", grouped");
+      assertThat(sql(query.formatted("t WHERE true")))
+          .as(query)
+          .containsExactlyInAnyOrderElementsOf(sql(query.formatted("source WHERE id <> 7")));
+    }
+    // Spark would narrow the partial sums of these, or let them overflow.
+    for (String function : List.of("sum(i)", "sum(f)", "avg(big)", "count(DISTINCT i)")) {
+      assertThat(explain("SELECT c, " + function + " FROM t GROUP BY c"))
+          .doesNotContain(", grouped");
+    }
   }
 
   @Test

@@ -181,7 +181,12 @@ class RowChangesTest extends SparkSuite {
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
-      value = {"''|true", "WHERE rand() < 2 - id / 1e9|false", "GROUP BY 1|false"})
+      value = {
+        "''|true",
+        "WHERE rand() < 2 - id / 1e9|false",
+        "GROUP BY 1|true",
+        "GROUP BY 1 HAVING count(*) > 0|false"
+      })
   void repeatableSmallSourceNarrowsALargeTarget(String sourceFilter, boolean narrows) {
     // Otherwise the newest Spark refuses a source with a random value.
     spark.conf().set("spark.sql.optimizer.runtime.rowLevelOperationGroupFilter.enabled", narrows);

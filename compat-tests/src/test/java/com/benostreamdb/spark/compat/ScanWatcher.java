@@ -6,16 +6,23 @@ import org.apache.spark.sql.SparkSession;
 
 /** Counts the rows that all BenoStream scans of a statement read, in its inner jobs too. */
 final class ScanWatcher extends SparkListener {
+  interface Statement {
+    void run() throws Exception;
+  }
+
   private final java.util.concurrent.atomic.AtomicLong rows =
       new java.util.concurrent.atomic.AtomicLong();
 
-  static long rowsReadBy(SparkSession spark, String statement)
-      throws java.util.concurrent.TimeoutException {
+  static long rowsReadBy(SparkSession spark, String statement) throws Exception {
+    return rowsReadBy(spark, () -> spark.sql(statement).collectAsList());
+  }
+
+  static long rowsReadBy(SparkSession spark, Statement statement) throws Exception {
     ScanWatcher watcher = new ScanWatcher();
     spark.sparkContext().listenerBus().waitUntilEmpty();
     spark.sparkContext().addSparkListener(watcher);
     try {
-      spark.sql(statement).collectAsList();
+      statement.run();
       spark.sparkContext().listenerBus().waitUntilEmpty();
       return watcher.rows.get();
     } finally {

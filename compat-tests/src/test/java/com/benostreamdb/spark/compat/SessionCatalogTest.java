@@ -55,13 +55,19 @@ class SessionCatalogTest extends SparkSuite {
   }
 
   @Test
+  void takenNameLeavesNothingAtItsLocation(@TempDir Path folder) throws IOException {
+    sql("CREATE TABLE t (id INT) USING benostream");
+    assertFails(
+        "CREATE TABLE t (id INT) USING benostream LOCATION '" + folder + "'", "already exists");
+    assertThat(filesUnder(folder, "")).isEmpty();
+  }
+
+  @Test
   void otherTablesAndLocationsAreLeftAlone(@TempDir Path folder) {
     sql("CREATE TABLE plain USING parquet AS SELECT 1 AS id");
     sql("INSERT INTO plain VALUES (2)");
     sql("ALTER TABLE plain RENAME TO renamed");
-    assertFails(
-        "CALL benostream.system.compact('spark_catalog." + namespace + ".renamed')",
-        "not in a BenoStream catalog");
+    assertThat(call("show_indexes('spark_catalog." + namespace + ".renamed')")).isEmpty();
     assertFails("REPLACE TABLE renamed (id INT) USING benostream", "cannot change the format");
     assertFails("CREATE TABLE renamed (id INT) USING benostream", "ALREADY_EXISTS");
     sql("CREATE TABLE t USING benostream LOCATION '" + folder + "' AS SELECT * FROM renamed");

@@ -105,7 +105,7 @@ public class SessionTables extends DelegatingCatalogExtension implements Replaci
     StructType schema = CatalogV2Util.v2ColumnsToStructType(columns);
     ExternalLocation.existing(schema, partitions, properties)
         .ifPresentOrElse(
-            table -> register(identifier, table, /* managed= */ false),
+            table -> register(identifier, table, /* managed= */ false, () -> {}),
             () -> stageCreate(identifier, schema, partitions, properties).commitStagedChanges());
     return find(identifier).orElseThrow();
   }
@@ -133,7 +133,11 @@ public class SessionTables extends DelegatingCatalogExtension implements Replaci
         new PendingTable.Outcome() {
           @Override
           public void committed(IcebergTable table) {
-            register(identifier, table, managed);
+            register(
+                identifier,
+                table,
+                managed,
+                () -> TableFiles.delete(table.storage(), table.location(), table.uuid()));
           }
 
           @Override
@@ -232,7 +236,8 @@ public class SessionTables extends DelegatingCatalogExtension implements Replaci
     }
   }
 
-  private void register(Identifier identifier, IcebergTable table, boolean managed) {
+  private void register(
+      Identifier identifier, IcebergTable table, boolean managed, Runnable ifRefused) {
     Map<String, String> entry =
         new HashMap<>(
             Map.of(
@@ -252,9 +257,7 @@ public class SessionTables extends DelegatingCatalogExtension implements Replaci
           new Transform[0],
           entry);
     } catch (TableAlreadyExistsException | NoSuchNamespaceException e) {
-      if (managed) {
-        TableFiles.delete(table.storage(), table.location(), table.uuid());
-      }
+      ifRefused.run();
       throw Undeclared.raise(e);
     }
   }

@@ -10,6 +10,7 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import java.lang.reflect.Method;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
@@ -60,7 +61,7 @@ record IcebergSource(SupportsRead table, StructType wanted, CaseInsensitiveStrin
 
   @Override
   public UUID id() {
-    return (UUID) follow(table, "table", "uuid");
+    return UUID.fromString((String) follow(table, "table", "operations", "current", "uuid"));
   }
 
   @Override
@@ -93,20 +94,21 @@ record IcebergSource(SupportsRead table, StructType wanted, CaseInsensitiveStrin
       if (field == null) {
         continue;
       }
+      // Under its own id, a refused column would take partition values and equality deletes.
+      int unusedId = metadata.lastColumnId() + field.fieldId();
       if (otherRows) {
-        columns.refuse(field.fieldId(), field.name(), "the read has options or a branch");
+        columns.refuse(unusedId, field.name(), "the read has options or a branch");
       } else if (earlier != null
-          && !TypeUtil.indexById(Types.StructType.of(field))
-              .keySet()
-              .containsAll(TypeUtil.indexById(Types.StructType.of(earlier)).keySet())) {
-        columns.refuse(field.fieldId(), field.name(), "its fields have changed since the snapshot");
+          && ForeignColumns.reads(earlier.type(), column.dataType())
+          && !idsByName(field).entrySet().containsAll(idsByName(earlier).entrySet())) {
+        columns.refuse(unusedId, field.name(), "its fields have changed since the snapshot");
       } else if (ForeignColumns.reads(field.type(), column.dataType())) {
         columns.add(field);
       } else {
-        columns.refuse(
-            field.fieldId(), field.name(), ForeignColumns.unsupported(column.dataType()));
+        columns.refuse(unusedId, field.name(), ForeignColumns.unsupported(column.dataType()));
       }
     }
+
     return new IcebergTable(
         log.storage(),
         metadata.location(),
@@ -114,6 +116,10 @@ record IcebergSource(SupportsRead table, StructType wanted, CaseInsensitiveStrin
         columns.schema(),
         snapshot,
         new Foreign(log.folder(), columns.obstacles(), null));
+  }
+
+  private static Map<String, Integer> idsByName(Types.NestedField column) {
+    return TypeUtil.indexByName(Types.StructType.of(column));
   }
 
   private TableMetadata metadata(ForeignLog log) {

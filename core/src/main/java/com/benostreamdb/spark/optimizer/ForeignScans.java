@@ -122,21 +122,24 @@ final class ForeignScans {
         Plans.copy(
             Shims.get().relation(new ForeignTable(source.name(), table, original.schema())),
             part -> part instanceof scala.collection.Seq ? output : part);
-    if (side.filter(
-            input ->
-                input.needsOnlyMatches()
-                    && input.indexedKey(original, table.schema(), source::indexes).isPresent()
-                    && input.otherIsWithin(1))
-        .isPresent()) {
-      return ours;
-    }
+    // Planning the scan also shows whether the engine can read the files.
     LogicalPlan trial =
         V2ScanRelationPushDown$.MODULE$.apply(JsonFilters.hint(Plans.withLast(chain, ours)));
     TableScan scan =
         (TableScan)
             ((DataSourceV2ScanRelation) Plans.last(Plans.chain(trial, UnaryNode.class::isInstance)))
                 .scan();
-    return scan.usesIndex() ? ours : Remarks.noIndex(original, scan.whyNoIndex());
+    if (scan.usesIndex()
+        || side.filter(
+                input ->
+                    input.canBeNarrowed()
+                        && input.indexedKey(original, table.schema(), source::indexes).isPresent()
+                        && input.otherIsWithin(1))
+            .isPresent()) {
+      return ours;
+    }
+    // A remark could cost a join the dynamic pruning that it has without us.
+    return side.isPresent() ? original : Remarks.noIndex(original, scan.whyNoIndex());
   }
 
   private static Set<String> columnsIn(Stream<? extends LogicalPlan> nodes, LogicalPlan relation) {

@@ -9,6 +9,7 @@ import com.benostreamdb.spark.rowlevel.DeltaOperation;
 import com.benostreamdb.spark.scan.ScanHints;
 import java.util.List;
 import java.util.Optional;
+import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.optimizer.ColumnPruning$;
 import org.apache.spark.sql.catalyst.plans.LeftSemi$;
@@ -32,8 +33,11 @@ final class JoinInputs {
   /** Without an index, the shuffle of a smaller MERGE target costs less than the broadcast. */
   private static final long LEAST_TARGET_ROWS = 100_000;
 
-  /** Only a MERGE's keys are broadcast, and its source's other columns may be this much larger. */
+  /** Only a side's keys are broadcast, and its other columns may be this much larger. */
   private static final int SOURCE_TO_KEYS = 10;
+
+  /** In a chain of joins, each would otherwise double the plan. */
+  private static final int MOST_COPIED_JOINS = 3;
 
   private JoinInputs() {}
 
@@ -71,34 +75,46 @@ final class JoinInputs {
     List<LogicalPlan> chain = chainOf(side.plan());
     LogicalPlan relation = Plans.last(chain);
     Optional<IcebergTable> table =
-        OurRelations.tableOf(relation).filter(ours -> side.needsOnlyMatches());
+        OurRelations.tableOf(relation).filter(ours -> side.canBeNarrowed());
     if (table.isEmpty()) {
       return side.join();
     }
-    Optional<String> key =
+    Optional<JoinSide.Key> key =
         side.indexedKey(relation, table.get().schema(), () -> new Indexes(table.get()).usable());
     LogicalPlan input =
         key.map(
-                column ->
+                found ->
                     Plans.withLast(
-                        chain, OurRelations.hinted(relation, hints -> hints.withJoinKey(column))))
+                        chain,
+                        OurRelations.hinted(relation, hints -> hints.withJoinKey(found.column()))))
             .orElse(side.plan());
     if (side.receivesKeys() && input.deterministic()) {
-      return key.isPresent() ? side.replace(input, Remarks.sendKeys(side.other())) : side.join();
+      return key.isPresent() && side.otherIsWithin(SOURCE_TO_KEYS)
+          ? side.replace(input, Remarks.sendKeys(side.other(), key.get().value()))
+          : side.join();
     }
+
     long leastRows = key.isPresent() ? LookupPlanner.LEAST_ROWS_TO_WEIGH : LEAST_TARGET_ROWS;
     boolean helps =
         (key.isPresent() || (isMergeTarget && !side.receivesKeys() && side.hasEquality()))
             && (isMergeTarget || input.deterministic())
             && FileSlice.totalRows(table.get().rows()) >= leastRows
+            && joinsIn(side.other()) <= MOST_COPIED_JOINS
             && Repeatable.givesSameRowsTwice(side.other())
             && side.otherIsWithin(isMergeTarget ? SOURCE_TO_KEYS : 1);
     if (!helps) {
       return side.join();
     }
     // A MERGE numbers its target's rows, and no filter would pass that.
-    List<LogicalPlan> numbering = Plans.chain(input, node -> !node.deterministic());
-    LogicalPlan keys = key.isPresent() ? Remarks.sendKeys(side.other()) : side.other();
+    AttributeSet compared = side.join().references().intersect(input.outputSet());
+    List<LogicalPlan> numbering =
+        Plans.chain(
+            input,
+            node ->
+                !node.deterministic()
+                    && compared.subsetOf(Plans.childrenOf(node).get(0).outputSet()));
+    LogicalPlan keys =
+        key.map(found -> Remarks.sendKeys(side.other(), found.value())).orElse(side.other());
     Join matched =
         new Join(
             Plans.last(numbering),
@@ -128,5 +144,10 @@ final class JoinInputs {
 
   private static List<LogicalPlan> chainOf(LogicalPlan input) {
     return Plans.chain(input, node -> node instanceof Filter || node instanceof Project);
+  }
+
+  private static int joinsIn(LogicalPlan plan) {
+    return (plan instanceof Join ? 1 : 0)
+        + Plans.childrenOf(plan).stream().mapToInt(JoinInputs::joinsIn).sum();
   }
 }

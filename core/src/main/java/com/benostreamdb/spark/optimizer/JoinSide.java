@@ -13,6 +13,8 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
 import org.apache.spark.sql.catalyst.expressions.EqualTo;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.PlanExpression;
+import org.apache.spark.sql.catalyst.expressions.PythonUDF;
 import org.apache.spark.sql.catalyst.plans.InnerLike;
 import org.apache.spark.sql.catalyst.plans.JoinType;
 import org.apache.spark.sql.catalyst.plans.LeftAnti$;
@@ -26,6 +28,9 @@ import org.apache.spark.sql.internal.SQLConf;
 
 /** One input of a join. */
 record JoinSide(Join join, boolean isLeft) {
+  /** A column of this side that has to equal a value of the other. */
+  record Key(String column, Expression value) {}
+
   LogicalPlan plan() {
     return isLeft ? join.left() : join.right();
   }
@@ -48,12 +53,16 @@ record JoinSide(Join join, boolean isLeft) {
     return join.joinType() instanceof InnerLike || (isLeft && is(LeftSemi$.MODULE$));
   }
 
-  /** Whether the join gives the same rows without those of this side that match none. */
-  boolean needsOnlyMatches() {
-    return receivesKeys()
-        || (isLeft
-            ? is(RightOuter$.MODULE$)
-            : is(LeftOuter$.MODULE$) || is(LeftSemi$.MODULE$) || is(LeftAnti$.MODULE$));
+  /**
+   * Whether the join gives the same rows without those of this side that match none. A stream sends
+   * no keys.
+   */
+  boolean canBeNarrowed() {
+    return !join.isStreaming()
+        && (receivesKeys()
+            || (isLeft
+                ? is(RightOuter$.MODULE$)
+                : is(LeftOuter$.MODULE$) || is(LeftSemi$.MODULE$) || is(LeftAnti$.MODULE$)));
   }
 
   boolean hasEquality() {
@@ -61,11 +70,9 @@ record JoinSide(Join join, boolean isLeft) {
         .anyMatch(conjunct -> conjunct instanceof EqualTo || conjunct instanceof EqualNullSafe);
   }
 
-  /**
-   * A column of the relation that has to equal a value of the other side, and whose values an index
-   * finds.
-   */
-  Optional<String> indexedKey(LogicalPlan relation, Schema schema, Supplier<List<Index>> indexes) {
+  /** A key of the relation whose values an index finds. */
+  Optional<Key> indexedKey(LogicalPlan relation, Schema schema, Supplier<List<Index>> indexes) {
+
     return conjuncts()
         .flatMap(
             conjunct ->
@@ -75,8 +82,8 @@ record JoinSide(Join join, boolean isLeft) {
                         key(relation, equal.right(), equal.left()))
                     : Stream.empty())
         .filter(
-            name ->
-                TableField.named(schema, name)
+            key ->
+                TableField.named(schema, key.column())
                     .filter(
                         column ->
                             ScalarIndex.among(indexes.get(), schema).stream()
@@ -91,12 +98,14 @@ record JoinSide(Join join, boolean isLeft) {
         <= (double) broadcasts * (double) SQLConf.get().autoBroadcastJoinThreshold();
   }
 
-  private Stream<String> key(LogicalPlan relation, Expression own, Expression value) {
+  private Stream<Key> key(LogicalPlan relation, Expression own, Expression value) {
     return own instanceof Attribute column
             && relation.outputSet().contains(column)
+            && value.deterministic()
+            && !value.exists(part -> part instanceof PlanExpression || part instanceof PythonUDF)
             && value.references().nonEmpty()
             && value.references().subsetOf(other().outputSet())
-        ? Stream.of(column.name())
+        ? Stream.of(new Key(column.name(), value))
         : Stream.empty();
   }
 

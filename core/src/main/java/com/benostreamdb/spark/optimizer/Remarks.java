@@ -1,42 +1,38 @@
 package com.benostreamdb.spark.optimizer;
 
+import com.benostreamdb.spark.shim.Shims;
+import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.StartsWith;
-import org.apache.spark.sql.catalyst.optimizer.ConstantFolding$;
-import org.apache.spark.sql.catalyst.optimizer.PushDownPredicates$;
+import org.apache.spark.sql.catalyst.expressions.TryEval;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.ReturnAnswer;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.unsafe.types.UTF8String;
-import scala.runtime.BoxedUnit;
 
 /** Filters that pass every row, and only tell something to Spark or to the reader of a plan. */
 final class Remarks {
   private Remarks() {}
 
-  /** Spark's own scans have no room for a reason. */
+  /**
+   * Spark's own scans have no room for a reason. The wrappers keep later rules from folding it
+   * away.
+   */
   static LogicalPlan noIndex(LogicalPlan relation, String reason) {
-    return above(relation, "index=none (" + reason + ")");
+    return new Filter(
+        new StartsWith(
+            Shims.get().assertNotNull(new TryEval(text("index=none (" + reason + ")"))), text("")),
+        relation);
   }
 
   /**
    * Spark sends a join's keys only from a side that has a filter, and only if later rules leave
-   * that side as it is.
+   * that side as it is. No rule moves a filter through a ReturnAnswer, which plans as its child.
    */
-  static LogicalPlan sendKeys(LogicalPlan side) {
-    return pushedDown(above(side, "keys for an index"));
-  }
-
-  private static LogicalPlan pushedDown(LogicalPlan plan) {
-    LogicalPlan pushed = PushDownPredicates$.MODULE$.apply(plan);
-    return pushed.fastEquals(plan) ? plan : pushedDown(pushed);
-  }
-
-  private static LogicalPlan above(LogicalPlan plan, String remark) {
-    Expression alwaysTrue = new StartsWith(text(remark), text(""));
-    alwaysTrue.setTagValue(ConstantFolding$.MODULE$.FAILED_TO_EVALUATE(), BoxedUnit.UNIT);
-    return new Filter(alwaysTrue, plan);
+  static LogicalPlan sendKeys(LogicalPlan side, Expression key) {
+    return new Filter(new EqualNullSafe(key, key), new ReturnAnswer(side));
   }
 
   private static Literal text(String text) {

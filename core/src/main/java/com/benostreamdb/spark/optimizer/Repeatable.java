@@ -11,6 +11,7 @@ import org.apache.spark.sql.catalyst.plans.logical.OneRowRelation;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.Range;
 import org.apache.spark.sql.catalyst.plans.logical.RepartitionOperation;
+import org.apache.spark.sql.catalyst.plans.logical.ReturnAnswer;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
 import org.apache.spark.sql.execution.LogicalRDD;
@@ -22,6 +23,7 @@ import org.apache.spark.sql.execution.datasources.LogicalRelation;
 final class Repeatable {
   private static final List<Class<?>> NODES =
       List.of(
+          ReturnAnswer.class,
           Project.class,
           Filter.class,
           Join.class,

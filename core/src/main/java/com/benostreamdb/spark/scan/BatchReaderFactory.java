@@ -2,6 +2,7 @@ package com.benostreamdb.spark.scan;
 
 import com.benostreamdb.spark.api.BatchReader;
 import com.benostreamdb.spark.api.Column;
+import com.benostreamdb.spark.api.Grouping;
 import com.benostreamdb.spark.api.ScanRequest;
 import com.benostreamdb.spark.api.SearchRequest;
 import com.benostreamdb.spark.api.VectorQuery;
@@ -18,7 +19,8 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 
 /** Opens a task's native scan or search. */
-record BatchReaderFactory(List<Column> columns, @Nullable VectorQuery query, long cacheBytes)
+record BatchReaderFactory(
+    List<Column> columns, @Nullable Grouping grouping, @Nullable VectorQuery query, long cacheBytes)
     implements PartitionReaderFactory {
   @Override
   public boolean supportColumnarReads(InputPartition partition) {
@@ -38,7 +40,8 @@ record BatchReaderFactory(List<Column> columns, @Nullable VectorQuery query, lon
 
   private BatchReader open(ScanPartition task) {
     ScanRequest scan =
-        new ScanRequest(task.slices(), columns, task.filter(), task.indexed(), task.context());
+        new ScanRequest(
+            task.slices(), columns, task.filter(), task.indexed(), grouping, task.context());
     if (query == null) {
       return NativeEngine.get().scan(scan, SparkTaskMonitor.silent());
     }

@@ -1,6 +1,7 @@
 package com.benostreamdb.spark.scan;
 
 import com.benostreamdb.spark.api.Column;
+import com.benostreamdb.spark.api.Grouping;
 import com.benostreamdb.spark.api.Predicate;
 import com.benostreamdb.spark.api.VectorQuery;
 import com.benostreamdb.spark.config.SessionSettings;
@@ -36,6 +37,7 @@ public class TableScan implements Scan, Batch, SupportsReportStatistics {
       Optional<Long> snapshot,
       List<LiveFile> files,
       List<Column> columns,
+      Optional<Grouping> grouping,
       List<Predicate> filters,
       Condition implied,
       OptionalInt limit,
@@ -50,6 +52,27 @@ public class TableScan implements Scan, Batch, SupportsReportStatistics {
   private final String description;
 
   TableScan(ScanPlan plan, StructType columns, String description) {
+    this(
+        plan,
+        columns,
+        EngineTypes.project(
+            RowFields.after(plan.request().table().schema(), RowFields.of(plan.request().table())),
+            columns),
+        Optional.empty(),
+        description);
+  }
+
+  TableScan(ScanPlan plan, GroupedColumns grouped, String description) {
+    this(plan, grouped.schema(), grouped.read(), Optional.of(grouped.grouping()), description);
+  }
+
+  private TableScan(
+      ScanPlan plan,
+      StructType columns,
+      List<Column> read,
+      Optional<Grouping> grouping,
+      String description) {
+
     this.plan = plan;
     this.columns = columns;
     this.description = description;
@@ -60,7 +83,8 @@ public class TableScan implements Scan, Batch, SupportsReportStatistics {
             table.uuid(),
             table.snapshotId(),
             request.candidates(),
-            EngineTypes.project(RowFields.after(table.schema(), RowFields.of(table)), columns),
+            read,
+            grouping,
             request.filters(),
             request.implied(),
             request.limit(),
@@ -106,7 +130,10 @@ public class TableScan implements Scan, Batch, SupportsReportStatistics {
   @Override
   public PartitionReaderFactory createReaderFactory() {
     return new BatchReaderFactory(
-        identity.columns(), plan.query().orElse(null), SessionSettings.CACHE_SIZE.current());
+        identity.columns(),
+        identity.grouping().orElse(null),
+        plan.query().orElse(null),
+        SessionSettings.CACHE_SIZE.current());
   }
 
   /** Spark's own size for a row takes an array to have one element, so stored sizes count too. */

@@ -14,6 +14,7 @@ import com.benostreamdb.spark.search.NearestOrder;
 import com.benostreamdb.spark.search.VectorSearch;
 import com.benostreamdb.spark.types.SparkTypes;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -21,6 +22,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.spark.sql.connector.expressions.SortOrder;
 import org.apache.spark.sql.connector.expressions.aggregate.Aggregation;
+import org.apache.spark.sql.connector.expressions.aggregate.Avg;
 import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.connector.read.SupportsPushDownAggregates;
 import org.apache.spark.sql.connector.read.SupportsPushDownLimit;
@@ -52,6 +54,8 @@ public final class TableScanBuilder
   private Optional<VectorSearch> search = Optional.empty();
   private OptionalInt limit = OptionalInt.empty();
   private Optional<LocalRows> aggregated = Optional.empty();
+  private Optional<GroupedColumns> grouped = Optional.empty();
+  private boolean wasAverage;
   private @Nullable ScanPlan plan;
 
   /** {@code onRead} hears the filter of the scan that is built. */
@@ -139,13 +143,15 @@ public final class TableScanBuilder
 
   @Override
   public boolean supportCompletePushDown(Aggregation aggregation) {
+    wasAverage |= Arrays.stream(aggregation.aggregateExpressions()).anyMatch(Avg.class::isInstance);
     return answer(aggregation).isPresent();
   }
 
   @Override
   public boolean pushAggregation(Aggregation aggregation) {
     aggregated = answer(aggregation);
-    return aggregated.isPresent();
+    grouped = GroupedColumns.of(table.schema(), aggregation, wasAverage);
+    return aggregated.isPresent() || grouped.isPresent();
   }
 
   @Override
@@ -162,6 +168,9 @@ public final class TableScanBuilder
                     .map(predicate -> predicate.describe())
                     .collect(joining(", ", ", filters=[", "]")))
             + (limit.isPresent() ? ", limit=" + limit.getAsInt() : "");
+    if (grouped.isPresent()) {
+      return new TableScan(plan(), grouped.get(), description + ", grouped");
+    }
     return takesRuntimeFilters && search.isEmpty() && limit.isEmpty()
         ? new RuntimeFilteredScan(plan(), columns, description)
         : new TableScan(plan(), columns, description);

@@ -28,6 +28,8 @@ public interface SparkShim {
 
   Expression applyFunction(ScalarFunction<?> function, List<Expression> arguments);
 
+  Expression assertNotNull(Expression value);
+
   /** The session's catalog of that name, if it has one. */
   Optional<CatalogPlugin> catalog(SparkSession session, String name);
 

@@ -4,14 +4,12 @@ import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.iceberg.Commits;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.iceberg.LiveFile;
-import com.benostreamdb.spark.index.Indexes;
 import com.benostreamdb.spark.partition.PartitionTransforms;
 import com.benostreamdb.spark.rowlevel.PrimaryKey;
 import com.benostreamdb.spark.types.SparkTypes;
 import com.benostreamdb.spark.write.TableWrite;
 import com.benostreamdb.spark.write.WriteTarget;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.DataFile;
@@ -98,7 +96,7 @@ public final class PendingTable implements StagedTable, SupportsWrite {
     commitStarted = true;
     Commits.orDiscard(transaction::commitTransaction, this::discard);
     outcome.committed(table);
-    new Indexes(table).refreshAfterWrite(Map.of());
+
     PrimaryKey.index(table);
   }
 

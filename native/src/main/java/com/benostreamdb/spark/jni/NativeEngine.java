@@ -50,7 +50,7 @@ public final class NativeEngine implements Engine {
   @Override
   public BatchReader scan(ScanRequest request, TaskMonitor monitor) {
     return new NativeBatchReader(
-        request.columns(), monitor, () -> NativeCalls.openScan(Wire.encode(request)));
+        request.output(), monitor, () -> NativeCalls.openScan(Wire.encode(request)));
   }
 
   @Override

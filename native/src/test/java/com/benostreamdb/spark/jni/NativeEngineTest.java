@@ -61,6 +61,7 @@ class NativeEngineTest {
           COLUMNS,
           null,
           null,
+          null,
           new TableContext(List.of(), false, Map.of()));
     }
   }

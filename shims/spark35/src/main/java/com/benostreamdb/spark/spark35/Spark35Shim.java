@@ -9,6 +9,7 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.expressions.ApplyFunctionExpression;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.objects.AssertNotNull;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.connector.catalog.CatalogManager;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
@@ -24,6 +25,11 @@ public class Spark35Shim implements SparkShim {
   @Override
   public Expression applyFunction(ScalarFunction<?> function, List<Expression> arguments) {
     return new ApplyFunctionExpression(function, JavaConverters.asScalaBuffer(arguments).toList());
+  }
+
+  @Override
+  public Expression assertNotNull(Expression value) {
+    return new AssertNotNull(value, JavaConverters.asScalaBuffer(List.<String>of()).toList());
   }
 
   @Override

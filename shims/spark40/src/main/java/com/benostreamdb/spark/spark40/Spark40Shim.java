@@ -11,6 +11,7 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.expressions.ApplyFunctionExpression;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.objects.AssertNotNull;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.util.CollationFactory;
 import org.apache.spark.sql.connector.catalog.CatalogManager;
@@ -31,6 +32,11 @@ public class Spark40Shim implements SparkShim {
   @Override
   public Expression applyFunction(ScalarFunction<?> function, List<Expression> arguments) {
     return new ApplyFunctionExpression(function, CollectionConverters.asScala(arguments).toList());
+  }
+
+  @Override
+  public Expression assertNotNull(Expression value) {
+    return new AssertNotNull(value, CollectionConverters.asScala(List.<String>of()).toList());
   }
 
   @Override
