@@ -25,12 +25,19 @@ final class IndexKinds {
               ScalarIndex.JSON_PATH,
               new JsonPathKind()));
 
+  /** Programs written for the BenoStreamDB connector may ask for these. */
+  private static final List<String> NOT_BUILT =
+      List.of("hnsw_pq", "hnsw_tq8", "hnsw_tq4", "bm25", "sparse", "csr_graph", "covering");
+
   private IndexKinds() {}
 
   static IndexKind of(String algorithm) {
     IndexKind kind = BY_ALGORITHM.get(algorithm.toLowerCase(Locale.ROOT));
     if (kind == null) {
-      throw KnownNames.unknown("index algorithm", algorithm, BY_ALGORITHM.keySet());
+      throw new IllegalArgumentException(
+          KnownNames.unknown("index algorithm", algorithm, BY_ALGORITHM.keySet()).getMessage()
+              + ". This release does not build the interface's other kinds: "
+              + String.join(", ", NOT_BUILT));
     }
     return kind;
   }
