@@ -22,6 +22,8 @@ final class LanceTable {
       "id BIGINT, key STRING, category STRING, created TIMESTAMP, amount DOUBLE, text STRING";
 
   private static final RootAllocator MEMORY = new RootAllocator();
+
+  @SuppressWarnings("NullAway.Init") // Set by copyFrom, before any task runs.
   private static Dataset table;
 
   private LanceTable() {}
@@ -67,7 +69,7 @@ final class LanceTable {
               values.get(5).toString());
         }
       }
-      return null;
+      throw new IllegalStateException("Lance has no row with the key " + key);
     }
   }
 }

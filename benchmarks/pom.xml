@@ -21,6 +21,12 @@
       <groupId>org.apache.spark</groupId>
       <artifactId>spark-sql_${scala.binary}</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.lance</groupId>
+      <artifactId>lance-core</artifactId>
+      <version>7.0.0</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>
