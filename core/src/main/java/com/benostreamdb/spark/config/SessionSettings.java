@@ -1,6 +1,7 @@
 package com.benostreamdb.spark.config;
 
 import java.time.Duration;
+import java.util.Map;
 import org.apache.spark.sql.internal.SQLConf;
 
 /** The settings of a Spark session. */
@@ -13,6 +14,20 @@ public final class SessionSettings {
       Setting.flag("spark.benostream.index.lookups", true);
   public static final Setting<Boolean> FOREIGN_SCANS =
       Setting.flag("spark.benostream.index.foreign-tables", true);
+
+  /** Which covering indexes serve queries. */
+  public enum Covering {
+    NONE,
+    OF_TABLES,
+    ALL
+  }
+
+  public static final Setting<Covering> COVERING =
+      Setting.choice(
+          "spark.benostream.index.covering",
+          Covering.OF_TABLES,
+          Map.of("none", Covering.NONE, "tables", Covering.OF_TABLES, "all", Covering.ALL));
+
   public static final Setting<Long> BUILD_MEMORY =
       Setting.bytes("spark.benostream.index.build-memory", 512L << 20);
   public static final Setting<Long> CACHE_SIZE =

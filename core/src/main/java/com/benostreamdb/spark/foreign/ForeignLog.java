@@ -7,6 +7,7 @@ import com.benostreamdb.spark.jni.NativeEngine;
 import com.benostreamdb.spark.storage.JsonLog;
 import com.benostreamdb.spark.storage.Locations;
 import com.benostreamdb.spark.types.TableField;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -15,11 +16,12 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructType;
 
 /** What we keep about a foreign table, in a folder of a warehouse. */
 public record ForeignLog(Storage storage, String folder) {
   /**
-   * Only a Parquet table has more than a key.
+   * An Iceberg table has only a key.
    *
    * @param fieldIds by each field's full name in lower case. None is used twice
    * @param files by path, as of the last procedure
@@ -28,7 +30,14 @@ public record ForeignLog(Storage storage, String folder) {
       List<Integer> primaryKey,
       Map<String, Integer> fieldIds,
       List<ParquetLayout> layouts,
-      Map<String, KnownFile> files) {}
+      Map<String, KnownFile> files) {
+    /** With ids for those of the columns that have none. */
+    State numbering(StructType columns) {
+      Map<String, Integer> ids = new HashMap<>(fieldIds);
+      ParquetColumns.of(columns, ids);
+      return new State(primaryKey, ids, layouts, files);
+    }
+  }
 
   /** {@code layout} is a place in the state's list. */
   record KnownFile(String version, long rows, int layout) {}

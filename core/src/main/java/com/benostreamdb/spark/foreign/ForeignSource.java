@@ -13,7 +13,7 @@ public interface ForeignSource {
   static Optional<ForeignSource> of(LogicalPlan leaf) {
     return leaf.isStreaming()
         ? Optional.empty()
-        : ParquetSource.of(leaf).or(() -> IcebergSource.of(leaf));
+        : FileSource.of(leaf).flatMap(FileSource::asTable).or(() -> IcebergSource.of(leaf));
   }
 
   String name();

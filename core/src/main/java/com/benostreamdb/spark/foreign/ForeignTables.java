@@ -56,8 +56,8 @@ public final class ForeignTables {
                 () ->
                     new UnsupportedOperationException(
                         name
-                            + " is neither a Parquet nor an Iceberg table. Name one that is, or"
-                            + " copy it with CREATE TABLE ... AS SELECT"));
+                            + " is no Iceberg, Parquet, CSV, JSON or ORC table. Name one that is,"
+                            + " or copy it with CREATE TABLE ... AS SELECT"));
     return source.prepare(
         IndexedSource.find(source)
             .map(IndexedSource::log)

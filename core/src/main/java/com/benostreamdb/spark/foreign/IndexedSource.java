@@ -3,7 +3,7 @@ package com.benostreamdb.spark.foreign;
 import com.benostreamdb.spark.iceberg.Foreign;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.index.Index;
-import com.benostreamdb.spark.index.Indexes;
+import com.benostreamdb.spark.index.StoredIndexes;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -12,24 +12,27 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 
 /** A foreign table with the indexes that a warehouse of the session holds for it. */
 public record IndexedSource(ForeignSource source, ForeignLog log, List<Index> indexes) {
-  /** Empty unless one of the top-level columns is indexed. */
+  /** Empty unless one of the top-level columns has an index that our scan searches. */
   public static Optional<IndexedSource> find(ForeignSource source, Set<String> columns) {
     return find(source)
         .filter(
             found -> {
               Schema schema = source.columns(found.log);
               return found.indexes.stream()
+                  .filter(index -> !index.isCovering())
                   .flatMap(index -> index.columns(schema).stream())
                   .anyMatch(column -> columns.contains(column.names().get(0)));
             });
   }
 
-  static Optional<IndexedSource> find(ForeignSource source) {
+  public static Optional<IndexedSource> find(ForeignSource source) {
     return ForeignLog.candidates(source.id())
         .map(
             log ->
                 new IndexedSource(
-                    source, log, Indexes.activeIn(log.storage(), Foreign.indexesIn(log.folder()))))
+                    source,
+                    log,
+                    new StoredIndexes(log.storage(), Foreign.indexesIn(log.folder())).active()))
         .filter(found -> !found.indexes.isEmpty())
         .findFirst();
   }

@@ -3,17 +3,13 @@ package com.benostreamdb.spark.foreign;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import com.benostreamdb.spark.api.Storage;
+import com.benostreamdb.spark.foreign.ListedFiles.Listed;
 import com.benostreamdb.spark.iceberg.Foreign;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.iceberg.LiveFile;
-import com.benostreamdb.spark.plan.Plans;
-import com.benostreamdb.spark.shim.Shims;
-import com.benostreamdb.spark.storage.Locations;
 import com.benostreamdb.spark.types.SparkValues;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,15 +20,10 @@ import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.types.Types;
-import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
-import org.apache.spark.sql.execution.datasources.LogicalRelation;
-import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
@@ -42,27 +33,6 @@ import org.apache.spark.sql.types.StructType;
 /** A Parquet table or folder, seen as an Iceberg table whose files are those that Spark lists. */
 record ParquetSource(String name, String location, HadoopFsRelation relation)
     implements ForeignSource {
-  private record Listed(ParquetFooters.FileVersion file, InternalRow partition) {}
-
-  /** Formats that build on Parquet, such as Delta, have subclasses. */
-  static Optional<ForeignSource> of(LogicalPlan leaf) {
-    if (!(leaf instanceof LogicalRelation logical)
-        || !(logical.relation() instanceof HadoopFsRelation relation)
-        || relation.fileFormat().getClass() != ParquetFileFormat.class) {
-      return Optional.empty();
-    }
-    return Optional.of(Shims.get().rootsOf(relation.location()))
-        .filter(roots -> roots.size() == 1)
-        .map(roots -> Locations.of(roots.get(0).toUri()))
-        .map(
-            location ->
-                new ParquetSource(
-                    logical.catalogTable().isDefined()
-                        ? logical.catalogTable().get().qualifiedName()
-                        : location,
-                    location,
-                    relation));
-  }
 
   @Override
   public UUID id() {
@@ -76,22 +46,7 @@ record ParquetSource(String name, String location, HadoopFsRelation relation)
 
   @Override
   public IcebergTable read(ForeignLog log, List<Expression> filters) {
-    Set<String> partitionColumns = Set.of(relation.partitionSchema().fieldNames());
-    List<Listed> files =
-        list(
-            log,
-            filters.stream()
-                .filter(
-                    filter ->
-                        filter.deterministic()
-                            && filter.references().nonEmpty()
-                            && !filter.exists(
-                                org.apache.spark.sql.catalyst.expressions.PlanExpression.class
-                                    ::isInstance)
-                            && filter
-                                .references()
-                                .forall(column -> partitionColumns.contains(column.name())))
-                .toList());
+    List<Listed> files = ListedFiles.of(relation, filters, log.storage());
     ForeignLog.State state = log.read();
     return table(log, state, files, footersOf(files, state), /* forQuery= */ true);
   }
@@ -99,40 +54,11 @@ record ParquetSource(String name, String location, HadoopFsRelation relation)
   @Override
   public IcebergTable prepare(ForeignLog log) {
     relation.location().refresh();
-    List<Listed> files = list(log, List.of());
+    List<Listed> files = ListedFiles.of(relation, List.of(), log.storage());
     Map<ParquetFooters.FileVersion, ParquetFooters.Footer> footers = footersOf(files, log.read());
     ForeignLog.State kept =
-        log.update(
-            state -> {
-              Map<String, Integer> fieldIds = new HashMap<>(state.fieldIds());
-              ParquetColumns.of(relation.schema(), fieldIds);
-              return ParquetFooters.keptIn(
-                  new ForeignLog.State(
-                      state.primaryKey(), fieldIds, state.layouts(), state.files()),
-                  footers);
-            });
+        log.update(state -> ParquetFooters.keptIn(state.numbering(relation.schema()), footers));
     return table(log, kept, files, footers, /* forQuery= */ false);
-  }
-
-  /** Spark may have listed the files long ago, and would read whatever they hold now. */
-  private List<Listed> list(ForeignLog log, List<Expression> partitionFilters) {
-    return Shims.get().list(relation.location(), partitionFilters).stream()
-        .map(
-            listed -> {
-              String path = Locations.of(listed.path().toUri());
-              Storage.FileStatus status =
-                  log.storage()
-                      .status(path)
-                      .orElseThrow(
-                          () ->
-                              new IllegalStateException(
-                                  path + " no longer exists. Run REFRESH TABLE"));
-              return new Listed(
-                  new ParquetFooters.FileVersion(path, status.size(), status.version()),
-                  listed.partition());
-            })
-        .sorted(Comparator.comparing(listed -> listed.file().path()))
-        .toList();
   }
 
   private static Map<ParquetFooters.FileVersion, ParquetFooters.Footer> footersOf(
@@ -179,29 +105,21 @@ record ParquetSource(String name, String location, HadoopFsRelation relation)
         files.add(liveFile(files.size(), file, rows, spec));
       }
     }
-    TableMetadata metadata =
-        TableMetadata.buildFromEmpty(2)
-            .assignUUID(id().toString())
-            .setLocation(location)
-            .setCurrentSchema(schema, schema.highestFieldId())
-            .setDefaultPartitionSpec(spec)
-            .setDefaultSortOrder(org.apache.iceberg.SortOrder.unsorted())
-            .build();
+
     // A partition's value wins over a column of that name in its files.
     List<Types.NestedField> inFiles =
         schema.columns().stream()
             .filter(column -> !partitionColumns.contains(column.name()))
             .toList();
-    return new IcebergTable(
+    return IcebergTable.ofPlainFiles(
         log.storage(),
+        id(),
         location,
-        metadata,
-        metadata.schema(),
-        null,
+        spec,
         new Foreign(
             log.folder(),
             obstacles,
-            new Foreign.PlainFiles(files, ParquetColumns.names(inFiles, stored))));
+            new Foreign.PlainFiles(files, ParquetColumns.names(inFiles, stored), null)));
   }
 
   /**
@@ -257,10 +175,8 @@ record ParquetSource(String name, String location, HadoopFsRelation relation)
 
   private boolean isLegacy(ParquetLayout.Calendar calendar, String option) {
     String mode =
-        Plans.toList(relation.options().iterator()).stream()
-            .filter(entry -> entry._1().equalsIgnoreCase(option))
-            .map(entry -> entry._2())
-            .findFirst()
+        ReadOptions.of(relation)
+            .get(option)
             .orElseGet(() -> SQLConf.get().getConfString("spark.sql.parquet." + option + "InRead"));
     return calendar == ParquetLayout.Calendar.LEGACY
         || (calendar == ParquetLayout.Calendar.UNSTATED && mode.equalsIgnoreCase("LEGACY"));

@@ -3,6 +3,7 @@ package com.benostreamdb.spark.iceberg;
 import com.benostreamdb.spark.api.TableContext;
 import java.util.List;
 import java.util.Map;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,7 +16,22 @@ import org.jspecify.annotations.Nullable;
  */
 public record Foreign(String folder, Map<String, String> obstacles, @Nullable PlainFiles plain) {
   /** Files that no snapshot lists, whose columns go by their {@code names}. */
-  public record PlainFiles(List<LiveFile> files, List<TableContext.MappedField> names) {}
+  public record PlainFiles(
+      List<LiveFile> files, List<TableContext.MappedField> names, @Nullable SparkReader reader) {}
+
+  /** Reads files that the engine does not. Their rows are not counted: each file claims one. */
+  public interface SparkReader {
+    /**
+     * The table's columns, and the file's number under the name of {@link RowFields#FILE_NUMBER}.
+     */
+    LogicalPlan rowsOf(List<LiveFile> files);
+
+    /** All besides a file's content that decides the values of these columns. */
+    String howItReads(List<String> columns);
+
+    /** Whether reading other columns could give other rows. */
+    boolean dependsOnColumnsRead();
+  }
 
   public static String indexesIn(String folder) {
     return folder + "/indexes";

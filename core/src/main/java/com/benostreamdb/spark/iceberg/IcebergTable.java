@@ -62,6 +62,20 @@ public record IcebergTable(
         .map(latest -> new IcebergTable(storage, location, latest.value()));
   }
 
+  /** Files that no snapshot lists, with the columns of the spec. */
+  public static IcebergTable ofPlainFiles(
+      Storage storage, UUID id, String location, PartitionSpec spec, Foreign foreign) {
+    TableMetadata metadata =
+        TableMetadata.buildFromEmpty(2)
+            .assignUUID(id.toString())
+            .setLocation(location)
+            .setCurrentSchema(spec.schema(), spec.schema().highestFieldId())
+            .setDefaultPartitionSpec(spec)
+            .setDefaultSortOrder(SortOrder.unsorted())
+            .build();
+    return new IcebergTable(storage, location, metadata, metadata.schema(), null, foreign);
+  }
+
   /** Starts a table that exists once the transaction commits. */
   public static Transaction startCreate(
       Storage storage,
@@ -188,6 +202,15 @@ public record IcebergTable(
   /** Why a top-level column cannot be read as the table's own reader would. */
   public Optional<String> obstacleTo(String column) {
     return Optional.ofNullable(foreign).map(table -> table.obstacles().get(column));
+  }
+
+  public Optional<Foreign.SparkReader> sparkReader() {
+    return plainFiles().map(Foreign.PlainFiles::reader);
+  }
+
+  /** Whether rows can be deleted while their file stays. */
+  public boolean canHaveDeletes() {
+    return plainFiles().isEmpty();
   }
 
   Optional<Foreign.PlainFiles> plainFiles() {

@@ -12,7 +12,7 @@ import java.util.Set;
 import org.apache.iceberg.types.Type;
 
 /** Defines and plans {@code bitmap} and {@code composite_bitmap} indexes. */
-record BitmapKind(String algorithm) implements IndexKind {
+record BitmapKind(String algorithm) implements EngineKind {
   private static final int MAX_COLUMNS = 16;
 
   // Longer keys make a build spill.
@@ -22,7 +22,7 @@ record BitmapKind(String algorithm) implements IndexKind {
   @Override
   public Map<String, String> settle(List<TableField> columns, Map<String, String> options) {
     if (algorithm.equals(ScalarIndex.BITMAP)) {
-      IndexKind.onlyColumn(algorithm, columns);
+      EngineKind.onlyColumn(algorithm, columns);
     } else if (columns.isEmpty()
         || columns.size() > MAX_COLUMNS
         || Set.copyOf(columns).size() < columns.size()) {
@@ -39,7 +39,7 @@ record BitmapKind(String algorithm) implements IndexKind {
   }
 
   @Override
-  public IndexKind.BuildPlan plan(
+  public EngineKind.BuildPlan plan(
       Index index, List<TableField> columns, List<FileSlice> rows, TableContexts contexts) {
     long bytesPerRow =
         columns.stream()
@@ -51,7 +51,7 @@ record BitmapKind(String algorithm) implements IndexKind {
                             ? USUAL_TEXT_BYTES
                             : Long.BYTES))
             .sum();
-    return new IndexKind.BuildPlan(
+    return new EngineKind.BuildPlan(
         new SegmentSpec.Bitmap(
             columns.stream().map(TableField::ref).toList(), SessionSettings.BUILD_MEMORY.current()),
         bytesPerRow,

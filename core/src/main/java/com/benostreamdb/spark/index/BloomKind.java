@@ -9,21 +9,21 @@ import java.util.List;
 import java.util.Map;
 
 /** Defines and plans {@code bloom} indexes. */
-final class BloomKind implements IndexKind {
+final class BloomKind implements EngineKind {
   private static final Setting<Double> FPP = Setting.share("fpp", 0.01, 1e-9, 0.5);
   private static final int BYTES_PER_ROW = 24;
 
   @Override
   public Map<String, String> settle(List<TableField> columns, Map<String, String> options) {
-    IndexKind.checkScalar(ScalarIndex.BLOOM, IndexKind.onlyColumn(ScalarIndex.BLOOM, columns));
+    IndexKind.checkScalar(ScalarIndex.BLOOM, EngineKind.onlyColumn(ScalarIndex.BLOOM, columns));
     IndexKind.checkOptions(ScalarIndex.BLOOM, options, List.of(FPP.key()));
     return Map.of(FPP.key(), FPP.from(options).toString());
   }
 
   @Override
-  public IndexKind.BuildPlan plan(
+  public EngineKind.BuildPlan plan(
       Index index, List<TableField> columns, List<FileSlice> rows, TableContexts contexts) {
-    return new IndexKind.BuildPlan(
+    return new EngineKind.BuildPlan(
         new SegmentSpec.Bloom(columns.get(0).ref(), FPP.from(index.options())),
         BYTES_PER_ROW,
         Map.of());

@@ -15,7 +15,7 @@ import java.util.stream.Collectors;
 import org.apache.spark.sql.types.StringType;
 
 /** Defines and plans {@code bm25} indexes. */
-public final class Bm25Kind implements IndexKind {
+public final class Bm25Kind implements EngineKind {
   public static final Setting<Tokenizer> TOKENIZER =
       Setting.choice(
           "tokenizer",
@@ -43,7 +43,7 @@ public final class Bm25Kind implements IndexKind {
 
   @Override
   public Map<String, String> settle(List<TableField> columns, Map<String, String> options) {
-    TableField column = IndexKind.onlyColumn(ALGORITHM, columns);
+    TableField column = EngineKind.onlyColumn(ALGORITHM, columns);
     if (!(column.sparkType() instanceof StringType)) {
       throw new IllegalArgumentException(
           "A bm25 index needs a text column, and "
@@ -57,9 +57,9 @@ public final class Bm25Kind implements IndexKind {
   }
 
   @Override
-  public IndexKind.BuildPlan plan(
+  public EngineKind.BuildPlan plan(
       Index index, List<TableField> columns, List<FileSlice> rows, TableContexts contexts) {
-    return new IndexKind.BuildPlan(
+    return new EngineKind.BuildPlan(
         new SegmentSpec.Bm25(
             columns.get(0).ref(), tokenizerOf(index), SessionSettings.BUILD_MEMORY.current()),
         BYTES_PER_ROW,

@@ -14,7 +14,7 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.IntegralType;
 
 /** Defines and plans {@code csr_graph} indexes, each of which serves both directions. */
-public final class CsrKind implements IndexKind {
+public final class CsrKind implements EngineKind {
   public static final String ALGORITHM = "csr_graph";
 
   /** Only sizes the segments, since a graph with more nodes is written in several runs. */
@@ -51,9 +51,9 @@ public final class CsrKind implements IndexKind {
   }
 
   @Override
-  public IndexKind.BuildPlan plan(
+  public EngineKind.BuildPlan plan(
       Index index, List<TableField> columns, List<FileSlice> rows, TableContexts contexts) {
-    return new IndexKind.BuildPlan(
+    return new EngineKind.BuildPlan(
         new SegmentSpec.Csr(
             columns.stream().map(TableField::ref).toList(), SessionSettings.BUILD_MEMORY.current()),
         BYTES_PER_ROW,

@@ -25,7 +25,7 @@ import org.apache.spark.sql.vectorized.ArrowColumnVector;
 import org.apache.spark.sql.vectorized.ColumnVector;
 
 /** Defines and plans {@code hnsw} indexes, and their quantized kinds. */
-record HnswKind(String algorithm) implements IndexKind {
+record HnswKind(String algorithm) implements EngineKind {
   private static final Setting<Integer> M = Setting.count("m", 16, 2, 256);
   private static final Setting<Integer> EF_CONSTRUCTION =
       Setting.count("ef_construction", 200, 1, 10_000);
@@ -36,7 +36,7 @@ record HnswKind(String algorithm) implements IndexKind {
 
   @Override
   public Map<String, String> settle(List<TableField> columns, Map<String, String> options) {
-    TableField column = IndexKind.onlyColumn(algorithm, columns);
+    TableField column = EngineKind.onlyColumn(algorithm, columns);
 
     if (!column.holdsVectors()) {
       throw new IllegalArgumentException(
@@ -91,7 +91,7 @@ record HnswKind(String algorithm) implements IndexKind {
   }
 
   @Override
-  public IndexKind.BuildPlan plan(
+  public EngineKind.BuildPlan plan(
       Index index, List<TableField> columns, List<FileSlice> rows, TableContexts contexts) {
     HnswIndex hnsw = new HnswIndex(index);
     Optional<Integer> known =
@@ -116,7 +116,7 @@ record HnswKind(String algorithm) implements IndexKind {
     // The graph is built on scalar codes, whichever are stored.
     long codeBytes = codec() == SegmentSpec.Codec.Kind.SCALAR ? 1 : 2;
     long bytesPerRow = (Float.BYTES + codeBytes) * dimension + 4L * m * Integer.BYTES + 128;
-    return new IndexKind.BuildPlan(
+    return new EngineKind.BuildPlan(
         spec,
         bytesPerRow,
         known.map(value -> Map.of(HnswIndex.DIMENSION, value.toString())).orElse(Map.of()));

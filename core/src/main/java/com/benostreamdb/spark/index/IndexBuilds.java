@@ -6,8 +6,6 @@ import static java.util.stream.Collectors.toSet;
 import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.iceberg.Commits;
 import com.benostreamdb.spark.iceberg.IcebergTable;
-import com.benostreamdb.spark.iceberg.TableContexts;
-import com.benostreamdb.spark.types.TableField;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -35,7 +33,7 @@ final class IndexBuilds {
     return build(
         index,
         snapshot,
-        snapshot.rows(),
+        rowsOf(index, snapshot),
         IndexChange.Action.CREATED,
         (state, built) -> {
           checkName.accept(state);
@@ -65,18 +63,19 @@ final class IndexBuilds {
       Index index, BiFunction<IcebergTable, LiveSegments, Optional<List<Index.Segment>>> choose) {
     // The index was read before this snapshot, so a segment without a file in it is really dead.
     IcebergTable snapshot = table.refresh();
-    LiveSegments live = new LiveSegments(index.segments(), snapshot.rows());
+    List<FileSlice> rows = rowsOf(index, snapshot);
+    LiveSegments live = new LiveSegments(index.segments(), rows);
     Optional<List<Index.Segment>> chosen = choose.apply(snapshot, live);
     List<Index.Segment> kept = chosen.orElseGet(live::all);
     return replace(
         index,
         snapshot,
         index.segments().stream().filter(segment -> !kept.contains(segment)).toList(),
-        chosen.isPresent() ? Coverage.of(kept, snapshot.rows()).uncovered() : List.of());
+        chosen.isPresent() ? Coverage.of(kept, rows).uncovered() : List.of());
   }
 
   private static LongSupplier fullRows(Index index, IcebergTable snapshot) {
-    return () -> SegmentBuildJob.rowsPerSegment(plan(index, snapshot, snapshot.rows()));
+    return () -> checkedKind(index, snapshot).rowsPerSegment(index, snapshot);
   }
 
   IndexChange rebuild(Index index) {
@@ -84,7 +83,7 @@ final class IndexBuilds {
     return build(
         index.withContent(Map.of(), List.of()),
         snapshot,
-        snapshot.rows(),
+        rowsOf(index, snapshot),
         IndexChange.Action.REBUILT,
         (state, built) -> {
           Index current = stillActive(state, built);
@@ -145,41 +144,38 @@ final class IndexBuilds {
       IndexChange.Action action,
       BiFunction<IndexState, Index, IndexState> commit) {
     String folder = store.newBuildFolder(index);
-    AtomicReference<IndexState> committed = new AtomicReference<>();
+    AtomicReference<IndexChange> change = new AtomicReference<>();
     Commits.orDiscard(
         () -> {
           Index built =
               rows.isEmpty()
                   ? index.withContent(index.learnt(), List.of())
-                  : buildSegments(index, snapshot, rows, folder);
+                  : checkedKind(index, snapshot).build(index, snapshot, rows, folder);
           // Fails if the table was dropped or replaced meanwhile.
           table.refresh();
-          committed.set(store.update(latest -> commit.apply(latest, built)));
+          IndexState committed = store.update(latest -> commit.apply(latest, built));
+          change.set(
+              new IndexChange(
+                  committed.activeWithId(index.id()).orElse(built),
+                  action,
+                  built.segments().stream().mapToLong(Index.Segment::rows).sum()));
         },
         () -> table.storage().deleteFolder(folder));
-    return new IndexChange(
-        stillActive(requireNonNull(committed.get()), index), action, FileSlice.totalRows(rows));
+    return requireNonNull(change.get());
   }
 
-  private static Index buildSegments(
-      Index index, IcebergTable snapshot, List<FileSlice> rows, String folder) {
-    IndexKind.BuildPlan plan = plan(index, snapshot, rows);
-    return index.withContent(
-        plan.learnt(),
-        SegmentBuildJob.run(
-            index, plan, rows, new TableContexts(snapshot, snapshot.files()), folder));
+  private static List<FileSlice> rowsOf(Index index, IcebergTable snapshot) {
+    return IndexKinds.of(index).rowsOf(index, snapshot);
   }
 
-  private static IndexKind.BuildPlan plan(
-      Index index, IcebergTable snapshot, List<FileSlice> rows) {
-    List<TableField> columns = index.columns(snapshot.schema());
-    if (columns.isEmpty()) {
+  /** The index's kind, if the table still suits it. */
+  private static IndexKind checkedKind(Index index, IcebergTable snapshot) {
+    if (index.columns(snapshot.schema()).isEmpty()) {
       throw new IllegalStateException(
           "The table no longer has the columns of the index " + index.name() + ". Drop the index");
     }
     // A replaced table may have given the columns other types.
-    IndexKinds.settle(snapshot, index.algorithm(), columns, index.options());
-    return IndexKinds.of(index.algorithm())
-        .plan(index, columns, rows, new TableContexts(snapshot, snapshot.files()));
+    IndexKinds.of(index).settle(index, snapshot);
+    return IndexKinds.of(index);
   }
 }

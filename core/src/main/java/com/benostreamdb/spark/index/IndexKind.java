@@ -1,35 +1,47 @@
 package com.benostreamdb.spark.index;
 
 import com.benostreamdb.spark.api.FileSlice;
-import com.benostreamdb.spark.api.SegmentSpec;
 import com.benostreamdb.spark.config.KnownNames;
-import com.benostreamdb.spark.iceberg.TableContexts;
+import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.types.SparkValues;
 import com.benostreamdb.spark.types.TableField;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
-/** What one algorithm adds to the index framework on the Java side. */
-interface IndexKind {
-  /** What to build, the memory that a row takes meanwhile, and what is now known of the data. */
-  record BuildPlan(SegmentSpec spec, long bytesPerRow, Map<String, String> learnt) {}
+/** What one algorithm adds to the index framework. */
+public interface IndexKind {
+  /** A kind that builds on packages above this one, and so is found as a service. */
+  interface Provided extends IndexKind {
+    String algorithm();
+  }
 
-  /** Checks the columns and options, and returns the options with their defaults filled in. */
-  Map<String, String> settle(List<TableField> columns, Map<String, String> options);
+  /** Checks a definition against the table, and fills in its defaults. */
+  Index settle(Index asked, IcebergTable table);
 
-  BuildPlan plan(
-      Index index, List<TableField> columns, List<FileSlice> rows, TableContexts contexts);
+  /** The table's rows as the index's segments name them. */
+  default List<FileSlice> rowsOf(Index index, IcebergTable table) {
+    return table.rows();
+  }
 
-  static TableField onlyColumn(String algorithm, List<TableField> columns) {
-    if (columns.size() != 1) {
-      throw new IllegalArgumentException(
-          "An index of the kind "
-              + algorithm
-              + " takes one column, and got "
-              + columns.size()
-              + ". Create an index for each, or one composite_bitmap for filters on all");
+  /** The rows of a full segment. Smaller ones are merged in time. */
+  long rowsPerSegment(Index index, IcebergTable table);
+
+  /** The index with only the new segments, which are written under the folder. */
+  Index build(Index index, IcebergTable table, List<FileSlice> rows, String folder);
+
+  static void checkReadable(IcebergTable table, List<TableField> columns) {
+    for (TableField column : columns) {
+      Optional<String> obstacle = table.obstacleTo(column.names().get(0));
+      if (obstacle.isPresent()) {
+        throw new UnsupportedOperationException(
+            "Cannot index "
+                + column.name()
+                + ": "
+                + obstacle.get()
+                + ". Index another column, or copy the table with CREATE TABLE ... AS SELECT");
+      }
     }
-    return columns.get(0);
   }
 
   static void checkOptions(String algorithm, Map<String, String> options, List<String> valid) {

@@ -42,12 +42,17 @@ public final class IndexListing {
                 ColumnNames.toList(index.columns(table.schema())),
                 index.algorithm(),
                 index.state().name(),
-                files - Coverage.of(index.segments(), table.rows()).incompleteFiles(),
+                files
+                    - Coverage.of(index.segments(), IndexKinds.of(index).rowsOf(index, table))
+                        .incompleteFiles(),
                 files,
                 index.sizeBytes()));
     Map<String, Object> json = new LinkedHashMap<>();
     IntStream.range(0, values.size())
         .forEach(i -> json.put(COLUMNS.fieldNames()[i], values.get(i)));
+    if (!index.includedIds().isEmpty()) {
+      json.put("include", ColumnNames.toList(index.included(table.schema())));
+    }
     json.put("segments", index.segments().size());
     json.put("options", index.options());
     json.put("learnt", index.learnt());

@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 record IndexState(List<Index> indexes, List<Superseded> superseded) {
   static final IndexState EMPTY = new IndexState(List.of(), List.of());
 
-  /** A segment that running queries may still read. */
+  /** A segment's file that running queries may still read. */
   record Superseded(String path, long sinceMillis) {}
 
   List<Index> in(Index.State state) {
@@ -44,7 +44,9 @@ record IndexState(List<Index> indexes, List<Superseded> superseded) {
         indexes,
         Stream.concat(
                 superseded.stream(),
-                segments.stream().map(segment -> new Superseded(segment.path(), nowMillis)))
+                segments.stream()
+                    .flatMap(segment -> segment.files().stream())
+                    .map(file -> new Superseded(file, nowMillis)))
             .toList());
   }
 }

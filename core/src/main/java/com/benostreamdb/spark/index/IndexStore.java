@@ -79,7 +79,7 @@ final class IndexStore {
         Stream.concat(
                 state.indexes().stream()
                     .flatMap(index -> index.segments().stream())
-                    .map(Index.Segment::path),
+                    .flatMap(segment -> segment.files().stream()),
                 state.superseded().stream().map(IndexState.Superseded::path))
             .map(IndexStore::withinIndex)
             .collect(toSet());
@@ -96,7 +96,7 @@ final class IndexStore {
     return path.substring(path.lastIndexOf('/', path.lastIndexOf('/') - 1));
   }
 
-  private String folderOf(Index index) {
+  String folderOf(Index index) {
     return folder + "/" + UUID.fromString(index.id());
   }
 

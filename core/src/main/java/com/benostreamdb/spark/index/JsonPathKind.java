@@ -12,7 +12,7 @@ import java.util.Optional;
 import org.apache.iceberg.types.Type;
 
 /** Defines and plans {@code json_path} indexes. */
-final class JsonPathKind implements IndexKind {
+final class JsonPathKind implements EngineKind {
   private static final String PATHS = "paths";
 
   // Documents with more or longer values make a build spill.
@@ -26,7 +26,7 @@ final class JsonPathKind implements IndexKind {
 
   @Override
   public Map<String, String> settle(List<TableField> columns, Map<String, String> options) {
-    TableField column = IndexKind.onlyColumn(ScalarIndex.JSON_PATH, columns);
+    TableField column = EngineKind.onlyColumn(ScalarIndex.JSON_PATH, columns);
     if (column.field().type().typeId() != Type.TypeID.STRING) {
       throw new IllegalArgumentException(
           "A json_path index needs JSON text, and "
@@ -40,10 +40,10 @@ final class JsonPathKind implements IndexKind {
   }
 
   @Override
-  public IndexKind.BuildPlan plan(
+  public EngineKind.BuildPlan plan(
       Index index, List<TableField> columns, List<FileSlice> rows, TableContexts contexts) {
     Optional<List<JsonPath>> paths = paths(index.options());
-    return new IndexKind.BuildPlan(
+    return new EngineKind.BuildPlan(
         new SegmentSpec.JsonPaths(
             columns.get(0).ref(), paths.orElse(null), SessionSettings.BUILD_MEMORY.current()),
         (long) BYTES_PER_VALUE * paths.map(List::size).orElse(USUAL_VALUES),

@@ -26,14 +26,14 @@ final class SegmentBuildJob {
 
   private SegmentBuildJob() {}
 
-  static long rowsPerSegment(IndexKind.BuildPlan plan) {
+  static long rowsPerSegment(EngineKind.BuildPlan plan) {
     return Math.max(
         1, Math.min(MAX_SEGMENT_ROWS, SessionSettings.BUILD_MEMORY.current() / plan.bytesPerRow()));
   }
 
   static List<Index.Segment> run(
       Index index,
-      IndexKind.BuildPlan plan,
+      EngineKind.BuildPlan plan,
       List<FileSlice> rows,
       TableContexts contexts,
       String folder) {

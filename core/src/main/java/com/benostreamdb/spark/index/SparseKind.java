@@ -19,7 +19,7 @@ import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.IntegralType;
 
 /** Defines and plans {@code sparse} indexes. */
-public final class SparseKind implements IndexKind {
+public final class SparseKind implements EngineKind {
   static final String ALGORITHM = "sparse";
 
   /** Only sizes the segments, since longer vectors are written in several runs. */
@@ -48,9 +48,9 @@ public final class SparseKind implements IndexKind {
   }
 
   @Override
-  public IndexKind.BuildPlan plan(
+  public EngineKind.BuildPlan plan(
       Index index, List<TableField> columns, List<FileSlice> rows, TableContexts contexts) {
-    return new IndexKind.BuildPlan(
+    return new EngineKind.BuildPlan(
         new SegmentSpec.Sparse(
             fieldsOf(columns).orElseThrow(), SessionSettings.BUILD_MEMORY.current()),
         BYTES_PER_ROW,

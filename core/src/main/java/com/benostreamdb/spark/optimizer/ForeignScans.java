@@ -18,9 +18,6 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.InputFileBlockLength;
-import org.apache.spark.sql.catalyst.expressions.InputFileBlockStart;
-import org.apache.spark.sql.catalyst.expressions.InputFileName;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.GlobalLimit;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
@@ -170,7 +167,7 @@ final class ForeignScans {
   }
 
   private Optional<String> obstacleTo(Collection<String> columns, IcebergTable table) {
-    if (query.exists(ForeignScans::asksForFileNames)) {
+    if (Plans.asksForFileNames(query)) {
       return Optional.of("only Spark's reader knows input_file_name");
     }
     return columns.stream()
@@ -201,16 +198,5 @@ final class ForeignScans {
   private static List<String> namesOf(
       org.apache.spark.sql.catalyst.expressions.AttributeSet columns) {
     return Plans.toList(columns.iterator()).stream().map(Attribute::name).toList();
-  }
-
-  private static boolean asksForFileNames(LogicalPlan node) {
-    return Plans.expressionsOf(node).stream()
-        .anyMatch(
-            expression ->
-                expression.exists(
-                    part ->
-                        part instanceof InputFileName
-                            || part instanceof InputFileBlockStart
-                            || part instanceof InputFileBlockLength));
   }
 }

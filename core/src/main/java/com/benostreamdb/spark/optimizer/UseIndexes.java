@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.optimizer;
 
+import com.benostreamdb.spark.covering.CoveringRules;
 import com.benostreamdb.spark.path.QueryTable;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
@@ -9,6 +10,7 @@ public final class UseIndexes extends Rule<LogicalPlan> {
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
     return JoinInputs.narrow(
-        JsonFilters.hint(ForeignScans.replace(Searches.plan(QueryTable.runIn(plan)))));
+        JsonFilters.hint(
+            ForeignScans.replace(CoveringRules.apply(Searches.plan(QueryTable.runIn(plan))))));
   }
 }

@@ -31,8 +31,11 @@ import org.apache.spark.sql.catalyst.plans.logical.GlobalLimit;
 import org.apache.spark.sql.catalyst.plans.logical.LocalLimit;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.RepartitionByExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Sort;
+import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.catalyst.plans.logical.Window;
+import org.apache.spark.sql.catalyst.plans.physical.HashPartitioning;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
@@ -86,6 +89,19 @@ public final class Nodes {
   public static LogicalPlan first(int rows, List<SortOrder> order, LogicalPlan child) {
     return new GlobalLimit(
         integer(rows), new LocalLimit(integer(rows), create(Sort.class, seq(order), true, child)));
+  }
+
+  public static LogicalPlan union(List<LogicalPlan> parts) {
+    return parts.size() == 1 ? parts.get(0) : create(Union.class, seq(parts), false, false);
+  }
+
+  public static LogicalPlan repartition(
+      List<? extends Expression> keys, int partitions, LogicalPlan child) {
+    return create(RepartitionByExpression.class, seq(keys), child, Option.apply(partitions));
+  }
+
+  public static HashPartitioning hashPartitioning(List<? extends Expression> keys, int partitions) {
+    return create(HashPartitioning.class, seq(keys), partitions);
   }
 
   /** Keeps the rows that pass a test of their number, from 1, within their group. */

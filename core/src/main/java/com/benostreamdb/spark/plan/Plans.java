@@ -16,6 +16,9 @@ import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.InputFileBlockLength;
+import org.apache.spark.sql.catalyst.expressions.InputFileBlockStart;
+import org.apache.spark.sql.catalyst.expressions.InputFileName;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.plans.QueryPlan;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -70,6 +73,19 @@ public final class Plans {
           return expression;
         });
     return expressions;
+  }
+
+  public static boolean asksForFileNames(LogicalPlan query) {
+    return query.exists(
+        node ->
+            expressionsOf(node).stream()
+                .anyMatch(
+                    expression ->
+                        expression.exists(
+                            part ->
+                                part instanceof InputFileName
+                                    || part instanceof InputFileBlockStart
+                                    || part instanceof InputFileBlockLength)));
   }
 
   public static List<Expression> conjunctsOf(Expression condition) {

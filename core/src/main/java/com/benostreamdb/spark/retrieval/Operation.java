@@ -1,5 +1,8 @@
 package com.benostreamdb.spark.retrieval;
 
+import java.io.Serializable;
+import java.util.List;
+import java.util.Optional;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 
@@ -14,11 +17,18 @@ public interface Operation {
     return false;
   }
 
+  /** Rows lie in the partitions that Spark's hash of the columns at these places gives. */
+  record Layout(List<Integer> keys, int partitions, boolean sorted) implements Serializable {}
+
   /** What was asked for. Its node passes its children's columns on, so that Spark prunes them. */
   interface Request extends Operation {}
 
   /** What the optimizer rule has put in the place of a request. */
   interface Step extends Operation {
+    default Optional<Layout> layout() {
+      return Optional.empty();
+    }
+
     /** The rows of the node's output, in Spark's unsafe form. */
     RDD<InternalRow> run(SearchExec node);
   }

@@ -10,7 +10,9 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
 import org.apache.spark.sql.catalyst.trees.TreeNode;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SparkStrategy;
@@ -35,11 +37,13 @@ public final class SearchExec extends SparkPlan {
     private final transient Operation.Step step;
     private final String name;
     private final String description;
+    private final Operation.@Nullable Layout layout;
 
     private StepOnDriver(Operation.Step step) {
       this.step = step;
       this.name = step.name();
       this.description = step.describe();
+      this.layout = step.layout().orElse(null);
     }
 
     @Override
@@ -106,6 +110,26 @@ public final class SearchExec extends SparkPlan {
   @Override
   public scala.collection.immutable.Map<String, SQLMetric> metrics() {
     return counters.byName();
+  }
+
+  @Override
+  public Partitioning outputPartitioning() {
+    return step.layout == null
+        ? super.outputPartitioning()
+        : Nodes.hashPartitioning(
+            step.layout.keys().stream().map(columns::get).toList(), step.layout.partitions());
+  }
+
+  @Override
+  public Seq<SortOrder> outputOrdering() {
+    return Nodes.seq(
+        step.layout == null || !step.layout.sorted()
+            ? List.of()
+            : step.layout.keys().stream()
+                .map(
+                    at ->
+                        Nodes.order(columns.get(at), /* ascending= */ true, /* nullsFirst= */ true))
+                .toList());
   }
 
   @Override

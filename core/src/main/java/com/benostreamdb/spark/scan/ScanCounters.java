@@ -17,7 +17,7 @@ public final class ScanCounters {
 
   private ScanCounters() {}
 
-  static CustomMetric[] declared() {
+  public static CustomMetric[] declared() {
     return new CustomMetric[] {
       new FilesRead(),
       new FilesSkipped(),

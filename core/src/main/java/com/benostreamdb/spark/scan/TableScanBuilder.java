@@ -58,6 +58,7 @@ public final class TableScanBuilder
   private Optional<GroupedColumns> grouped = Optional.empty();
   private StreamOpener stream = StreamOpener.NONE;
   private boolean wasAverage;
+  private boolean isRestricted;
   private @Nullable ScanPlan plan;
 
   /** {@code onRead} hears the filter of the scan that is built. */
@@ -88,7 +89,18 @@ public final class TableScanBuilder
     return this;
   }
 
+  /** The table, unless the scan reads only some of its rows. */
+  public Optional<IcebergTable> wholeTable() {
+    return isRestricted ? Optional.empty() : Optional.of(table);
+  }
+
+  /** Counts rows that an index gave in the scan's place among what the query has read. */
+  public void noteRead(Predicate filter) {
+    onRead.accept(filter);
+  }
+
   TableScanBuilder restrictedTo(List<LiveFile> files, Predicate filter, StructType allColumns) {
+    isRestricted = true;
     candidates = files;
     columns = allColumns;
     if (filter != Predicate.Constant.TRUE) {

@@ -32,7 +32,7 @@ import org.apache.spark.sql.types.VarcharType;
 
 /** What differs between Spark versions. A shim adapts, and decides nothing. */
 public interface SparkShim {
-  record ListedFile(org.apache.hadoop.fs.Path path, InternalRow partition) {}
+  record ListedFile(org.apache.hadoop.fs.FileStatus status, InternalRow partition) {}
 
   /**
    * The catalog and namespace of the view that is being resolved, if any, and the temporary views

@@ -232,6 +232,9 @@ public final class BenoStreamTable
   private TableIndex describe(Index index) {
     Properties options = new Properties();
     options.putAll(index.options());
+    if (!index.includedIds().isEmpty()) {
+      options.put("include", ColumnNames.toList(index.included(table.schema())));
+    }
     NamedReference[] columns =
         index.columns(table.schema()).stream()
             .map(column -> Expressions.column(column.sqlName()))

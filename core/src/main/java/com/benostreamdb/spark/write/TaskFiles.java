@@ -22,7 +22,7 @@ public final class TaskFiles implements WriterCommitMessage {
     this.dimensions = dimensions;
   }
 
-  List<DataFile> files() {
+  public List<DataFile> files() {
     return SerializationUtil.deserializeFromBytes(files);
   }
 

@@ -103,7 +103,7 @@ public class Spark35Shim implements SparkShim {
             partition ->
                 JavaConverters.seqAsJavaList(partition.files()).stream()
                     .filter(file -> file.getLen() > 0)
-                    .map(file -> new ListedFile(file.getPath(), partition.values())))
+                    .map(file -> new ListedFile(file.fileStatus(), partition.values())))
         .toList();
   }
 

@@ -118,7 +118,7 @@ public class Spark40Shim implements SparkShim {
             partition ->
                 CollectionConverters.asJava(partition.files()).stream()
                     .filter(file -> file.getLen() > 0)
-                    .map(file -> new ListedFile(file.getPath(), partition.values())))
+                    .map(file -> new ListedFile(file.fileStatus(), partition.values())))
         .toList();
   }
 

@@ -1,0 +1,44 @@
+package com.benostreamdb.spark.covering;
+
+import java.util.Optional;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.IsNotNull;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+
+/** Answers a filter on an index's first key from the index that reads least. */
+final class FilterRule {
+  private FilterRule() {}
+
+  static Optional<LogicalPlan> apply(Access access, Verdicts verdicts) {
+    Optional<IndexRead> chosen = Optional.empty();
+    for (IndexRead read : IndexRead.candidates(access, verdicts)) {
+      String first = read.index().keyNames().get(0);
+      if (access.readColumn(first).filter(key -> isFiltered(access, key)).isEmpty()) {
+        read.refuse(
+            verdicts,
+            Verdicts.Reason.NO_FIRST_INDEXED_COL_COND,
+            "no filter narrows its first indexed column, " + first);
+      } else if (chosen.isPresent()) {
+        read.refuse(
+            verdicts,
+            Verdicts.Reason.ANOTHER_INDEX_APPLIED,
+            chosen.get().index().name() + " reads no more");
+      } else if (!read.beatsSource()) {
+        read.refuse(
+            verdicts,
+            Verdicts.Reason.SOURCE_IS_CHEAPER,
+            "the filter leaves less of the source to read than of the index");
+      } else {
+        chosen = read.checked(verdicts);
+      }
+    }
+    return chosen.map(read -> read.plan(verdicts));
+  }
+
+  /** Spark adds IS NOT NULL for every join key, and that narrows little. */
+  private static boolean isFiltered(Access access, Attribute key) {
+    return access.selection().conditions().stream()
+        .anyMatch(
+            condition -> !(condition instanceof IsNotNull) && condition.references().contains(key));
+  }
+}

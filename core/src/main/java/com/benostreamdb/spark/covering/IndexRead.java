@@ -1,0 +1,301 @@
+package com.benostreamdb.spark.covering;
+
+import com.benostreamdb.spark.api.FileSlice;
+import com.benostreamdb.spark.api.Predicate;
+import com.benostreamdb.spark.api.TableContext;
+import com.benostreamdb.spark.iceberg.FilePruner;
+import com.benostreamdb.spark.iceberg.Foreign;
+import com.benostreamdb.spark.iceberg.LiveFile;
+import com.benostreamdb.spark.index.Index;
+import com.benostreamdb.spark.plan.Nodes;
+import com.benostreamdb.spark.plan.Plans;
+import com.benostreamdb.spark.retrieval.Operation;
+import com.benostreamdb.spark.retrieval.SearchNode;
+import com.benostreamdb.spark.scan.BatchReaderFactory;
+import com.benostreamdb.spark.scan.FilterTranslator;
+import com.benostreamdb.spark.scan.ScanPartition;
+import com.benostreamdb.spark.task.Slices;
+import com.benostreamdb.spark.types.EngineTypes;
+import com.benostreamdb.spark.types.SparkTypes;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Types;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.ExprId;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.StructType;
+
+/** What one index would read for an access. */
+final class IndexRead {
+  /** An index may read this many times the bytes that the source would, since it skips pages. */
+  private static final int MOST_BYTES_RATIO = 2;
+
+  private static final TableContext NO_CONTEXT = new TableContext(List.of(), false, Map.of());
+
+  private final Access access;
+  private final CoveringIndex index;
+  private final Optional<Set<Integer>> buckets;
+  private final List<Predicate> filters;
+  private final CoveredFiles files;
+
+  private IndexRead(Access access, CoveringIndex index, List<Index.Segment> segments) {
+    this.access = access;
+    this.index = index;
+    List<Expression> conditions = access.selection().conditions();
+    List<Attribute> keys =
+        index.keyNames().stream().flatMap(key -> access.readColumn(key).stream()).toList();
+    this.buckets =
+        keys.size() == index.keys().size()
+            ? Buckets.matching(keys, conditions, index.buckets())
+            : Optional.empty();
+    FilterTranslator translator = new FilterTranslator(index.table().schema());
+    this.filters =
+        conditions.stream()
+            .flatMap(condition -> translator.translateCatalyst(condition).stream())
+            .toList();
+    this.files = CoveredFiles.of(index, segments);
+  }
+
+  /** The reads of those indexes that hold all that the access needs, cheapest first. */
+  static List<IndexRead> candidates(Access access, Verdicts verdicts) {
+    List<IndexRead> reads = new ArrayList<>();
+    for (CoveringIndex index : access.indexes()) {
+      List<String> needed = access.read().stream().map(Attribute::name).toList();
+      List<String> missing =
+          needed.stream().filter(name -> !index.columnNames().contains(name)).toList();
+      Optional<String> obstacle =
+          needed.stream()
+              .flatMap(
+                  name ->
+                      index
+                          .table()
+                          .obstacleTo(name)
+                          .map(cause -> "column " + name + " is left to Spark: " + cause)
+                          .stream())
+              .findFirst();
+      if (index.columns().isEmpty()) {
+        verdicts.refuse(
+            access,
+            index,
+            Verdicts.Reason.COL_SCHEMA_MISMATCH,
+            "the source lacks one of its columns");
+      } else if (!missing.isEmpty()) {
+        verdicts.refuse(
+            access,
+            index,
+            Verdicts.Reason.MISSING_REQUIRED_COL,
+            "it lacks " + String.join(", ", missing));
+      } else if (obstacle.isPresent()) {
+        verdicts.refuse(access, index, Verdicts.Reason.COL_SCHEMA_MISMATCH, obstacle.get());
+      } else if (needed.size() < index.columns().size()
+          && index
+              .table()
+              .sparkReader()
+              .filter(Foreign.SparkReader::dependsOnColumnsRead)
+              .isPresent()) {
+        verdicts.refuse(
+            access,
+            index,
+            Verdicts.Reason.COL_SCHEMA_MISMATCH,
+            "which records are malformed depends on the columns read, and the query reads fewer"
+                + " than the index holds");
+      } else {
+        IndexRead read = new IndexRead(access, index, index.index().segments());
+        if (read.files.segments().isEmpty()) {
+          read.refuse(
+              verdicts,
+              Verdicts.Reason.SOURCE_DATA_CHANGED,
+              "it holds none of the files that the query reads, with these types and read options."
+                  + " Refresh it");
+        } else {
+          reads.add(read);
+        }
+      }
+    }
+    reads.sort(Comparator.comparingLong(IndexRead::bytes).thenComparing(read -> read.index.name()));
+    return reads;
+  }
+
+  CoveringIndex index() {
+    return index;
+  }
+
+  void refuse(Verdicts verdicts, Verdicts.Reason reason, String detail) {
+    verdicts.refuse(access, index, reason, detail);
+  }
+
+  /** The read without its damaged segments, if any is left. */
+  Optional<IndexRead> checked(Verdicts verdicts) {
+    List<Index.Segment> whole =
+        files.segments().stream()
+            .filter(segment -> PartChecks.areWhole(segment, partsOf(segment)))
+            .toList();
+    if (whole.isEmpty()) {
+      refuse(
+          verdicts, Verdicts.Reason.INDEX_DAMAGED, "its files are missing or damaged. Rebuild it");
+      return Optional.empty();
+    }
+    return Optional.of(
+        whole.size() == files.segments().size() ? this : new IndexRead(access, index, whole));
+  }
+
+  /** False where the source's partitions and statistics prune far better than the buckets. */
+  boolean beatsSource() {
+    return indexBytes()
+        <= MOST_BYTES_RATIO * sourceBytes(List.copyOf(files.served().values()))
+            + SQLConf.get().filesOpenCostInBytes();
+  }
+
+  long bytes() {
+    return indexBytes() + sourceBytes(files.rest());
+  }
+
+  /** The access's rows, in any layout. */
+  LogicalPlan plan(Verdicts verdicts) {
+    Map<String, Double> rowBytes = new HashMap<>();
+    List<FileSlice> slices = new ArrayList<>();
+    forEachPart(
+        (part, slice) -> {
+          slices.add(slice);
+          rowBytes.put(slice.path(), (double) part.sizeBytes() / (double) part.rows());
+        });
+    return Nodes.union(
+        branches(
+            Slices.divide(
+                slices,
+                slice -> Objects.requireNonNull(rowBytes.get(slice.path())),
+                Slices.bytesPerTask((double) indexBytes())),
+            verdicts));
+  }
+
+  /** The access's rows in the index's buckets. {@code keys} are the keys among its columns. */
+  LogicalPlan planInBuckets(List<Attribute> keys, Verdicts verdicts) {
+    List<List<FileSlice>> byBucket =
+        Stream.<List<FileSlice>>generate(ArrayList::new).limit(index.buckets()).toList();
+    forEachPart((part, slice) -> byBucket.get(part.bucket()).add(slice));
+    List<LogicalPlan> inputs = branches(byBucket, verdicts);
+    if (inputs.size() > 1) {
+      inputs.set(1, Nodes.repartition(keys, index.buckets(), inputs.get(1)));
+    }
+    List<Attribute> output = Plans.outputOf(access.top());
+    List<ExprId> ids = output.stream().map(Attribute::exprId).toList();
+    Operation.Layout layout =
+        new Operation.Layout(
+            keys.stream().map(key -> ids.indexOf(key.exprId())).toList(),
+            index.buckets(),
+            inputs.size() == 1 && files.segments().size() == 1);
+    long served = Math.max(1, sourceBytes(List.copyOf(files.served().values())));
+    return SearchNode.of(
+        new InBuckets(
+            layout,
+            inputs.size() > 1,
+            1 + Math.round((double) sourceBytes(files.rest()) / (double) served)),
+        inputs,
+        List.of(),
+        output);
+  }
+
+  /** The access over the index, and over the files that it does not serve, if there are any. */
+  private List<LogicalPlan> branches(List<List<FileSlice>> tasks, Verdicts verdicts) {
+    verdicts.use(access, index);
+    access.onServed().accept(filter());
+    List<LiveFile> rest = matching(files.rest());
+    List<LogicalPlan> branches =
+        new ArrayList<>(List.of(access.over(scan(tasks, rest.size()).asRelation(access.source()))));
+    if (!rest.isEmpty()) {
+      branches.add(access.over(index.sourceRows(rest)));
+    }
+    return branches;
+  }
+
+  private CoveringScan scan(List<List<FileSlice>> tasks, int otherFiles) {
+    Schema stored = index.stored();
+    List<Types.NestedField> fields =
+        new ArrayList<>(
+            access.read().stream().map(column -> stored.asStruct().field(column.name())).toList());
+    Map<Long, UndeletedRows.Deletes> deletes = files.deletes();
+    if (!deletes.isEmpty()) {
+      fields.addAll(List.of(index.sourceFile(), index.sourcePosition()));
+    }
+    BatchReaderFactory readers =
+        new BatchReaderFactory(fields.stream().map(EngineTypes::column).toList(), null, null, null);
+    List<Predicate> all = Stream.concat(filters.stream(), files.filter(index).stream()).toList();
+    StructType schema = SparkTypes.schemaOf(new Schema(fields));
+    long rows = tasks.stream().mapToLong(FileSlice::totalRows).sum();
+    String label =
+        String.format(
+            Locale.ROOT,
+            "index=%s (covering), buckets=%d of %d%s",
+            index.name(),
+            buckets.map(Set::size).orElse(index.buckets()),
+            index.buckets(),
+            otherFiles == 0 ? "" : ", unindexed files=" + otherFiles);
+    return new CoveringScan(
+        label,
+        schema,
+        tasks.stream()
+            .map(
+                slices ->
+                    new ScanPartition(
+                        List.of(),
+                        slices,
+                        all.isEmpty() ? null : new Predicate.And(all),
+                        null,
+                        NO_CONTEXT,
+                        List.of(),
+                        0))
+            .toList(),
+        deletes.isEmpty() ? readers : new UndeletedRows(readers, deletes),
+        rows,
+        Math.max(
+            indexBytes() * fields.size() / stored.columns().size(), rows * schema.defaultSize()));
+  }
+
+  private Predicate filter() {
+    return filters.isEmpty() ? Predicate.Constant.TRUE : new Predicate.And(filters);
+  }
+
+  private List<LiveFile> matching(List<LiveFile> among) {
+    return filters.isEmpty() ? among : FilePruner.mayMatch(index.table(), filter()).keptOf(among);
+  }
+
+  private long sourceBytes(List<LiveFile> among) {
+    return matching(among).stream().mapToLong(file -> file.data().fileSizeInBytes()).sum();
+  }
+
+  private long indexBytes() {
+    return files.segments().stream()
+        .flatMap(segment -> partsOf(segment).stream())
+        .mapToLong(Index.Part::sizeBytes)
+        .sum();
+  }
+
+  private void forEachPart(BiConsumer<Index.Part, FileSlice> action) {
+    for (Index.Segment segment : files.segments()) {
+      partsOf(segment)
+          .forEach(
+              part ->
+                  action.accept(
+                      part,
+                      new FileSlice(segment.pathOf(part), part.sizeBytes(), null, 0, part.rows())));
+    }
+  }
+
+  private List<Index.Part> partsOf(Index.Segment segment) {
+    return Objects.requireNonNull(segment.parts()).stream()
+        .filter(part -> buckets.map(kept -> kept.contains(part.bucket())).orElse(true))
+        .toList();
+  }
+}

@@ -1,0 +1,58 @@
+package com.benostreamdb.spark.hyperspace;
+
+import com.benostreamdb.spark.covering.HyperspaceStore;
+import com.benostreamdb.spark.covering.Origins;
+import com.benostreamdb.spark.foreign.FileSource;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.index.Index;
+import com.benostreamdb.spark.plan.Plans;
+import com.benostreamdb.spark.table.BenoStreamTable;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
+import org.apache.spark.sql.catalyst.plans.logical.View;
+import org.apache.spark.sql.connector.catalog.Table;
+
+/** The source of a DataFrame that reads all of it and does nothing else. */
+record PlainRead(IcebergTable table, Index.Origin origin) {
+  static PlainRead of(Dataset<?> rows, HyperspaceStore store) {
+    LogicalPlan leaf =
+        Plans.last(Plans.chain(rows.queryExecution().analyzed(), PlainRead::keepsRowsAndColumns));
+    Optional<FileSource> files = FileSource.of(leaf);
+    if (files.isPresent()) {
+      return new PlainRead(
+          files.get().readAfter(files.get().relation().schema(), store.folder(), List.of()),
+          Origins.of(files.get()));
+    } else if (!leaf.isStreaming()
+        && Plans.part(leaf, Table.class).orElse(null) instanceof BenoStreamTable ours) {
+      IcebergTable table = ours.iceberg().latest();
+      return new PlainRead(table, Origins.of(table));
+    }
+    throw new HyperspaceException(
+        "An index needs a plain read of Parquet, CSV, JSON or ORC files or of a BenoStream table,"
+            + " and this DataFrame holds a "
+            + leaf.nodeName()
+            + ". Pass the result of spark.read or spark.table as it is, or write the rows to files"
+            + " first. For another catalog's Iceberg table, call add_index");
+  }
+
+  /** Spark pads CHAR columns in a projection, and does so above an index too. */
+  private static boolean keepsRowsAndColumns(LogicalPlan node) {
+    return node instanceof SubqueryAlias
+        || (node instanceof View view && view.isTempViewStoringAnalyzedPlan())
+        || (node instanceof Project project
+            && Arrays.equals(project.schema().fieldNames(), project.child().schema().fieldNames())
+            && Plans.expressionsOf(project).stream()
+                .allMatch(
+                    column ->
+                        column instanceof Attribute
+                            || (column instanceof Alias alias
+                                && alias.metadata().contains("__CHAR_VARCHAR_TYPE_STRING"))));
+  }
+}

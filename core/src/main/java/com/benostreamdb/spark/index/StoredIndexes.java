@@ -1,0 +1,126 @@
+package com.benostreamdb.spark.index;
+
+import com.benostreamdb.spark.api.EngineException;
+import com.benostreamdb.spark.api.Storage;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The indexes of one log, and what can be done to them without their rows. */
+public class StoredIndexes {
+  private static final Logger LOG = LoggerFactory.getLogger(StoredIndexes.class);
+
+  final IndexStore store;
+  private final String folder;
+
+  public StoredIndexes(Storage storage, String folder) {
+    this.store = new IndexStore(storage, folder);
+    this.folder = folder;
+  }
+
+  public String folderOf(Index index) {
+    return store.folderOf(index);
+  }
+
+  /** Throws unless the dropped index can serve again. */
+  void checkRestorable(Index index) {}
+
+  /** Dropped indexes too, until they are vacuumed. */
+  public List<Index> all() {
+    return store.read().indexes().stream().sorted(Comparator.comparing(Index::name)).toList();
+  }
+
+  public List<Index> active() {
+    return all().stream().filter(index -> index.state() == Index.State.ACTIVE).toList();
+  }
+
+  /** The active indexes, or none if their log cannot be read: queries and writes do without. */
+  public List<Index> usable() {
+    try {
+      return active();
+    } catch (EngineException e) {
+      LOG.warn("The indexes in {} are not used", folder, e);
+      return List.of();
+    }
+  }
+
+  public Optional<Index> find(String name) {
+    return store.read().named(name, Index.State.ACTIVE).stream().findFirst();
+  }
+
+  public List<Storage.StoredFile> unnamedFiles() {
+    return store.unnamedFiles();
+  }
+
+  public List<IndexChange> drop(List<Index> indexes) {
+    store.update(
+        state -> {
+          IndexState next = state;
+          for (Index index : indexes) {
+            next =
+                next.activeWithId(index.id())
+                    .map(current -> current.withState(Index.State.DELETED))
+                    .map(next::with)
+                    .orElse(next);
+          }
+          return next;
+        });
+    return indexes.stream()
+        .map(index -> new IndexChange(index, IndexChange.Action.DROPPED, 0))
+        .toList();
+  }
+
+  /** Brings back the index of that name that was dropped last. */
+  public IndexChange restore(String name) {
+    IndexState restored =
+        store.update(
+            state -> {
+              List<Index> dropped = dropped(state, name);
+              checkNameIsFree(state, name);
+              Index index = dropped.get(dropped.size() - 1);
+              checkRestorable(index);
+              return state.with(index.withState(Index.State.ACTIVE));
+            });
+    return new IndexChange(
+        restored.named(name, Index.State.ACTIVE).get(0), IndexChange.Action.RESTORED, 0);
+  }
+
+  /** Frees every dropped index of that name. The log forgets them before their files go. */
+  public List<IndexChange> vacuum(String name) {
+    List<Index> removed = new ArrayList<>();
+    store.update(
+        state -> {
+          removed.clear();
+          removed.addAll(dropped(state, name));
+          return state.without(removed);
+        });
+    removed.forEach(store::deleteFiles);
+    return removed.stream()
+        .map(index -> new IndexChange(index, IndexChange.Action.VACUUMED, 0))
+        .toList();
+  }
+
+  private static List<Index> dropped(IndexState state, String name) {
+    List<Index> dropped = state.named(name, Index.State.DELETED);
+    if (dropped.isEmpty()) {
+      throw new IllegalArgumentException(
+          "The table has no dropped index named "
+              + name
+              + ". "
+              + (state.named(name, Index.State.ACTIVE).isEmpty()
+                  ? "show_indexes lists its indexes"
+                  : "That index is active: drop it first"));
+    }
+    return dropped;
+  }
+
+  static void checkNameIsFree(IndexState state, String name) {
+    if (!state.named(name, Index.State.ACTIVE).isEmpty()) {
+      throw new IllegalArgumentException(
+          "An index named " + name + " already exists. Drop it, or give the new one another name");
+    }
+  }
+}
