@@ -18,6 +18,12 @@
 
   <dependencies>
     <dependency>
+      <groupId>com.benostreamdb</groupId>
+      <artifactId>benostream-spark_2.12</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>org.apache.spark</groupId>
       <artifactId>spark-sql_${scala.binary}</artifactId>
     </dependency>

@@ -220,7 +220,20 @@ class ForeignTablesTest extends SparkSuite {
     assertFails(() -> index("odd", "bitmap"), "Cannot index odd", "not supported");
     sql("CREATE TABLE " + table + "_csv USING csv LOCATION '" + root + "/csv' AS SELECT 1 AS id");
     assertFails(
-        () -> call("show_indexes('" + table + "_csv')"), "neither a Parquet nor an Iceberg table");
+        () -> call("add_index('" + table + "_csv', 'id', 'bitmap')"),
+        "needs a Parquet or an Iceberg table");
+    assertFails(
+        () -> call("set_primary_key('" + table + "_csv', 'id')"),
+        "needs a Parquet or an Iceberg table");
+    sql(
+        "CREATE TABLE "
+            + table
+            + "_text USING text LOCATION '"
+            + root
+            + "/text' AS SELECT 'a' AS line");
+    assertFails(
+        () -> call("show_indexes('" + table + "_text')"),
+        "is no Iceberg, Parquet, CSV, JSON or ORC table");
     assertFails(() -> call("show_indexes('" + root + "/none')"), "There is no table at");
   }
 

@@ -25,6 +25,7 @@ public final class Scenario {
       }
       scenario.core();
       scenario.retrieval();
+      scenario.covering();
       scenario.graphs();
       scenario.streams();
       if (List.of(checks).contains("iceberg")) {
@@ -115,6 +116,18 @@ public final class Scenario {
               + "', 'v', 1, map('metric', 'l2'))",
           "15");
     }
+  }
+
+  private void covering() {
+    spark.sql("CREATE TABLE benostream.default.c AS SELECT id, id % 7 AS n FROM range(100)");
+    spark.sql(
+        "CREATE INDEX by_id ON benostream.default.c USING covering (id) OPTIONS (include = 'n')");
+    spark.sql("UPDATE benostream.default.c SET n = 1000 WHERE id = 7");
+    String join =
+        "SELECT /*+ MERGE(a) */ sum(b.n) FROM benostream.default.c a JOIN benostream.default.c b"
+            + " USING (id)";
+    expect("EXPLAIN " + join, ".*IndexBuckets.*");
+    expect(join, "1295");
   }
 
   /** In one task, and then as Spark's jobs. */

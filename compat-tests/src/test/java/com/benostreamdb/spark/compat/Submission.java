@@ -73,6 +73,11 @@ final class Submission {
     return this;
   }
 
+  Submission unset(String prefix) {
+    settings.keySet().removeIf(key -> key.startsWith(prefix));
+    return this;
+  }
+
   Submission submitWith(String option, Object value) {
     arguments.addAll(List.of(option, value.toString()));
     return this;

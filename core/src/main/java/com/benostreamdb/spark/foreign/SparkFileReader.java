@@ -176,7 +176,7 @@ final class SparkFileReader implements Foreign.SparkReader {
   /** Defaults count, since they differ between versions. */
   private static String valueOf(String key) {
     try {
-      return SQLConf.get().getConfString(key).toLowerCase(Locale.ROOT);
+      return String.valueOf(SQLConf.get().getConfString(key)).toLowerCase(Locale.ROOT);
     } catch (NoSuchElementException unknownToThisSpark) {
       return "";
     }
