@@ -18,6 +18,7 @@
   <modules>
     <module>api</module>
     <module>native</module>
+    <module>protocol</module>
     <module>core</module>
     <module>bundle</module>
   </modules>
@@ -31,8 +32,11 @@
     <!-- What a module compiles against. Each shim sets its own; ci/spark-versions lists what is tested. -->
     <spark.version>3.5.10</spark.version>
     <scala.binary>2.12</scala.binary>
+    <!-- The Connect server that the 3.5 plugins are compiled against, and that ci/test-python runs. -->
+    <connect35.version>3.5.7</connect35.version>
     <!-- The Arrow of the oldest Spark. -->
     <arrow.version>12.0.1</arrow.version>
+    <protobuf.version>4.36.2</protobuf.version>
     <junit.version>5.14.5</junit.version>
     <assertj.version>3.27.7</assertj.version>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:MissingSummary:OFF -Xep:StringSplitter:OFF</errorprone>
@@ -56,6 +60,12 @@
         <groupId>com.fasterxml.jackson.core</groupId>
         <artifactId>jackson-annotations</artifactId>
         <version>2.22</version>
+      </dependency>
+      <!-- The runtime of our generated code, not the older one of Spark 3.5. -->
+      <dependency>
+        <groupId>com.google.protobuf</groupId>
+        <artifactId>protobuf-java</artifactId>
+        <version>${protobuf.version}</version>
       </dependency>
       <dependency>
         <groupId>org.apache.spark</groupId>
@@ -207,6 +217,7 @@
       </activation>
       <modules>
         <module>shims/spark35</module>
+        <module>shims/connect-declarations</module>
         <module>shims/spark40</module>
         <module>shims/spark41</module>
         <module>shims/spark42</module>
@@ -229,6 +240,7 @@
     <profile>
       <id>spark-4.0</id>
       <modules>
+        <module>shims/connect-declarations</module>
         <module>shims/spark40</module>
         <module>shims/spark41</module>
         <module>shims/spark42</module>
@@ -238,6 +250,7 @@
     <profile>
       <id>spark-4.1</id>
       <modules>
+        <module>shims/connect-declarations</module>
         <module>shims/spark40</module>
         <module>shims/spark41</module>
         <module>shims/spark42</module>
@@ -247,6 +260,7 @@
     <profile>
       <id>spark-4.2</id>
       <modules>
+        <module>shims/connect-declarations</module>
         <module>shims/spark40</module>
         <module>shims/spark41</module>
         <module>shims/spark42</module>
@@ -256,6 +270,7 @@
     <profile>
       <id>spark-4.3</id>
       <modules>
+        <module>shims/connect-declarations</module>
         <module>shims/spark40</module>
         <module>shims/spark41</module>
         <module>shims/spark42</module>

@@ -156,6 +156,7 @@
                     <artifact>*:*</artifact>
                     <excludes>
                       <exclude>module-info.class</exclude>
+                      <exclude>google/protobuf/**</exclude>
                       <exclude>META-INF/MANIFEST.MF</exclude>
                       <exclude>META-INF/DEPENDENCIES</exclude>
                       <exclude>META-INF/maven/**</exclude>
@@ -203,6 +204,10 @@
                   <relocation>
                     <pattern>dev.failsafe.</pattern>
                     <shadedPattern>com.benostreamdb.spark.shaded.failsafe.</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>com.google.protobuf.</pattern>
+                    <shadedPattern>com.benostreamdb.spark.shaded.protobuf.</shadedPattern>
                   </relocation>
                 </relocations>
                 <transformers>

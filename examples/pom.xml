@@ -25,5 +25,16 @@
 
   <build>
     <sourceDirectory>.</sourceDirectory>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <excludes>
+            <!-- It needs Spark 4's Connect client. ci/test-python runs it. -->
+            <exclude>ConnectClient.java</exclude>
+          </excludes>
+        </configuration>
+      </plugin>
+    </plugins>
   </build>
 </project>

@@ -27,5 +27,11 @@
       <groupId>org.apache.spark</groupId>
       <artifactId>spark-sql_${scala.binary}</artifactId>
     </dependency>
+    <dependency>
+      <groupId>com.benostreamdb</groupId>
+      <artifactId>benostream-connect-declarations</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -11,11 +11,13 @@ import java.util.stream.Stream;
 /**
  * The outcome of a certification, as its JSON stores it.
  *
+ * @param pythonVersions those of the versions on which the Python tests have to run too
  * @param gaps what each Spark version cannot do
  */
 record Certificate(
     Map<String, String> build,
     List<String> versions,
+    List<String> pythonVersions,
     List<TestResult> tests,
     Map<String, List<String>> gaps,
     List<String> problems) {
@@ -23,6 +25,9 @@ record Certificate(
   static final String PACKAGING = "packaging";
   static final List<String> MODES =
       Stream.concat(CODEGEN_MODES.stream(), Stream.of(PACKAGING)).toList();
+  static final List<String> PYTHON_MODES = List.of("python-classic", "python-connect");
+  static final List<String> ALL_MODES =
+      Stream.concat(MODES.stream(), PYTHON_MODES.stream()).toList();
 
   enum Outcome {
     PASSED,
@@ -41,6 +46,7 @@ record Certificate(
   static Certificate judge(
       Map<String, String> build,
       List<String> versions,
+      List<String> pythonVersions,
       Map<String, List<String>> featuresByMode,
       List<TestResult> tests,
       Map<String, List<String>> gaps,
@@ -50,7 +56,7 @@ record Certificate(
         .filter(test -> test.outcome() == Outcome.FAILED)
         .forEach(test -> problems.add("Failed: " + test.id()));
     for (String version : versions) {
-      for (String mode : MODES) {
+      for (String mode : pythonVersions.contains(version) ? ALL_MODES : MODES) {
         if (tests.stream()
             .noneMatch(
                 test ->
@@ -85,7 +91,7 @@ record Certificate(
                     && minors.contains(minor(test.spark()))
                     && !ran.contains(acrossPatches(test)))
         .forEach(test -> problems.add("Passed earlier, now missing or skipped: " + test.id()));
-    return new Certificate(build, versions, tests, gaps, problems);
+    return new Certificate(build, versions, pythonVersions, tests, gaps, problems);
   }
 
   private static String acrossPatches(TestResult test) {

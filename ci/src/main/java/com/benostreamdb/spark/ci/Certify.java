@@ -27,7 +27,7 @@ public final class Certify {
 
   public static void main(String[] arguments) throws IOException, NoSuchAlgorithmException {
     Path root = Path.of(System.getProperty("certify.root"));
-    List<String> versions = List.of(System.getProperty("certify.versions").strip().split("\\s+"));
+    List<String> versions = words("certify.versions");
     TestResults results = new TestResults(root.resolve("ci/target/consumers"));
     List<Certificate.TestResult> tests = new ArrayList<>();
     Map<String, List<String>> gaps = new LinkedHashMap<>();
@@ -40,6 +40,7 @@ public final class Certify {
         Certificate.judge(
             build(root),
             versions,
+            words("certify.python"),
             TestResults.expectedFeatures(root.resolve("compat-tests/src")),
             tests,
             gaps,
@@ -54,6 +55,12 @@ public final class Certify {
     if (!certificate.problems().isEmpty()) {
       throw new IllegalStateException("Not certified; see " + folder.resolve("report.md"));
     }
+  }
+
+  private static List<String> words(String property) {
+    return Stream.of(System.getProperty(property, "").split("\\s+"))
+        .filter(word -> !word.isEmpty())
+        .toList();
   }
 
   private static Map<String, String> build(Path root) throws IOException, NoSuchAlgorithmException {

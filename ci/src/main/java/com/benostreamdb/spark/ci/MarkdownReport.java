@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Function;
 
 /** A certificate for people to read. */
 final class MarkdownReport {
@@ -25,8 +26,15 @@ final class MarkdownReport {
             .map(fact -> fact.getKey() + ": `" + fact.getValue() + "`")
             .toList());
     report.table(
-        "Features, with codegen on and off (passed/failed/skipped)", Certificate.CODEGEN_MODES);
-    report.table("Packaging (passed/failed/skipped)", List.of(Certificate.PACKAGING));
+        "Features, with codegen on and off (passed/failed/skipped)",
+        certificate.versions(),
+        Certificate.CODEGEN_MODES);
+    report.table(
+        "Packaging (passed/failed/skipped)",
+        certificate.versions(),
+        List.of(Certificate.PACKAGING));
+    report.table(
+        "Python (passed/failed/skipped)", certificate.pythonVersions(), Certificate.PYTHON_MODES);
     report.list(
         "What a version cannot do (tested for its error)",
         certificate.gaps().entrySet().stream()
@@ -50,30 +58,36 @@ final class MarkdownReport {
     }
   }
 
-  private void table(String heading, List<String> modes) {
+  private record Column(String version, String mode) {
+    String heading() {
+      return (version + " " + mode.replaceFirst("codegen-|python-|packaging", "")).strip();
+    }
+  }
+
+  private void table(String heading, List<String> versions, List<String> modes) {
+    if (versions.isEmpty()) {
+      return;
+    }
+    List<Column> columns =
+        versions.stream()
+            .flatMap(version -> modes.stream().map(mode -> new Column(version, mode)))
+            .toList();
     lines.add("\n### " + heading + "\n");
-    row(
-        "",
-        modes,
-        (version, mode) -> (version + " " + mode.replaceFirst("codegen-|packaging", "")).strip());
-    row("---", modes, (version, mode) -> "---");
+    row("", columns, Column::heading);
+    row("---", columns, column -> "---");
     certificate.tests().stream()
         .filter(test -> modes.contains(test.mode()))
         .map(Certificate.TestResult::feature)
         .distinct()
         .sorted()
-        .forEach(feature -> row(feature, modes, (version, mode) -> counts(version, mode, feature)));
+        .forEach(feature -> row(feature, columns, column -> counts(column, feature)));
   }
 
-  private void row(
-      String label, List<String> modes, java.util.function.BinaryOperator<String> cell) {
-    lines.add(
-        certificate.versions().stream()
-            .flatMap(version -> modes.stream().map(mode -> cell.apply(version, mode)))
-            .collect(joining(" | ", "| " + label + " | ", " |")));
+  private void row(String label, List<Column> columns, Function<Column, String> cell) {
+    lines.add(columns.stream().map(cell).collect(joining(" | ", "| " + label + " | ", " |")));
   }
 
-  private String counts(String version, String mode, String feature) {
+  private String counts(Column column, String feature) {
     return Arrays.stream(Certificate.Outcome.values())
         .map(
             outcome ->
@@ -81,8 +95,8 @@ final class MarkdownReport {
                     certificate.tests().stream()
                         .filter(
                             test ->
-                                test.spark().equals(version)
-                                    && test.mode().equals(mode)
+                                test.spark().equals(column.version())
+                                    && test.mode().equals(column.mode())
                                     && test.feature().equals(feature)
                                     && test.outcome() == outcome)
                         .count()))

@@ -16,12 +16,13 @@ import org.w3c.dom.NodeList;
 import org.xml.sax.SAXException;
 
 /**
- * Reads what the consumer projects left: Surefire's XML files, and the gaps that tests declared.
+ * Reads what the consumer projects and pytest left: JUnit XML files, and the gaps that tests
+ * declared.
  */
 record TestResults(Path consumers) {
   List<Certificate.TestResult> of(String version) throws IOException {
     List<Certificate.TestResult> results = new ArrayList<>();
-    for (String mode : Certificate.MODES) {
+    for (String mode : Certificate.ALL_MODES) {
       for (Path file : files(version, mode, ".xml")) {
         NodeList cases = testCases(file);
         for (int i = 0; i < cases.getLength(); i++) {
@@ -59,14 +60,17 @@ record TestResults(Path consumers) {
     return byMode;
   }
 
-  /** VectorSearchTest is the feature "Vector search". */
+  /** VectorSearchTest and test_vector_search are the feature "Vector search". */
   private static String featureOf(String className) {
-    String words = className.replaceAll(".*\\.|Test$", "").replaceAll("(?<=.)(?=[A-Z])", " ");
-    return words.charAt(0) + words.substring(1).toLowerCase(Locale.ROOT);
+    String words =
+        className.replaceAll(".*\\.(test_)?|Test$", "").replaceAll("(?<=.)(?=[A-Z])|_", " ");
+    return Character.toUpperCase(words.charAt(0)) + words.substring(1).toLowerCase(Locale.ROOT);
   }
 
   private static Certificate.TestResult result(String version, String mode, Element test) {
-    String feature = featureOf(test.getAttribute("classname"));
+    // A Python module that cannot be imported has only a name.
+    String className = test.getAttribute("classname");
+    String feature = featureOf(className.isEmpty() ? test.getAttribute("name") : className);
     Element skipped = (Element) test.getElementsByTagName("skipped").item(0);
     boolean failed =
         test.getElementsByTagName("failure").getLength()

@@ -19,6 +19,7 @@ class CertificateTest {
 
   @TempDir Path consumers;
   @TempDir Path suite;
+  private List<String> pythonVersions = List.of();
 
   private void write(String mode, String... bodies) throws IOException {
     Path folder = Files.createDirectories(consumers.resolve("4.1.4/results/" + mode));
@@ -40,6 +41,7 @@ class CertificateTest {
     return Certificate.judge(
         Map.of(),
         List.of(versions),
+        pythonVersions,
         TestResults.expectedFeatures(suite),
         new TestResults(consumers).of("4.1.4"),
         Map.of(),
@@ -71,6 +73,25 @@ class CertificateTest {
     Files.writeString(suite.resolve("ClusterTest.java"), "@Tag(\"packaging\")");
     assertThat(judge(List.of(), "4.1.4").problems())
         .containsExactly("No result: 4.1.4 packaging Cluster");
+  }
+
+  @Test
+  void pythonTestsAreCountedAndRequired() throws IOException {
+    pythonVersions = List.of("4.1.4");
+    Files.writeString(
+        Files.createDirectories(consumers.resolve("4.1.4/results/python-classic")).resolve("a.xml"),
+        """
+        <testsuites><testsuite>
+          <testcase classname='tests.classic.test_set_up' name='test_a'/>
+          <testcase classname='' name='tests.test_graphs'><error/></testcase>
+        </testsuite></testsuites>
+        """);
+    assertThat(MarkdownReport.of(judge(List.of(), "4.1.4")))
+        .contains(
+            "| 4.1.4 classic | 4.1.4 connect |",
+            "| Set up | 1/0/0 | 0/0/0 |",
+            "Failed: 4.1.4 python-classic Graphs",
+            "No test ran: 4.1.4 python-connect");
   }
 
   @Test

@@ -40,6 +40,8 @@ class LinkageTest {
         }
       }
     }
+    // Maven's Spark has no Connect server. The Python tests run these classes in a real one.
+    classes.removeIf(type -> type.name.matches(".*/connect/(BenoStream\\w+Plugin|ServerPlanner)"));
     // One class of each public name serves all 4.x. Below 4.2 the suite shows that they load and
     // run.
     classes.removeIf(

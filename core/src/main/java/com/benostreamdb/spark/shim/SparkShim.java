@@ -44,6 +44,9 @@ public interface SparkShim {
 
   Expression applyFunction(ScalarFunction<?> function, List<Expression> arguments);
 
+  /** A call that the analyzer has yet to resolve. */
+  Expression callByName(String function, List<Expression> arguments);
+
   Expression assertNotNull(Expression value);
 
   List<Attribute> outputOf(QueryPlan<?> plan);

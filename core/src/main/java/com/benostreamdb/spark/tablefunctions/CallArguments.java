@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -30,8 +31,10 @@ import org.apache.spark.sql.catalyst.expressions.RuntimeReplaceable;
 import org.apache.spark.sql.catalyst.expressions.Unevaluable;
 import org.apache.spark.sql.catalyst.plans.logical.OneRowRelation;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
+import org.apache.spark.sql.catalyst.util.ArrayData;
 import org.apache.spark.sql.catalyst.util.MapData;
 import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.BooleanType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.IntegralType;
@@ -42,15 +45,15 @@ import org.apache.spark.sql.types.StringType;
 /**
  * The constant arguments of a table function, by name. They may be given by position or by name.
  */
-final class CallArguments {
-  private static final String OPTIONS = "options";
+public final class CallArguments {
+  static final String OPTIONS = "options";
 
-  private final TableFunction function;
+  private final Signature function;
   private final Map<String, Constant> values = new HashMap<>();
 
-  CallArguments(TableFunction function, List<Expression> arguments) {
+  public CallArguments(Signature function, List<Expression> arguments) {
     this.function = function;
-    List<String> names = Stream.concat(function.parameters().stream(), Stream.of(OPTIONS)).toList();
+    List<String> names = function.parameters();
     if (arguments.size() > names.size()) {
       throw misuse("got " + arguments.size() + " arguments");
     }
@@ -104,8 +107,12 @@ final class CallArguments {
         typed.dataType());
   }
 
-  /** A path, or a name as Spark resolves it. */
-  Dataset<Row> table(String name) {
+  /** A path, a name as Spark resolves it, or a DataFrame from a caller that is not SQL. */
+  @SuppressWarnings("unchecked") // Such callers have only rows.
+  public Dataset<Row> table(String name) {
+    if (isGiven(name) && any(name).value() instanceof Dataset<?> rows) {
+      return (Dataset<Row>) rows;
+    }
     String table = text(name);
     SparkSession session = SparkSession.active();
     return PathTables.isPath(table)
@@ -128,20 +135,41 @@ final class CallArguments {
         .toList();
   }
 
-  String text(String name) {
+  public String text(String name) {
     return requireNonNull(given(name, "a string", StringType.class).value()).toString();
   }
 
-  long whole(String name) {
+  public long whole(String name) {
     return ((Number) requireNonNull(given(name, "a whole number", IntegralType.class).value()))
         .longValue();
+  }
+
+  public boolean flag(String name) {
+    return isGiven(name)
+        && Boolean.TRUE.equals(given(name, "true or false", BooleanType.class).value());
+  }
+
+  /** None if it is left out. */
+  public List<String> texts(String name) {
+    if (!isGiven(name)) {
+      return List.of();
+    }
+    Constant given = any(name);
+    if (!(given.type() instanceof ArrayType type
+        && type.elementType() instanceof StringType
+        && given.value() instanceof ArrayData texts)) {
+      throw misuse("needs an array of strings for " + name + ", and got " + given.type().sql());
+    }
+    return IntStream.range(0, texts.numElements())
+        .mapToObj(at -> texts.getUTF8String(at).toString())
+        .toList();
   }
 
   Constant any(String name) {
     return given(name, "a value", DataType.class);
   }
 
-  Optional<String> optionalText(String name) {
+  public Optional<String> optionalText(String name) {
     return isGiven(name) ? Optional.of(text(name)) : Optional.empty();
   }
 
@@ -174,7 +202,7 @@ final class CallArguments {
     return given != null && given.value() != null;
   }
 
-  QueryVector vector(String name) {
+  public QueryVector vector(String name) {
     String expected = "an array of finite numbers";
     return Optional.of(given(name, expected, ArrayType.class))
         .filter(array -> ((ArrayType) array.type()).elementType() instanceof NumericType)

@@ -2,7 +2,6 @@ package com.benostreamdb.spark.tablefunctions;
 
 import java.util.List;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 
@@ -21,15 +20,10 @@ record TableFunction(
     this(name, required, List.of(), result, plan);
   }
 
-  List<String> parameters() {
-    return Stream.concat(required.stream(), optional.stream()).toList();
-  }
-
-  String usage() {
-    return name
-        + "("
-        + String.join(", ", required)
-        + optional.stream().map(parameter -> "[, " + parameter + "]").collect(Collectors.joining())
-        + "[, options])";
+  Signature signature() {
+    return new Signature(
+        name,
+        required,
+        Stream.concat(optional.stream(), Stream.of(CallArguments.OPTIONS)).toList());
   }
 }

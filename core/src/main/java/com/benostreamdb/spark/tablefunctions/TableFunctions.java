@@ -5,6 +5,8 @@ import com.benostreamdb.spark.plan.Plans;
 import com.benostreamdb.spark.retrieval.NearestJoin;
 import com.benostreamdb.spark.retrieval.TextSearch;
 import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
@@ -61,11 +63,18 @@ public final class TableFunctions {
 
   private TableFunctions() {}
 
+  /** For callers that are not SQL. */
+  public static void forEach(BiConsumer<Signature, Function<CallArguments, LogicalPlan>> action) {
+    ALL.forEach(function -> action.accept(function.signature(), function.plan()));
+  }
+
   public static void injectInto(SparkSessionExtensions extensions) {
     for (TableFunction function : ALL) {
       ExpressionInfo info =
           SystemFunctions.info(
-              function.getClass(), function.name(), function.usage() + " - " + function.result());
+              function.getClass(),
+              function.name(),
+              function.signature().usage() + " - " + function.result());
       extensions.injectTableFunction(
           new Tuple3<>(FunctionIdentifier.apply(function.name()), info, builder(function)));
     }
@@ -83,6 +92,8 @@ public final class TableFunctions {
   private static Function1<scala.collection.Seq<Expression>, LogicalPlan> builder(
       TableFunction function) {
     return arguments ->
-        function.plan().apply(new CallArguments(function, Plans.toList(arguments.iterator())));
+        function
+            .plan()
+            .apply(new CallArguments(function.signature(), Plans.toList(arguments.iterator())));
   }
 }

@@ -12,6 +12,7 @@ import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.analysis.AnalysisContext;
 import org.apache.spark.sql.catalyst.analysis.NamedRelation;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedFunction$;
 import org.apache.spark.sql.catalyst.expressions.ApplyFunctionExpression;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -36,6 +37,12 @@ public class Spark35Shim implements SparkShim {
   @Override
   public Expression applyFunction(ScalarFunction<?> function, List<Expression> arguments) {
     return new ApplyFunctionExpression(function, JavaConverters.asScalaBuffer(arguments).toList());
+  }
+
+  @Override
+  public Expression callByName(String function, List<Expression> arguments) {
+    return UnresolvedFunction$.MODULE$.apply(
+        function, JavaConverters.asScalaBuffer(arguments).toList(), false);
   }
 
   @Override

@@ -15,6 +15,7 @@ import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.analysis.AnalysisContext;
 import org.apache.spark.sql.catalyst.analysis.NamedRelation;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedFunction$;
 import org.apache.spark.sql.catalyst.expressions.ApplyFunctionExpression;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -45,6 +46,12 @@ public class Spark40Shim implements SparkShim {
   @Override
   public Expression applyFunction(ScalarFunction<?> function, List<Expression> arguments) {
     return new ApplyFunctionExpression(function, CollectionConverters.asScala(arguments).toList());
+  }
+
+  @Override
+  public Expression callByName(String function, List<Expression> arguments) {
+    return UnresolvedFunction$.MODULE$.apply(
+        function, CollectionConverters.asScala(arguments).toList(), false);
   }
 
   @Override

@@ -1,0 +1,85 @@
+"""Index management, through the catalog's procedures."""
+
+import os
+from collections.abc import Iterable
+from itertools import chain
+
+from pyspark.sql import DataFrame, SparkSession
+
+from ._settings import DEFAULT_CATALOG
+from ._values import Option, option_texts
+
+
+class Indexes:
+    """The indexes of a table, which is a name or a path and may be a foreign table.
+
+    Each method runs at once, and returns the rows that say what it did.
+    """
+
+    def __init__(
+        self, spark: SparkSession, table: str | os.PathLike[str], catalog: str = DEFAULT_CATALOG
+    ) -> None:
+        self._spark = spark
+        self._table = table if isinstance(table, str) else os.path.abspath(table)
+        self._catalog = catalog
+
+    def add(
+        self,
+        columns: str | Iterable[str],
+        algorithm: str = "hnsw",
+        *,
+        include: str | Iterable[str] | None = None,
+        **options: Option,
+    ) -> DataFrame:
+        """Creates and builds an index, unless the same one exists. `name` is an option too.
+
+        `include` gives the other columns that a `covering` index holds.
+        """
+        options["include"] = None if include is None else _column_list(include)
+        entries = list(chain.from_iterable(option_texts(options).items()))
+        markers = ", ".join("?" * len(entries))
+        return self._call(
+            f"add_index(?, ?, ?, map({markers}))", _column_list(columns), algorithm, *entries
+        )
+
+    def build(self) -> DataFrame:
+        """Indexes the rows that are not yet covered."""
+        return self._call("build_index(?)")
+
+    def rebuild(self, columns: str | Iterable[str] | None = None) -> DataFrame:
+        """Builds the indexes on the columns afresh, or else all."""
+        return self._call("rebuild_index(?, ?)", None if columns is None else _column_list(columns))
+
+    def drop(self, columns: str | Iterable[str], algorithm: str | None = None) -> DataFrame:
+        """Drops the indexes on the columns, but keeps their files for `restore`."""
+        return self._call("drop_index(?, ?, ?)", _column_list(columns), algorithm)
+
+    def restore(self, name: str) -> DataFrame:
+        """Brings back a dropped index."""
+        return self._call("restore_index(?, ?)", name)
+
+    def vacuum(self, name: str) -> DataFrame:
+        """Deletes the files of a dropped index."""
+        return self._call("vacuum_index(?, ?)", name)
+
+    def compact(self) -> DataFrame:
+        """Merges small files, applies deletes and consolidates index segments."""
+        return self._call("compact(?)")
+
+    def show(self) -> DataFrame:
+        """A row for each index, with its state and how many files it covers."""
+        return self._call("show_indexes(?)")
+
+    def _call(self, procedure: str, *arguments: str | None) -> DataFrame:
+        return self._spark.sql(
+            f"CALL {_quote(self._catalog)}.system.{procedure}", args=[self._table, *arguments]
+        )
+
+
+def _column_list(columns: str | Iterable[str]) -> str:
+    """A string is the procedures' own list, which may name fields inside structs."""
+    return columns if isinstance(columns, str) else ",".join(map(_quote, columns))
+
+
+def _quote(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
