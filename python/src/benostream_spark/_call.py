@@ -40,7 +40,7 @@ class Call:
         return [embedded.value for _, embedded in self._embedded]
 
     def pack(self, serialize: Callable[[Any], bytes]) -> any_pb2.Any:
-        message = _call_type()()
+        message = type(self._message)()
         message.CopyFrom(self._message)
         for position, embedded in self._embedded:
             setattr(message.arguments[position], embedded.field, serialize(embedded.value))
