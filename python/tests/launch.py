@@ -69,10 +69,14 @@ def connect_server(folder, arguments):
         {"spark.connect.grpc.binding.address": LOOPBACK, "spark.connect.grpc.binding.port": port}
     )
     command += [*arguments, *server_program()]
+    # A client sets this in its own process, and it would make a client of the server too.
+    environment = {
+        key: value for key, value in os.environ.items() if key != "SPARK_CONNECT_MODE_ENABLED"
+    }
     log = folder / "server.log"
     with (
         log.open("w") as output,
-        subprocess.Popen(command, cwd=folder, stdout=output, stderr=output) as server,
+        subprocess.Popen(command, cwd=folder, env=environment, stdout=output, stderr=output) as server,
     ):
         try:
             deadline = time.monotonic() + 180

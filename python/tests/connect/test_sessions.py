@@ -32,6 +32,8 @@ def test_settings_belong_to_their_session(spark, other, docs, vectors):
     other.conf.set("spark.benostream.search.exact", "true")
     assert "index=none" in plan(other)
     assert "index=embedding_hnsw" in plan(spark)
+    bs.Hyperspace.enable(other)
+    assert (bs.Hyperspace.isEnabled(other), bs.Hyperspace.isEnabled(spark)) == (True, False)
 
 
 def test_data_frames_of_two_sessions_are_refused(other, docs):

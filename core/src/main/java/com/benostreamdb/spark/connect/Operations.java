@@ -41,6 +41,8 @@ final class Operations {
         List.of("metric"),
         Operations::withVectorDistance);
     TableFunctions.forEach(RELATIONS::add);
+    HyperspaceCalls.addQuestions(RELATIONS);
+    HyperspaceCalls.addCommands(COMMANDS);
   }
 
   private Operations() {}
