@@ -92,7 +92,7 @@ class CoveringIndexesTest extends CoveringSuite {
     String join =
         "SELECT count(*), sum(hash(title, k)) FROM (SELECT id AS renamed, name AS title FROM a)"
             + " JOIN b ON b.id = renamed";
-    String rows = "SELECT name, b.k FROM a RIGHT JOIN b ON b.id =" + " a.id";
+    String rows = "SELECT a.name, b.k FROM a RIGHT JOIN b ON b.id = a.id";
     assertThat(planAfterComparing(rows))
         .contains("index=ia", "index=ib", "SortMergeJoin")
         .doesNotContain("Exchange", "Sort [");

@@ -29,6 +29,9 @@ class CoveringModelTest extends CoveringSuite {
 
   @Test
   void filtersOnEveryTypeOfKey() {
+    for (String type : List.of("datetime", "int96")) {
+      spark.conf().set("spark.sql.parquet." + type + "RebaseModeInWrite", "CORRECTED");
+    }
     RandomFilters filters = new RandomFilters(SEED);
     filters.createSource(spark);
     spark.table("source").coalesce(2).write().parquet(path("t"));
