@@ -54,7 +54,7 @@ public final class CoveringBenchmark {
         turn ->
             "SELECT l_orderkey, l_quantity, l_extendedprice, l_shipdate FROM lineitem WHERE"
                 + " l_partkey = "
-                + turn * 7919 % (ORDERS * 2 / 15));
+                + turn * 7919L % (ORDERS * 2 / 15));
     String join =
         "SELECT o_orderpriority, o_orderdate, l_extendedprice * (1 - l_discount) AS revenue FROM"
             + " orders JOIN lineitem ON l_orderkey = o_orderkey";
