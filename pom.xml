@@ -226,6 +226,7 @@
         <module>examples</module>
         <module>benchmarks</module>
         <module>interop</module>
+        <module>interop/services</module>
         <module>compat-tests</module>
         <module>ci</module>
       </modules>

@@ -202,6 +202,14 @@
                     <shadedPattern>com.benostreamdb.spark.shaded.airlift.</shadedPattern>
                   </relocation>
                   <relocation>
+                    <pattern>org.apache.hc.</pattern>
+                    <shadedPattern>com.benostreamdb.spark.shaded.hc.</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>org.publicsuffix.</pattern>
+                    <shadedPattern>com.benostreamdb.spark.shaded.publicsuffix.</shadedPattern>
+                  </relocation>
+                  <relocation>
                     <pattern>dev.failsafe.</pattern>
                     <shadedPattern>com.benostreamdb.spark.shaded.failsafe.</shadedPattern>
                   </relocation>

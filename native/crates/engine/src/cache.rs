@@ -1,6 +1,7 @@
 //! Caches that are bounded by the memory of their values.
 
 use std::hash::Hash;
+use std::sync::{Mutex, PoisonError};
 
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
@@ -23,4 +24,24 @@ pub(crate) fn memory_cache<K: Clone + Eq + Hash, V: Clone>(
     weigh: fn(&K, &V) -> u64,
 ) -> MemoryCache<K, V> {
     Cache::with_weighter(expected, bytes, ByMemory(weigh))
+}
+
+static CLEARERS: Mutex<Vec<Box<dyn Fn() + Send>>> = Mutex::new(Vec::new());
+
+/// A cache for the life of the process, which is emptied when memory runs short.
+pub(crate) fn process_cache<K: Clone + Eq + Hash + Send + Sync, V: Clone + Send + Sync>(
+    expected: usize,
+    bytes: u64,
+    weigh: fn(&K, &V) -> u64,
+) -> &'static MemoryCache<K, V> {
+    let cache = &*Box::leak(Box::new(memory_cache(expected, bytes, weigh)));
+    CLEARERS
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .push(Box::new(|| cache.retain(|_, _| false)));
+    cache
+}
+
+pub(crate) fn clear_all() {
+    CLEARERS.lock().unwrap_or_else(PoisonError::into_inner).iter().for_each(|clear| clear());
 }

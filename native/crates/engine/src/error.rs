@@ -23,6 +23,13 @@ pub enum Error {
     /// Stored bytes are not what their format requires.
     #[error("{0}")]
     Corrupt(String),
+    #[error(
+        "BenoStream's native memory is at {} MiB, over its budget of {} MiB. Raise \
+         spark.benostream.native.memory and the executors' memory overhead, or run fewer tasks on each executor",
+        used >> 20,
+        budget >> 20
+    )]
+    OutOfMemory { used: usize, budget: usize },
     #[error("the task was cancelled")]
     Cancelled,
     #[error("{0}")]

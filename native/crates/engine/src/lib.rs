@@ -9,6 +9,7 @@ pub mod graph;
 pub mod grouping;
 pub mod index;
 pub mod lookup;
+pub mod memory;
 mod monitor;
 pub mod parquet;
 pub mod predicate;

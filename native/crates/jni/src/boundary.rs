@@ -74,6 +74,7 @@ fn throw(env: &mut Env<'_>, error: &Error) -> jni::errors::Result<()> {
         Error::AlreadyExists(_) => "ALREADY_EXISTS",
         Error::Storage(_) => "STORAGE",
         Error::Corrupt(_) => "CORRUPT",
+        Error::OutOfMemory { .. } => "OUT_OF_MEMORY",
         Error::Cancelled | Error::Internal(_) => "INTERNAL",
     })?;
     let message = env.new_string(error.to_string())?;
@@ -112,6 +113,7 @@ pub struct JavaMonitor<'a, 'call> {
 
 impl Monitor for JavaMonitor<'_, '_> {
     fn advance(&mut self, rows: u64) -> benostream_engine::Result<()> {
+        benostream_engine::memory::check()?;
         let monitor = &self.monitor;
         // The frame frees the local references that each call makes.
         let called = self.env.with_local_frame(4, |env| {

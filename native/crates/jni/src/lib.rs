@@ -7,6 +7,7 @@
 mod arrow;
 mod boundary;
 mod handles;
+mod host;
 
 use std::sync::LazyLock;
 
@@ -14,13 +15,16 @@ use benostream_engine::parquet::FileWriter;
 use benostream_engine::scan::Scan;
 use benostream_engine::search::JoinQuery;
 use benostream_engine::storage::Location;
-use benostream_engine::{Kernels, deletes, graph, index, lookup, search};
+use benostream_engine::{Kernels, deletes, graph, index, lookup, memory, search};
 use jni::objects::{JByteArray, JClass, JObject};
 use jni::sys::{jboolean, jint, jlong};
 use jni::{Env, EnvUnowned};
 
 use crate::boundary::{Failure, JavaFeed, JavaMonitor, guard, reply, request};
 use crate::handles::Handles;
+
+#[global_allocator]
+static ALLOCATOR: memory::CountingAllocator = memory::CountingAllocator;
 
 static SCANS: LazyLock<Handles<Scan>> = LazyLock::new(Handles::default);
 static WRITERS: LazyLock<Handles<FileWriter>> = LazyLock::new(Handles::default);
@@ -51,7 +55,14 @@ entry! {
             "version": env!("CARGO_PKG_VERSION"),
             "kernels": Kernels::best().name(),
             "openHandles": open_handles,
+            "heapBytes": memory::used(),
         }))
+    }
+
+    fn configure(_env, memory_budget: jlong) -> () {
+        benostream_engine::storage::host::install(host::ask);
+        memory::set_budget(memory_budget as usize);
+        Ok(())
     }
 
     fn panic(_env) -> () {
@@ -78,6 +89,11 @@ entry! {
     fn list(env, path: JByteArray<'call>) -> JByteArray<'call> {
         let names = location(env, &path)?.list()?;
         reply(env, &names)
+    }
+
+    fn page(env, path: JByteArray<'call>, after: JByteArray<'call>, limit: jint) -> JByteArray<'call> {
+        let files = location(env, &path)?.page(&request::<String>(env, &after)?, limit as usize)?;
+        files.map_or(Ok(JByteArray::default()), |files| reply(env, &files))
     }
 
     fn walk(env, path: JByteArray<'call>) -> JByteArray<'call> {
@@ -188,6 +204,7 @@ entry! {
         let size = WRITERS.with(writer, |writer| {
             // SAFETY: it filled the array from vectors in the layout of this writer's columns.
             let rows = unsafe { arrow::import(array, writer.columns()) }?;
+            memory::check()?;
             writer.write(&rows)
         })?;
         Ok(size as jlong)

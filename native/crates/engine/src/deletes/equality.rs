@@ -10,7 +10,7 @@ use arrow_select::nullif::nullif;
 use serde::Deserialize;
 
 use crate::Result;
-use crate::cache::{MemoryCache, memory_cache};
+use crate::cache::{MemoryCache, process_cache};
 use crate::parquet::{FileSlice, GroupRows};
 use crate::scan::{Scan, ScanMetrics};
 use crate::schema::{Column, FieldRef};
@@ -29,9 +29,9 @@ pub struct EqualityDeletes {
 
 type Keys = HashSet<Box<[u8]>>;
 
-static LOADED: LazyLock<MemoryCache<EqualityDeletes, Arc<Keys>>> = LazyLock::new(|| {
+static LOADED: LazyLock<&MemoryCache<EqualityDeletes, Arc<Keys>>> = LazyLock::new(|| {
     // A set that the cache would refuse counts for less, or each row group would load it again.
-    memory_cache(EXPECTED_SETS, CACHE_BYTES, |_, keys| {
+    process_cache(EXPECTED_SETS, CACHE_BYTES, |_, keys| {
         let bytes: usize = keys.iter().map(|key| key.len() + BYTES_AROUND_KEY).sum();
         (bytes as u64).clamp(1, CACHE_BYTES / 2)
     })

@@ -7,7 +7,7 @@ use arrow_array::types::Int64Type;
 use roaring::RoaringTreemap;
 use serde::Deserialize;
 
-use crate::cache::{MemoryCache, memory_cache};
+use crate::cache::{MemoryCache, process_cache};
 use crate::parquet::FileSlice;
 use crate::predicate::{Literal, Operator, Predicate};
 use crate::scan::Scan;
@@ -39,8 +39,8 @@ pub enum PositionDeletes {
 
 type Key = (String, Vec<PositionDeletes>);
 
-static LOADED: LazyLock<MemoryCache<Key, Arc<RoaringTreemap>>> = LazyLock::new(|| {
-    memory_cache(EXPECTED_FILES, CACHE_BYTES, |(path, sources), positions| {
+static LOADED: LazyLock<&MemoryCache<Key, Arc<RoaringTreemap>>> = LazyLock::new(|| {
+    process_cache(EXPECTED_FILES, CACHE_BYTES, |(path, sources), positions| {
         (positions.serialized_size() + path.len() * (1 + sources.len())) as u64
     })
 });

@@ -12,19 +12,21 @@ use parquet::file::metadata::{PageIndexPolicy, ParquetMetaData, ParquetMetaDataP
 
 use super::FileSlice;
 use super::projection::FileField;
-use crate::cache::{MemoryCache, memory_cache};
+use crate::cache::{MemoryCache, process_cache};
 use crate::context::TableContext;
 use crate::storage::Location;
 use crate::{Error, Result, panic_message};
 
 const CACHE_BYTES: u64 = 256 << 20;
 const EXPECTED_FOOTERS: usize = 128;
+/// Most footers and their page indexes fit, and then take one request and not three.
+const TAIL_BYTES: u64 = 256 << 10;
 
 /// A file's path, size and version.
 type FileId = (String, u64, Option<String>);
 
-static FOOTERS: LazyLock<MemoryCache<FileId, Arc<Footer>>> = LazyLock::new(|| {
-    memory_cache(EXPECTED_FOOTERS, CACHE_BYTES, |_, footer| {
+static FOOTERS: LazyLock<&MemoryCache<FileId, Arc<Footer>>> = LazyLock::new(|| {
+    process_cache(EXPECTED_FOOTERS, CACHE_BYTES, |_, footer| {
         footer.arrow.metadata().memory_size() as u64
     })
 });
@@ -49,6 +51,10 @@ impl Footer {
         let location = Location::parse(path)?;
         let mut decoder = ParquetMetaDataPushDecoder::try_new(size)?
             .with_page_index_policy(PageIndexPolicy::Optional);
+        if location.is_remote() {
+            let tail = size.saturating_sub(TAIL_BYTES)..size;
+            decoder.push_range(tail.clone(), location.read_range(tail)?)?;
+        }
         let metadata = loop {
             match decoder.try_decode()? {
                 DecodeResult::NeedsData(ranges) => {

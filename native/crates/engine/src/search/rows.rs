@@ -100,7 +100,7 @@ impl<'a> Rows<'a> {
     ) -> Result<Option<T>> {
         match open(&self.searched.cache, self.monitor) {
             Ok(opened) => Ok(Some(opened)),
-            Err(Error::Cancelled) => Err(Error::Cancelled),
+            Err(stop @ (Error::Cancelled | Error::OutOfMemory { .. })) => Err(stop),
             Err(cause) => {
                 self.metrics.warnings.push(segment.warning(&cause));
                 Ok(None)

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::reader::{corrupt, read_footer};
 use super::{BLOCK_BYTES, Footer};
-use crate::cache::{MemoryCache, memory_cache};
+use crate::cache::{MemoryCache, process_cache};
 use crate::storage::Location;
 use crate::{Error, Result};
 
@@ -20,14 +20,14 @@ const EXPECTED_FOOTERS: usize = 128;
 /// A segment's path is never used twice, so its path and size identify it.
 type SegmentId = (Arc<str>, u64);
 
-static BLOCKS: LazyLock<MemoryCache<(SegmentId, usize), Bytes>> = LazyLock::new(|| {
-    memory_cache(CACHE_BYTES as usize / BLOCK_BYTES, CACHE_BYTES, |((path, _), _), block| {
+static BLOCKS: LazyLock<&MemoryCache<(SegmentId, usize), Bytes>> = LazyLock::new(|| {
+    process_cache(CACHE_BYTES as usize / BLOCK_BYTES, CACHE_BYTES, |((path, _), _), block| {
         (path.len() + block.len()) as u64
     })
 });
 
-static OPENED: LazyLock<MemoryCache<SegmentId, Arc<SegmentBlocks>>> = LazyLock::new(|| {
-    memory_cache(EXPECTED_FOOTERS, FOOTER_CACHE_BYTES, |_, segment| {
+static OPENED: LazyLock<&MemoryCache<SegmentId, Arc<SegmentBlocks>>> = LazyLock::new(|| {
+    process_cache(EXPECTED_FOOTERS, FOOTER_CACHE_BYTES, |_, segment| {
         (2048 + size_of_val(&segment.checksums[..]) + 128 * segment.sections.len()) as u64
     })
 });

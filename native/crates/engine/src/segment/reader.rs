@@ -16,7 +16,7 @@ use super::{BLOCK_BYTES, FORMAT_VERSION, Footer, MAGIC, SECTION_ALIGNMENT, Trail
 use crate::storage::Location;
 use crate::{Error, Monitor, Result};
 
-const BLOCKS_PER_READ: usize = 128;
+const BLOCKS_PER_READ: usize = 256;
 
 /// Sections in a local file without a name, which only this value can write.
 pub(crate) struct LocalSections {

@@ -145,8 +145,8 @@ fn every_spelling_of_a_local_path_names_one_file() {
 
 #[test]
 fn unusable_locations_are_refused_without_showing_a_secret() {
-    let Err(Error::Unsupported(message)) = Location::parse("other://user:hidden@bucket/a") else {
-        panic!("another scheme was accepted");
+    let Err(Error::InvalidInput(message)) = Location::parse("other://user:hidden@bucket/a") else {
+        panic!("a password was accepted");
     };
     assert!(message.contains("'other'") && !message.contains("hidden"), "{message}");
     assert!(matches!(Location::parse("relative/path"), Err(Error::Unsupported(_))));

@@ -13,6 +13,7 @@ public final class EngineException extends RuntimeException {
     ALREADY_EXISTS,
     STORAGE,
     CORRUPT,
+    OUT_OF_MEMORY,
     INTERNAL
   }
 

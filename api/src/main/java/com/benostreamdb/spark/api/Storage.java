@@ -10,6 +10,8 @@ public interface Storage {
 
   record StoredFile(String path, long modifiedMillis) {}
 
+  record NamedFile(String name, FileStatus status) {}
+
   Optional<FileStatus> status(String path);
 
   byte[] read(String path);
@@ -21,6 +23,14 @@ public interface Storage {
 
   /** The names of the files and folders directly inside a folder, which need not exist. */
   List<String> list(String folder);
+
+  /**
+   * The first files of a folder whose names sort after {@code after}, in one request. It is empty
+   * where there is no such request.
+   */
+  default Optional<List<NamedFile>> page(String folder, String after, int limit) {
+    return Optional.empty();
+  }
 
   /** The files at any depth under a folder, which need not exist, following no symbolic link. */
   List<StoredFile> walk(String folder);

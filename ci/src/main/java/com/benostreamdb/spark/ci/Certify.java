@@ -67,6 +67,7 @@ public final class Certify {
     Map<String, String> facts = new LinkedHashMap<>();
     facts.put("Commit", System.getProperty("certify.commit"));
     facts.put("JDK", System.getProperty("java.vendor") + " " + System.getProperty("java.version"));
+    facts.put("S3 server", System.getProperty("certify.s3"));
     facts.put("Platform", System.getProperty("os.name") + " " + System.getProperty("os.arch"));
     try (Stream<Path> files = Files.walk(root.resolve("bundle"), 3)) {
       for (Path jar :

@@ -13,22 +13,7 @@ import org.junit.jupiter.api.io.TempDir;
 class ClusterTest {
   @Test
   void coreScenariosRunOnTwoExecutorJvmsWithKryo(@TempDir Path folder) throws Exception {
-    // The workers start executors from a Spark home, which here is stock Spark's jars alone.
-    Path jars = Files.createDirectory(folder.resolve("jars"));
-    int number = 0;
-    for (Path jar : Submission.stockSpark()) {
-      if (Files.isRegularFile(jar)) {
-        Files.createSymbolicLink(jars.resolve(number++ + "-" + jar.getFileName()), jar);
-      }
-    }
-    new Submission(folder)
-        .set("spark.master", "local-cluster[2,1,1024]")
-        .set("spark.serializer", "org.apache.spark.serializer.KryoSerializer")
-        .set("spark.task.maxFailures", 1)
-        .set("spark.executor.extraJavaOptions", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
-        .submitWith("--jars", Submission.JAR)
-        .run("cluster")
-        .assertPassed();
+    new Submission(folder).onCluster().run("cluster").assertPassed();
 
     List<Path> logs = SparkSuite.filesUnder(folder.resolve("work"), "stderr");
     assertThat(logs).hasSize(2);

@@ -184,8 +184,9 @@ public final class Scenario {
         "-1;0");
     expect(
         "CALL ice.system.remove_orphan_files(table => 'default.t', older_than =>"
-            + " TIMESTAMP'2000-01-01')",
+            + " TIMESTAMP'2000-01-01', prefix_listing => true)",
         "");
+    spark.sql("CREATE NAMESPACE IF NOT EXISTS ice.theirs");
 
     spark.sql(
         "CREATE TABLE ice.theirs.t USING iceberg PARTITIONED BY (p) TBLPROPERTIES ('format-version'"

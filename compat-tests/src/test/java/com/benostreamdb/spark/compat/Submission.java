@@ -33,6 +33,8 @@ final class Submission {
   private final List<String> arguments = new ArrayList<>();
   private final List<Path> classPath = new ArrayList<>(stockSpark());
   private final Map<String, String> settings = new TreeMap<>();
+  private final List<String> launcher = new ArrayList<>();
+  private Class<?> application = Scenario.class;
   private Path javaHome = Path.of(System.getProperty("java.home"));
 
   Submission(Path folder) {
@@ -103,15 +105,51 @@ final class Submission {
     return this;
   }
 
+  Submission catalog(String warehouse, Map<String, String> options) {
+    options.forEach((key, value) -> set("spark.sql.catalog.benostream." + key, value));
+    return set("spark.sql.catalog.benostream.warehouse", warehouse);
+  }
+
+  Submission application(Class<?> main) {
+    application = main;
+    return this;
+  }
+
+  /** A command that gets the JVM's as its further arguments. */
+  Submission under(String... command) {
+    launcher.addAll(List.of(command));
+    return this;
+  }
+
+  /** Workers start executors from a Spark home, which here is stock Spark's jars alone. */
+  Submission onCluster() throws IOException {
+    Path jars = Files.createDirectory(folder.resolve("jars"));
+    int number = 0;
+    for (Path jar : stockSpark()) {
+      if (Files.isRegularFile(jar)) {
+        Files.createSymbolicLink(jars.resolve(number++ + "-" + jar.getFileName()), jar);
+      }
+    }
+    return set("spark.master", "local-cluster[2,1,1024]")
+        .set("spark.serializer", "org.apache.spark.serializer.KryoSerializer")
+        .set("spark.task.maxFailures", 1)
+        .set("spark.executor.extraJavaOptions", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+        .submitWith("--jars", JAR);
+  }
+
   Result run(String... checks) throws IOException, InterruptedException {
+    return await(submit(checks));
+  }
+
+  Process submit(String... checks) throws IOException {
     List<String> program =
         new ArrayList<>(
-            List.of("org.apache.spark.deploy.SparkSubmit", "--class", Scenario.class.getName()));
+            List.of("org.apache.spark.deploy.SparkSubmit", "--class", application.getName()));
     settings.forEach((key, value) -> program.addAll(List.of("--conf", key + "=" + value)));
     program.addAll(arguments);
     program.add("spark-internal");
     program.addAll(List.of(checks));
-    return await(start(program));
+    return start(program);
   }
 
   /** Runs a program that has to be compiled against this class path. */
@@ -139,6 +177,7 @@ final class Submission {
                 "-XX:TieredStopAtLevel=1",
                 "-XX:+UseSerialGC",
                 "-Dio.netty.tryReflectionSetAccessible=true"));
+    command.addAll(0, launcher);
     command.addAll(jvmOptions);
     command.addAll(
         List.of(
@@ -167,7 +206,7 @@ final class Submission {
 
   private Result await(Process process) throws IOException, InterruptedException {
     try {
-      assertThat(process.waitFor(5, TimeUnit.MINUTES))
+      assertThat(process.waitFor(Long.getLong("compat.minutes", 12), TimeUnit.MINUTES))
           .as(() -> "the JVM ends by itself; see " + log())
           .isTrue();
       return new Result(process.exitValue(), Files.readString(log()));

@@ -1,13 +1,18 @@
 package com.benostreamdb.spark.config;
 
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import org.apache.spark.sql.internal.SQLConf;
 
 /** Where the session's BenoStream catalogs keep their files. */
 public final class WarehouseSettings {
   public static final String OPTION = "warehouse";
+
+  public static final String STORAGE = "storage.";
+  public static final Setting<Boolean> IS_REST =
+      Setting.choice("type", false, Map.of("rest", true));
 
   /** The folder of a warehouse that is no namespace. */
   public static final String OWN_FOLDER = "_benostream";
@@ -21,20 +26,40 @@ public final class WarehouseSettings {
   private WarehouseSettings() {}
 
   public static String of(String catalog) {
-    return SQLConf.get()
-        .getConfString(CATALOG + catalog + "." + OPTION, SQLConf.get().warehousePath());
+    return folderOf(after(CATALOG + catalog + ".", SQLConf.get()));
   }
 
   /** In the order of their catalogs' names. */
   public static List<String> all() {
-    List<String> catalogs = new ArrayList<>();
-    SQLConf.get()
+    return optionsOfAll(SQLConf.get()).stream()
+        .map(WarehouseSettings::folderOf)
+        .distinct()
+        .toList();
+  }
+
+  /** To a REST catalog, {@code warehouse} is a name for its server. */
+  public static String folderOf(Map<String, String> options) {
+    String usual = SQLConf.get().warehousePath();
+    return options.containsKey(IS_REST.key()) ? usual : options.getOrDefault(OPTION, usual);
+  }
+
+  /** In the order of their catalogs' names. */
+  public static List<Map<String, String>> optionsOfAll(SQLConf settings) {
+    return after(CATALOG, settings).entrySet().stream()
+        .filter(catalog -> CLASSES.contains(catalog.getValue()))
+        .map(catalog -> after(CATALOG + catalog.getKey() + ".", settings))
+        .toList();
+  }
+
+  /** The settings that start with a prefix, without it and in order. */
+  public static Map<String, String> after(String prefix, SQLConf settings) {
+    Map<String, String> found = new TreeMap<>();
+    settings
         .getAllConfs()
         .foreach(
             setting ->
-                setting._1().startsWith(CATALOG)
-                    && CLASSES.contains(setting._2())
-                    && catalogs.add(setting._1().substring(CATALOG.length())));
-    return catalogs.stream().sorted().map(WarehouseSettings::of).distinct().toList();
+                setting._1().startsWith(prefix)
+                    && found.put(setting._1().substring(prefix.length()), setting._2()) == null);
+    return found;
   }
 }

@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.covering;
 
+import com.benostreamdb.spark.config.NativeMemory;
 import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.config.TableSettings;
 import com.benostreamdb.spark.iceberg.DataFileBuilder;
@@ -142,7 +143,7 @@ final class BucketWrite implements RequiresDistributionAndOrdering {
                 folder,
                 TableSettings.parquet(
                     stored.columns().stream().map(EngineTypes::column).toList(), PARQUET),
-                SessionSettings.BUILD_MEMORY.current() / PARTS_IN_BUILD_MEMORY,
+                NativeMemory.forTask(SessionSettings.BUILD_MEMORY) / PARTS_IN_BUILD_MEMORY,
                 new DataFileBuilder(
                     stored,
                     whole,

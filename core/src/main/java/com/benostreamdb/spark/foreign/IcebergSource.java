@@ -6,6 +6,7 @@ import com.benostreamdb.spark.iceberg.Foreign;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.iceberg.MetadataFile;
 import com.benostreamdb.spark.plan.Plans;
+import com.benostreamdb.spark.storage.StoreAccess;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import java.lang.reflect.Method;
@@ -19,6 +20,7 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NamedRelation;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -124,6 +126,7 @@ record IcebergSource(SupportsRead table, StructType wanted, CaseInsensitiveStrin
 
   private TableMetadata metadata(ForeignLog log) {
     String file = (String) follow(table, "table", "operations", "current", "metadataFileLocation");
+    StoreAccess.introduce(file, SparkSession.active());
     return PARSED.get(id() + file, key -> new MetadataFile(log.storage(), file).read());
   }
 

@@ -4,6 +4,7 @@ import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.shim.Shims;
 import com.benostreamdb.spark.shim.SparkShim;
 import com.benostreamdb.spark.storage.Locations;
+import com.benostreamdb.spark.storage.StoreAccess;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
@@ -29,6 +30,10 @@ final class ListedFiles {
    * read whatever they hold now.
    */
   static List<Listed> of(HadoopFsRelation relation, List<Expression> filters, Storage storage) {
+    Shims.get().rootsOf(relation.location()).stream()
+        .limit(1)
+        .forEach(
+            root -> StoreAccess.introduce(Locations.of(root.toUri()), relation.sparkSession()));
     Set<String> partitionColumns = Set.of(relation.partitionSchema().fieldNames());
     List<Expression> onPartitions =
         filters.stream()

@@ -2,6 +2,7 @@ package com.benostreamdb.spark.graph;
 
 import com.benostreamdb.spark.api.GraphQuery;
 import com.benostreamdb.spark.api.GraphQuestion;
+import com.benostreamdb.spark.config.NativeMemory;
 import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.retrieval.Operation;
 import com.benostreamdb.spark.task.Executors;
@@ -33,7 +34,7 @@ public record GraphRequest(
         direction,
         undirected,
         residence.orElse(GraphQuery.Residence.CACHED),
-        SessionSettings.GRAPH_MEMORY.current(),
+        NativeMemory.forTask(SessionSettings.GRAPH_MEMORY),
         Executors.threadsFor(1, context));
   }
 

@@ -32,6 +32,10 @@ record PlainRead(IcebergTable table, Index.Origin origin) {
     } else if (!leaf.isStreaming()
         && Plans.part(leaf, Table.class).orElse(null) instanceof BenoStreamTable ours) {
       IcebergTable table = ours.iceberg().latest();
+      if (!table.home().isInFolder()) {
+        throw new HyperspaceException(
+            ours.name() + " belongs to a REST catalog. Use CREATE INDEX ... USING covering for it");
+      }
       return new PlainRead(table, Origins.of(table));
     }
     throw new HyperspaceException(

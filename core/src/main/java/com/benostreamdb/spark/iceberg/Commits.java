@@ -1,8 +1,10 @@
 package com.benostreamdb.spark.iceberg;
 
 import java.util.concurrent.ThreadLocalRandom;
+import org.apache.iceberg.exceptions.CleanableFailure;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.apache.iceberg.exceptions.RESTException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -20,6 +22,9 @@ public final class Commits {
     } catch (CommitStateUnknownException e) {
       throw e;
     } catch (Exception e) {
+      if (mayHaveLanded(e)) {
+        throw new CommitStateUnknownException(e);
+      }
       // Spark's checked exceptions arrive here undeclared.
       try {
         discard.run();
@@ -44,5 +49,10 @@ public final class Commits {
             ThreadLocalRandom.current().nextLong(retry * 20_000_000L));
       }
     }
+  }
+
+  /** Iceberg's REST client reports a broken connection as an ordinary failure. */
+  public static boolean mayHaveLanded(Exception failure) {
+    return failure instanceof RESTException && !(failure instanceof CleanableFailure);
   }
 }

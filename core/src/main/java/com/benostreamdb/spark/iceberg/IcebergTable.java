@@ -26,6 +26,7 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.Transaction;
 import org.apache.iceberg.Transactions;
 import org.apache.iceberg.exceptions.ValidationException;
+import org.apache.iceberg.util.LocationUtil;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +38,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record IcebergTable(
     Storage storage,
+    TableHome home,
     String location,
     TableMetadata metadata,
     Schema schema,
@@ -50,16 +52,43 @@ public record IcebergTable(
       Schema schema,
       @Nullable Snapshot snapshot,
       @Nullable Foreign foreign) {
-    this(storage, location, metadata, schema, snapshot, foreign, null);
+    this(
+        storage,
+        new LogHome(storage, location),
+        location,
+        metadata,
+        schema,
+        snapshot,
+        foreign,
+        null);
   }
 
-  private IcebergTable(Storage storage, String location, TableMetadata metadata) {
-    this(storage, location, metadata, metadata.schema(), metadata.currentSnapshot(), null);
+  private IcebergTable(Storage storage, TableHome home, String location, TableMetadata metadata) {
+    this(
+        storage,
+        home,
+        location,
+        metadata,
+        metadata.schema(),
+        metadata.currentSnapshot(),
+        null,
+        null);
   }
 
   public static Optional<IcebergTable> load(Storage storage, String location) {
-    return LogTableOperations.latestAt(storage, location)
-        .map(latest -> new IcebergTable(storage, location, latest.value()));
+    TableHome home = new LogHome(storage, location);
+    return home.latest().map(latest -> new IcebergTable(storage, home, location, latest));
+  }
+
+  /** A table whose versions a catalog keeps. */
+  public static IcebergTable of(Storage storage, TableHome home, TableMetadata metadata) {
+    CheckedOperations.checkFormat(metadata.location(), metadata);
+    return new IcebergTable(
+        storage, home, LocationUtil.stripTrailingSlash(metadata.location()), metadata);
+  }
+
+  public static TableHome homeAt(Storage storage, String location) {
+    return new LogHome(storage, location);
   }
 
   /** Files that no snapshot lists, with the columns of the spec. */
@@ -87,13 +116,15 @@ public record IcebergTable(
         TableMetadata.newTableMetadata(
             schema, spec, location, TableSettings.forNewTable(properties));
     return Transactions.createTableTransaction(
-        location, new LogTableOperations(storage, location, null, base -> {}), metadata);
+        location,
+        new CheckedOperations(storage, homeAt(storage, location), location, null, base -> {}, null),
+        metadata);
   }
 
   /** The table as a transaction has it so far. */
-  public static IcebergTable pending(Storage storage, Transaction transaction) {
+  public static IcebergTable pending(Storage storage, TableHome home, Transaction transaction) {
     TableMetadata metadata = ((HasTableOperations) transaction.table()).operations().current();
-    return new IcebergTable(storage, metadata.location(), metadata);
+    return of(storage, home, metadata);
   }
 
   /** Starts a replacement of the columns, key, comment and rows, which keeps the history. */
@@ -136,7 +167,7 @@ public record IcebergTable(
   public IcebergTable withRowsOf(IcebergTable later) {
     checkColumns(SchemaDrift.canRead(schema, later.schema));
     return new IcebergTable(
-        storage, location, later.metadata, schema, later.snapshot, foreign, batch);
+        storage, home, location, later.metadata, schema, later.snapshot, foreign, batch);
   }
 
   public boolean canReadRowsOf(IcebergTable later) {
@@ -144,16 +175,17 @@ public record IcebergTable(
   }
 
   public IcebergTable writing(WriterBatch numbered) {
-    return new IcebergTable(storage, location, metadata, schema, snapshot, foreign, numbered);
+    return new IcebergTable(storage, home, location, metadata, schema, snapshot, foreign, numbered);
   }
 
   /** The latest version, whatever its columns. */
   public IcebergTable latest() {
-    return new IcebergTable(storage, location, requireNonNull(operations(base -> {}).refresh()));
+    return new IcebergTable(
+        storage, home, location, requireNonNull(operations(base -> {}).refresh()));
   }
 
   public IcebergTable at(Snapshot earlier, Schema columns) {
-    return new IcebergTable(storage, location, metadata, columns, earlier, foreign);
+    return new IcebergTable(storage, home, location, metadata, columns, earlier, foreign, null);
   }
 
   public String uuid() {
@@ -224,7 +256,8 @@ public record IcebergTable(
 
   /** Frees the room of the metadata versions that the table no longer lists. */
   public void shrinkOldVersions() {
-    operations(base -> {}).shrinkUnlisted();
+    TableMetadata latest = latest().metadata;
+    home.shrinkBefore(latest, latest.previousFiles().size());
   }
 
   boolean isCurrent() {
@@ -242,8 +275,8 @@ public record IcebergTable(
     return operations(latest -> checkColumns(latest.schema().sameSchema(schema)));
   }
 
-  private LogTableOperations operations(Consumer<TableMetadata> baseCheck) {
-    return new LogTableOperations(storage, location, metadata, baseCheck, batch);
+  private TableOperations operations(Consumer<TableMetadata> baseCheck) {
+    return new CheckedOperations(storage, home, location, metadata, baseCheck, batch);
   }
 
   /** Iceberg would put a replacement in the place of whatever was committed meanwhile. */

@@ -11,7 +11,7 @@ import org.apache.iceberg.TableMetadataParser;
 public record MetadataFile(Storage storage, String path) {
   public TableMetadata read() {
     TableMetadata metadata = TableMetadataParser.read(new EngineFileIO(storage), path);
-    LogTableOperations.checkFormat(metadata.location(), metadata);
+    CheckedOperations.checkFormat(metadata.location(), metadata);
     return metadata;
   }
 
@@ -42,7 +42,7 @@ public record MetadataFile(Storage storage, String path) {
             .anyMatch(name -> numberOf(name) > number)) {
       throw notLatest();
     }
-    new LogTableOperations(storage, location, null, base -> {}).startFrom(metadata);
+    new LogHome(storage, location).startFrom(metadata);
     return IcebergTable.load(storage, location)
         .filter(
             table ->

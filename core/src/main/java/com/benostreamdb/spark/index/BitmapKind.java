@@ -2,6 +2,7 @@ package com.benostreamdb.spark.index;
 
 import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.api.SegmentSpec;
+import com.benostreamdb.spark.config.NativeMemory;
 import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.iceberg.TableContexts;
 import com.benostreamdb.spark.types.ColumnNames;
@@ -53,7 +54,8 @@ record BitmapKind(String algorithm) implements EngineKind {
             .sum();
     return new EngineKind.BuildPlan(
         new SegmentSpec.Bitmap(
-            columns.stream().map(TableField::ref).toList(), SessionSettings.BUILD_MEMORY.current()),
+            columns.stream().map(TableField::ref).toList(),
+            NativeMemory.forTask(SessionSettings.BUILD_MEMORY)),
         bytesPerRow,
         Map.of());
   }

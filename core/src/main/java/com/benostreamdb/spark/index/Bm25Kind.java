@@ -3,6 +3,7 @@ package com.benostreamdb.spark.index;
 import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.api.SegmentSpec;
 import com.benostreamdb.spark.api.Tokenizer;
+import com.benostreamdb.spark.config.NativeMemory;
 import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.config.Setting;
 import com.benostreamdb.spark.iceberg.TableContexts;
@@ -61,7 +62,9 @@ public final class Bm25Kind implements EngineKind {
       Index index, List<TableField> columns, List<FileSlice> rows, TableContexts contexts) {
     return new EngineKind.BuildPlan(
         new SegmentSpec.Bm25(
-            columns.get(0).ref(), tokenizerOf(index), SessionSettings.BUILD_MEMORY.current()),
+            columns.get(0).ref(),
+            tokenizerOf(index),
+            NativeMemory.forTask(SessionSettings.BUILD_MEMORY)),
         BYTES_PER_ROW,
         Map.of());
   }

@@ -2,6 +2,7 @@ package com.benostreamdb.spark.index;
 
 import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.api.SegmentSpec;
+import com.benostreamdb.spark.config.NativeMemory;
 import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.iceberg.TableContexts;
 import com.benostreamdb.spark.shim.Shims;
@@ -55,7 +56,8 @@ public final class CsrKind implements EngineKind {
       Index index, List<TableField> columns, List<FileSlice> rows, TableContexts contexts) {
     return new EngineKind.BuildPlan(
         new SegmentSpec.Csr(
-            columns.stream().map(TableField::ref).toList(), SessionSettings.BUILD_MEMORY.current()),
+            columns.stream().map(TableField::ref).toList(),
+            NativeMemory.forTask(SessionSettings.BUILD_MEMORY)),
         BYTES_PER_ROW,
         Map.of());
   }

@@ -3,6 +3,7 @@ package com.benostreamdb.spark.index;
 import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.api.JsonPath;
 import com.benostreamdb.spark.api.SegmentSpec;
+import com.benostreamdb.spark.config.NativeMemory;
 import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.iceberg.TableContexts;
 import com.benostreamdb.spark.types.TableField;
@@ -45,7 +46,9 @@ final class JsonPathKind implements EngineKind {
     Optional<List<JsonPath>> paths = paths(index.options());
     return new EngineKind.BuildPlan(
         new SegmentSpec.JsonPaths(
-            columns.get(0).ref(), paths.orElse(null), SessionSettings.BUILD_MEMORY.current()),
+            columns.get(0).ref(),
+            paths.orElse(null),
+            NativeMemory.forTask(SessionSettings.BUILD_MEMORY)),
         (long) BYTES_PER_VALUE * paths.map(List::size).orElse(USUAL_VALUES),
         Map.of());
   }

@@ -4,6 +4,7 @@ import com.benostreamdb.spark.api.BuildRequest;
 import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.api.SegmentSpec;
 import com.benostreamdb.spark.api.TableContext;
+import com.benostreamdb.spark.config.NativeMemory;
 import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.iceberg.TableContexts;
 import com.benostreamdb.spark.jni.NativeEngine;
@@ -28,7 +29,10 @@ final class SegmentBuildJob {
 
   static long rowsPerSegment(EngineKind.BuildPlan plan) {
     return Math.max(
-        1, Math.min(MAX_SEGMENT_ROWS, SessionSettings.BUILD_MEMORY.current() / plan.bytesPerRow()));
+        1,
+        Math.min(
+            MAX_SEGMENT_ROWS,
+            NativeMemory.forTask(SessionSettings.BUILD_MEMORY) / plan.bytesPerRow()));
   }
 
   static List<Index.Segment> run(

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.api.SegmentSpec;
 import com.benostreamdb.spark.api.SparseFields;
+import com.benostreamdb.spark.config.NativeMemory;
 import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.iceberg.TableContexts;
 import com.benostreamdb.spark.types.TableField;
@@ -52,7 +53,7 @@ public final class SparseKind implements EngineKind {
       Index index, List<TableField> columns, List<FileSlice> rows, TableContexts contexts) {
     return new EngineKind.BuildPlan(
         new SegmentSpec.Sparse(
-            fieldsOf(columns).orElseThrow(), SessionSettings.BUILD_MEMORY.current()),
+            fieldsOf(columns).orElseThrow(), NativeMemory.forTask(SessionSettings.BUILD_MEMORY)),
         BYTES_PER_ROW,
         Map.of());
   }

@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Chooses the indexes that serve a filter, where they are cheaper than a scan. */
@@ -61,11 +60,11 @@ public final class LookupPlanner {
       List<LiveFile> files,
       List<Predicate> filters,
       Condition implied,
-      Supplier<List<Index>> indexes) {
+      List<Index> indexes) {
     if (filters.isEmpty() && implied.equals(Condition.always())) {
       return LookupPlan.none(Optional.empty());
     }
-    List<ScalarIndex> scalar = ScalarIndex.among(indexes.get(), table.schema());
+    List<ScalarIndex> scalar = ScalarIndex.among(indexes, table.schema());
     return scalar.isEmpty()
         ? LookupPlan.none(Optional.empty())
         : new LookupPlanner(table, scalar, files.stream().map(LiveFile::rows).toList())

@@ -1,6 +1,6 @@
 package com.benostreamdb.spark.procedures;
 
-import com.benostreamdb.spark.catalog.WarehouseCatalog;
+import com.benostreamdb.spark.catalog.FrontCatalog;
 import com.benostreamdb.spark.config.KnownNames;
 import java.util.List;
 import org.apache.spark.sql.connector.catalog.Identifier;
@@ -30,7 +30,7 @@ public final class Procedures {
   private Procedures() {}
 
   public static List<Procedure> in(String[] namespace) {
-    return WarehouseCatalog.isSystem(namespace) ? ALL : List.of();
+    return FrontCatalog.isSystem(namespace) ? ALL : List.of();
   }
 
   public static Procedure load(Identifier identifier) {

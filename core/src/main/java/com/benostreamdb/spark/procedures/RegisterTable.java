@@ -1,6 +1,6 @@
 package com.benostreamdb.spark.procedures;
 
-import com.benostreamdb.spark.catalog.WarehouseCatalog;
+import com.benostreamdb.spark.catalog.FrontCatalog;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.iceberg.LiveFile;
 import com.benostreamdb.spark.iceberg.MetadataFile;
@@ -30,7 +30,7 @@ final class RegisterTable extends ReportingProcedure {
   @Override
   List<Row> run(Arguments arguments) {
     TableArgument name = TableArgument.of(arguments.text(Parameter.TABLE), arguments.catalog());
-    if (!(name.catalog() instanceof WarehouseCatalog catalog)) {
+    if (!(name.catalog() instanceof FrontCatalog catalog)) {
       throw new UnsupportedOperationException(
           "register_table names tables in a BenoStream catalog. In another, use CREATE TABLE ..."
               + " USING benostream LOCATION");
@@ -39,7 +39,7 @@ final class RegisterTable extends ReportingProcedure {
         new MetadataFile(
             NativeEngine.get().storage(),
             Locations.qualify(arguments.text(METADATA_FILE), SparkSession.active()));
-    IcebergTable table = catalog.register(name.identifier(), file.tableLocation(), file::open);
+    IcebergTable table = catalog.register(name.identifier(), file);
     List<LiveFile> files = table.files();
     return List.of(
         RowFactory.create(

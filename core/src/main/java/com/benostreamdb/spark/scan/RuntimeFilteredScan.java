@@ -35,8 +35,7 @@ final class RuntimeFilteredScan extends TableScan implements SupportsRuntimeV2Fi
   @Override
   public NamedReference[] filterAttributes() {
     ScanPlan.Request request = super.plan().request();
-    List<ScalarIndex> indexes =
-        ScalarIndex.among(request.indexes().get(), request.table().schema());
+    List<ScalarIndex> indexes = ScalarIndex.among(request.indexes(), request.table().schema());
     return Arrays.stream(readSchema().fieldNames())
         .flatMap(name -> TableField.named(request.table().schema(), name).stream())
         .filter(column -> SparkValues.isPlain(column.field().type()))

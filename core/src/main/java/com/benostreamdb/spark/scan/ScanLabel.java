@@ -19,7 +19,7 @@ final class ScanLabel {
         .flatMap(column -> TableField.named(request.table().schema(), column))
         .flatMap(
             column ->
-                ScalarIndex.among(request.indexes().get(), request.table().schema()).stream()
+                ScalarIndex.among(request.indexes(), request.table().schema()).stream()
                     .filter(index -> index.findsValuesOf(column.id()))
                     .findFirst())
         .ifPresent(

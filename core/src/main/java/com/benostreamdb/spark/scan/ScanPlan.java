@@ -15,7 +15,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** The files that a read needs, and its tasks. */
@@ -37,7 +36,7 @@ record ScanPlan(
       List<LiveFile> candidates,
       List<Predicate> filters,
       Condition implied,
-      Supplier<List<Index>> indexes,
+      List<Index> indexes,
       Optional<PushedSearch> search,
       OptionalInt limit,
       StreamOpener stream) {

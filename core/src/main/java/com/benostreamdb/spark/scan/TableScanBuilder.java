@@ -19,7 +19,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.spark.sql.connector.expressions.SortOrder;
 import org.apache.spark.sql.connector.expressions.aggregate.Aggregation;
@@ -44,7 +43,7 @@ public final class TableScanBuilder
   private final IcebergTable table;
   private final CaseInsensitiveStringMap options;
   private final ScanHints hints;
-  private final Supplier<List<Index>> indexes;
+  private final List<Index> indexes;
   private final boolean takesRuntimeFilters;
   private final Consumer<Predicate> onRead;
   private final List<org.apache.spark.sql.connector.expressions.filter.Predicate> pushed =
@@ -77,7 +76,8 @@ public final class TableScanBuilder
     this.table = table;
     this.options = options;
     this.hints = ScanHints.of(options);
-    this.indexes = () -> new Indexes(table).usable();
+    // Read now, while the query's look at the log still counts.
+    this.indexes = new Indexes(table).usable();
     this.takesRuntimeFilters = takesRuntimeFilters || hints.joinKey().isPresent();
     this.onRead = onRead;
     this.candidates = table.files();
@@ -141,7 +141,7 @@ public final class TableScanBuilder
 
   @Override
   public boolean pushTopN(SortOrder[] keys, int k) {
-    search = PushedSearch.of(keys, k, table.schema(), indexes, options);
+    search = PushedSearch.of(keys, k, table.schema(), () -> indexes, options);
     plan = null;
     return search.isPresent();
   }

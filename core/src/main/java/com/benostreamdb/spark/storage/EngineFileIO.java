@@ -14,7 +14,7 @@ import org.apache.iceberg.io.SeekableInputStream;
 /**
  * Iceberg's manifests and manifest lists on the engine's storage. They are read and written whole.
  */
-public final class EngineFileIO implements FileIO {
+public class EngineFileIO implements FileIO {
   private static final long serialVersionUID = 1;
 
   // It is made where it is used.
@@ -58,9 +58,10 @@ public final class EngineFileIO implements FileIO {
       return storage.status(location).isPresent();
     }
 
+    /** Iceberg's names are unique, and a conditional put could collide with its own retry. */
     @Override
     public PositionOutputStream create() {
-      return new PutOnClose(content -> storage.putIfAbsent(location, content));
+      return createOrOverwrite();
     }
 
     @Override

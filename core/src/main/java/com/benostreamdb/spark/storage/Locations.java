@@ -18,9 +18,18 @@ public final class Locations {
     }
     URI defaultStore =
         org.apache.hadoop.fs.FileSystem.getDefaultUri(session.sparkContext().hadoopConfiguration());
-    return new Path(path)
-        .makeQualified(defaultStore, new Path(System.getProperty("user.dir")))
-        .toString();
+    // Hadoop's error would show the path, and a key may hold a slash.
+    if (path.matches("(?s)(s3a?|s3n|gs|abfss?)://[^/@]*:.*@.*")) {
+      throw Store.withPassword(path.substring(0, path.indexOf(':')));
+    }
+    String location =
+        new Path(path)
+            .makeQualified(defaultStore, new Path(System.getProperty("user.dir")))
+            .toString();
+    StoreAccess.introduce(location, session);
+    return location.endsWith("/") && Store.of(location).isPresent()
+        ? location.substring(0, location.length() - 1)
+        : location;
   }
 
   /** The location of one of Spark's URIs, which are encoded. */

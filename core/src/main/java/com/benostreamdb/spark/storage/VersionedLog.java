@@ -7,12 +7,16 @@ import com.benostreamdb.spark.api.Storage;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -23,6 +27,10 @@ import org.slf4j.LoggerFactory;
 public final class VersionedLog<T> {
   public record Version<T>(long number, Storage.FileStatus status, T value) {}
 
+  static final int PUT_ATTEMPTS = 4;
+
+  private static final int PAGE_NAMES = 32;
+  private static final int MOST_PAGE_NAMES = 1000;
   private static final Logger LOG = LoggerFactory.getLogger(VersionedLog.class);
   private static final String HINT = "/version-hint.text";
   private static final String STUB_START = "{\"superseded-sha256\":\"";
@@ -44,8 +52,46 @@ public final class VersionedLog<T> {
   }
 
   public Optional<Version<T>> latest() {
+    return latest(found -> {});
+  }
+
+  /** {@code check} runs unless the version is known to have no successor under any suffix. */
+  public Optional<Version<T>> latest(Consumer<Optional<Version<T>>> check) {
     @SuppressWarnings("unchecked") // A folder holds one kind of log.
     Version<T> seen = (Version<T>) LAST_SEEN.getIfPresent(folder);
+    if (seen != null && Store.of(folder).isPresent()) {
+      Set<String> checked = CheckedLogs.folders();
+      if (checked.contains(folder) || isListedAsLast(seen)) {
+        checked.add(folder);
+        return Optional.of(seen);
+      }
+    }
+    Optional<Version<T>> latest = search(seen);
+    check.accept(latest);
+    latest.ifPresent(version -> LAST_SEEN.put(folder, version));
+    return latest;
+  }
+
+  /** One page of names shows both that a version is still there, and that none follows it. */
+  private boolean isListedAsLast(Version<T> version) {
+    String own = "v" + version.number();
+    String next = "v" + (version.number() + 1);
+    // v100 sorts before v99, with most other versions between them.
+    boolean wraps = next.length() > own.length();
+    if (wraps && version.number() >= MOST_PAGE_NAMES) {
+      return false;
+    }
+    int limit = wraps ? MOST_PAGE_NAMES : PAGE_NAMES;
+    List<Storage.NamedFile> page =
+        storage.page(folder, wraps ? next : own, limit).orElse(List.of());
+    List<String> names = page.stream().map(Storage.NamedFile::name).toList();
+    return page.contains(new Storage.NamedFile(own + suffix, version.status()))
+        && names.equals(names.stream().sorted().toList())
+        && names.stream().noneMatch(name -> name.startsWith(next + "."))
+        && (names.size() < limit || names.get(limit - 1).compareTo(next + "/") > 0);
+  }
+
+  private Optional<Version<T>> search(@Nullable Version<T> seen) {
     // The status tells a version from its namesake in a folder that was deleted and made again.
     boolean stillThere =
         seen != null && storage.status(path(seen.number())).equals(Optional.of(seen.status()));
@@ -57,9 +103,7 @@ public final class VersionedLog<T> {
     if (seen != null && stillThere && number == seen.number()) {
       return Optional.of(seen);
     }
-    Optional<Version<T>> latest = read(number);
-    latest.ifPresent(version -> LAST_SEEN.put(folder, version));
-    return latest;
+    return read(number);
   }
 
   /**
@@ -69,13 +113,13 @@ public final class VersionedLog<T> {
    * @throws CommitStateUnknownException if it may or may not be committed
    */
   public boolean append(long number, String text) {
-    byte[] content = text.getBytes(UTF_8);
+    CommitSafety.check(storage, folder);
     try {
-      storage.putIfAbsent(path(number), content);
-    } catch (RuntimeException failure) {
-      if (!isOurs(number, content, failure)) {
+      if (!put(path(number), text.getBytes(UTF_8))) {
         return false;
       }
+    } finally {
+      CheckedLogs.forget();
     }
     bestEffort(() -> replace(folder + HINT, Long.toString(number).getBytes(UTF_8)));
     return true;
@@ -104,15 +148,26 @@ public final class VersionedLog<T> {
     LongStream.range(oldest, number).forEach(this::shrink);
   }
 
-  /** A put that was retried can collide with its own first attempt, so any failure is read back. */
-  private boolean isOurs(long number, byte[] content, RuntimeException failure) {
-    try {
-      byte[] stored = storage.read(path(number));
-      return Arrays.equals(stored, content) || Arrays.equals(stored, stubOf(content));
-    } catch (RuntimeException unread) {
-      // Even if it is absent now, the put may still land.
-      failure.addSuppressed(unread);
-      throw new CommitStateUnknownException(failure);
+  /**
+   * A put that was retried can collide with its own first attempt, so any failure is read back. If
+   * nothing is there, the put may still land, and only putting again can settle that.
+   */
+  private boolean put(String path, byte[] content) {
+    for (int attempt = 1; ; attempt++) {
+      try {
+        storage.putIfAbsent(path, content);
+        return true;
+      } catch (RuntimeException failure) {
+        try {
+          byte[] stored = storage.read(path);
+          return Arrays.equals(stored, content) || Arrays.equals(stored, stubOf(content));
+        } catch (RuntimeException unread) {
+          if (attempt == PUT_ATTEMPTS) {
+            failure.addSuppressed(unread);
+            throw new CommitStateUnknownException(failure);
+          }
+        }
+      }
     }
   }
 
@@ -175,7 +230,9 @@ public final class VersionedLog<T> {
 
   /** Hadoop's local file system would check the new bytes against the checksum of the old ones. */
   private void replace(String path, byte[] content) {
-    storage.delete(folder + "/." + Locations.lastName(path) + ".crc");
+    if (Store.of(folder).isEmpty()) {
+      storage.delete(folder + "/." + Locations.lastName(path) + ".crc");
+    }
     storage.replace(path, content);
   }
 

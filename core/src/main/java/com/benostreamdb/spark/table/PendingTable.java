@@ -4,6 +4,7 @@ import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.iceberg.Commits;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.iceberg.LiveFile;
+import com.benostreamdb.spark.iceberg.TableHome;
 import com.benostreamdb.spark.iceberg.WriterBatch;
 import com.benostreamdb.spark.index.EdgeProperties;
 import com.benostreamdb.spark.partition.PartitionTransforms;
@@ -41,6 +42,7 @@ public final class PendingTable implements StagedTable, SupportsWrite {
 
   private final String name;
   private final Storage storage;
+  private final TableHome home;
   private final Transaction transaction;
   private final Outcome outcome;
   private List<DataFile> written = List.of();
@@ -48,7 +50,9 @@ public final class PendingTable implements StagedTable, SupportsWrite {
   private Optional<WriterBatch> batch = Optional.empty();
   private boolean isRepeat;
 
-  PendingTable(String name, Storage storage, Transaction transaction, Outcome outcome) {
+  public PendingTable(
+      String name, Storage storage, TableHome home, Transaction transaction, Outcome outcome) {
+    this.home = home;
     this.name = name;
     this.storage = storage;
     this.transaction = transaction;
@@ -128,12 +132,12 @@ public final class PendingTable implements StagedTable, SupportsWrite {
     IcebergTable table = soFar();
     batch.ifPresent(
         numbered ->
-            IcebergTable.load(storage, table.location())
+            home.latest()
                 .ifPresent(
                     replaced -> {
-                      isRepeat = numbered.lastIn(replaced.metadata()) >= numbered.number();
+                      isRepeat = numbered.lastIn(replaced) >= numbered.number();
                       if (isRepeat) {
-                        numbered.checkIsNew(replaced.metadata());
+                        numbered.checkIsNew(replaced);
                       }
                     }));
     this.batch = batch;
@@ -153,6 +157,6 @@ public final class PendingTable implements StagedTable, SupportsWrite {
   }
 
   private IcebergTable soFar() {
-    return IcebergTable.pending(storage, transaction);
+    return IcebergTable.pending(storage, home, transaction);
   }
 }

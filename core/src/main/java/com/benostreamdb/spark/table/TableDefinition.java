@@ -63,6 +63,7 @@ public record TableDefinition(
     return new PendingTable(
         name,
         storage,
+        IcebergTable.homeAt(storage, folder),
         IcebergTable.startCreate(storage, folder, schema, spec, properties),
         outcome);
   }
@@ -81,6 +82,7 @@ public record TableDefinition(
     return new PendingTable(
         old.name(),
         table.storage(),
+        table.home(),
         table.startReplace(schema, spec, properties),
         new PendingTable.Outcome() {
           @Override

@@ -10,7 +10,7 @@ public final class TableFiles {
   private static final List<String> FOLDERS = List.of("metadata", "data", "_indexes");
   private static final Pattern OWN_NAME =
       Pattern.compile(
-          "(\\d{5,}-ID-\\d{5,}\\.parquet|ID-deletes\\.\\w+|ID-m\\d+\\.avro|snap-.*-ID\\.avro|v\\d+\\.metadata\\.json|version-hint\\.text)(#\\d+)?"
+          "(\\d{5,}-ID-\\d{5,}\\.parquet|ID-deletes\\.\\w+|ID\\.probe|ID-m\\d+\\.avro|snap-.*-ID\\.avro|v\\d+\\.metadata\\.json|version-hint\\.text)(#\\d+)?"
               .replace("ID", "[-0-9a-f]{36}"));
 
   private TableFiles() {}

@@ -14,6 +14,9 @@ final class NativeCalls {
 
   static native byte[] describe();
 
+  /** Also lets the library call {@link HostCalls}. */
+  static native void configure(long memoryBudget);
+
   static native void panic();
 
   static native byte @Nullable [] status(byte[] path);
@@ -23,6 +26,8 @@ final class NativeCalls {
   static native void put(byte[] path, byte[] content, boolean replace);
 
   static native byte[] list(byte[] path);
+
+  static native byte @Nullable [] page(byte[] path, byte[] after, int limit);
 
   static native byte[] walk(byte[] path);
 

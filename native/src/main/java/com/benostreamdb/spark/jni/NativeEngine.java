@@ -5,6 +5,7 @@ import com.benostreamdb.spark.api.BuildRequest;
 import com.benostreamdb.spark.api.Column;
 import com.benostreamdb.spark.api.ColumnType;
 import com.benostreamdb.spark.api.Engine;
+import com.benostreamdb.spark.api.EngineHost;
 import com.benostreamdb.spark.api.Estimate;
 import com.benostreamdb.spark.api.FieldRef;
 import com.benostreamdb.spark.api.FileWriter;
@@ -28,8 +29,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The Rust engine, over JNI. */
 public final class NativeEngine implements Engine {
-  /** The library's version, the SIMD kernels that it chose, and its open scans and writers. */
-  public record Description(String version, String kernels, int openHandles) {}
+  /**
+   * The library's version, the SIMD kernels that it chose, its open scans and writers, and its
+   * heap.
+   */
+  public record Description(String version, String kernels, int openHandles, long heapBytes) {}
 
   private record Probe(KeyTest test, List<SegmentSearch> segments) {}
 
@@ -37,13 +41,14 @@ public final class NativeEngine implements Engine {
 
   private static final NativeEngine INSTANCE = new NativeEngine();
 
-  private final Storage storage = new NativeStorage();
+  private final Storage storage = new RoutedStorage();
 
   private NativeEngine() {}
 
   /** Links the library on first use. */
   public static NativeEngine get() {
     NativeLibrary.link();
+    NativeCalls.configure(HostCalls.HOST.map(EngineHost::memoryBudget).orElse(Long.MAX_VALUE));
     return INSTANCE;
   }
 

@@ -46,4 +46,10 @@ final class NativeStorage implements Storage {
   public List<Storage.StoredFile> walk(String folder) {
     return List.of(Wire.decode(NativeCalls.walk(Wire.encode(folder)), Storage.StoredFile[].class));
   }
+
+  @Override
+  public Optional<List<Storage.NamedFile>> page(String folder, String after, int limit) {
+    return Optional.ofNullable(NativeCalls.page(Wire.encode(folder), Wire.encode(after), limit))
+        .map(json -> List.of(Wire.decode(json, Storage.NamedFile[].class)));
+  }
 }

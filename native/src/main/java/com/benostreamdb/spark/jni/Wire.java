@@ -17,6 +17,7 @@ import com.fasterxml.jackson.core.StreamWriteFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import org.jspecify.annotations.Nullable;
 
 /** The JSON in which requests and replies cross. A sealed type is wrapped in its simple name. */
 final class Wire {
@@ -47,7 +48,7 @@ final class Wire {
 
   private Wire() {}
 
-  static byte[] encode(Object value) {
+  static byte[] encode(@Nullable Object value) {
     try {
       return JSON.writeValueAsBytes(value);
     } catch (IOException e) {

@@ -1,6 +1,6 @@
 package com.benostreamdb.spark;
 
-import com.benostreamdb.spark.catalog.WarehouseCatalog;
+import com.benostreamdb.spark.catalog.FrontCatalog;
 import com.benostreamdb.spark.procedures.Procedures;
 import com.benostreamdb.spark.spark40.ProcedureAdapter;
 import com.benostreamdb.spark.spark41.ConstrainedCatalog;
@@ -17,7 +17,7 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
  * The catalog of tables, functions and procedures. One class of this name serves all 4.x, and none
  * calls the methods that a later one has added.
  */
-public class BenoStreamProcedureCatalog extends WarehouseCatalog
+public class BenoStreamProcedureCatalog extends FrontCatalog
     implements ProcedureCatalog, ConstrainedCatalog {
   @Override
   public UnboundProcedure loadProcedure(Identifier identifier) {

@@ -1,6 +1,6 @@
 package com.benostreamdb.spark.spark35;
 
-import com.benostreamdb.spark.catalog.WarehouseCatalog;
+import com.benostreamdb.spark.catalog.FrontCatalog;
 import com.benostreamdb.spark.procedures.Procedure;
 import com.benostreamdb.spark.procedures.Procedures;
 import java.util.List;
@@ -43,7 +43,7 @@ final class CallParser implements ParserInterface {
         JavaConverters.seqAsJavaList(delegate.parseMultipartIdentifier(statement.name()));
     boolean namesCatalog = parts.size() > 1 && catalogs.isCatalogRegistered(parts.get(0));
     CatalogPlugin owner = namesCatalog ? catalogs.catalog(parts.get(0)) : catalogs.currentCatalog();
-    if (!(owner instanceof WarehouseCatalog catalog)) {
+    if (!(owner instanceof FrontCatalog catalog)) {
       return delegate.parsePlan(sql);
     }
     String[] namespace =

@@ -1,8 +1,8 @@
 package com.benostreamdb.spark.spark41;
 
+import com.benostreamdb.spark.catalog.FrontCatalog;
 import com.benostreamdb.spark.catalog.SessionTables;
 import com.benostreamdb.spark.catalog.Undeclared;
-import com.benostreamdb.spark.catalog.WarehouseCatalog;
 import com.benostreamdb.spark.index.EdgeProperties;
 import com.benostreamdb.spark.plan.Plans;
 import com.benostreamdb.spark.shim.Shims;
@@ -160,7 +160,7 @@ final class TableTypeParser extends SparkSqlParser {
         .or(() -> Shims.get().catalog(session, session.catalog().currentCatalog()))
         .filter(
             catalog ->
-                catalog instanceof WarehouseCatalog
+                catalog instanceof FrontCatalog
                     || (catalog instanceof SessionTables
                         && Plans.part(statement, TableSpecBase.class)
                             .map(

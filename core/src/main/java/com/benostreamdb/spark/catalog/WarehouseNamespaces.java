@@ -1,14 +1,9 @@
 package com.benostreamdb.spark.catalog;
 
-import static java.util.Objects.requireNonNull;
-
-import com.benostreamdb.spark.config.KnownNames;
 import com.benostreamdb.spark.config.WarehouseSettings;
-import com.benostreamdb.spark.functions.SystemFunctions;
 import com.benostreamdb.spark.jni.NativeEngine;
-import com.benostreamdb.spark.partition.PartitionFunction;
-import com.benostreamdb.spark.shim.Shims;
 import com.benostreamdb.spark.storage.Locations;
+import com.benostreamdb.spark.storage.StoreAccess;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -16,65 +11,29 @@ import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NamespaceAlreadyExistsException;
-import org.apache.spark.sql.catalyst.analysis.NoSuchFunctionException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
 import org.apache.spark.sql.catalyst.analysis.NonEmptyNamespaceException;
-import org.apache.spark.sql.connector.catalog.FunctionCatalog;
-import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.NamespaceChange;
 import org.apache.spark.sql.connector.catalog.SupportsNamespaces;
-import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
-import org.apache.spark.sql.internal.SQLConf;
-import org.apache.spark.sql.util.CaseInsensitiveStringMap;
-import org.jspecify.annotations.Nullable;
 
-/** The set-up of a catalog, its namespaces, and the functions of {@code system}. */
-abstract class NamespaceCatalog implements SupportsNamespaces, FunctionCatalog {
+/** The namespaces of a warehouse. */
+abstract class WarehouseNamespaces implements Registry {
+  private final Map<String, String> options;
+  private final SparkSession session = SparkSession.active();
+  private final String root;
+  private final Warehouse warehouse;
 
-  private @Nullable String name;
-  private @Nullable Warehouse warehouse;
-
-  /** Whether functions and procedures are found under this namespace. */
-  public static boolean isSystem(String[] namespace) {
-    return namespace.length == 0
-        || (namespace.length == 1 && namespace[0].equalsIgnoreCase("system"));
+  WarehouseNamespaces(Map<String, String> options) {
+    this.options = options;
+    this.root = Locations.qualify(WarehouseSettings.folderOf(options), session);
+    this.warehouse = new Warehouse(NativeEngine.get().storage(), root);
   }
 
-  @Override
-  public void initialize(String catalogName, CaseInsensitiveStringMap options) {
-    Shims.get();
-    for (String option : options.keySet()) {
-      if (!option.equals(WarehouseSettings.OPTION)) {
-        throw KnownNames.unknown(
-            "option of catalog " + catalogName, option, List.of(WarehouseSettings.OPTION));
-      }
-    }
-    name = catalogName;
-    warehouse =
-        new Warehouse(
-            NativeEngine.get().storage(),
-            Locations.qualify(
-                options.getOrDefault(WarehouseSettings.OPTION, SQLConf.get().warehousePath()),
-                SparkSession.active()));
-  }
-
-  @Override
-  public String name() {
-    return requireNonNull(name, "Spark initializes a catalog first");
-  }
-
+  /** Another session may have used the folder under other settings. */
   Warehouse warehouse() {
-    return requireNonNull(warehouse, "Spark initializes a catalog first");
-  }
-
-  @Override
-  public String[] defaultNamespace() {
-    return CatalogState.DEFAULT_NAMESPACE.toArray(String[]::new);
-  }
-
-  @Override
-  public String[][] listNamespaces() {
-    return listNamespaces(new String[0]);
+    StoreAccess.introduce(root, session);
+    StoreAccess.grant(root, options);
+    return warehouse;
   }
 
   @Override
@@ -163,27 +122,6 @@ abstract class NamespaceCatalog implements SupportsNamespaces, FunctionCatalog {
             });
     dropped.stream().filter(table -> !table.external()).forEach(warehouse()::deleteFiles);
     return true;
-  }
-
-  @Override
-  public Identifier[] listFunctions(String[] namespace) {
-    return SystemFunctions.all().stream()
-        .filter(function -> isSystem(namespace))
-        .map(function -> Identifier.of(namespace, function.name()))
-        .toArray(Identifier[]::new);
-  }
-
-  @Override
-  public UnboundFunction loadFunction(Identifier identifier) throws NoSuchFunctionException {
-    return SystemFunctions.all().stream()
-        .filter(
-            function ->
-                isSystem(identifier.namespace())
-                    && function.name().equalsIgnoreCase(identifier.name()))
-        .findFirst()
-        .<UnboundFunction>map(function -> function)
-        .or(() -> PartitionFunction.find(identifier))
-        .orElseThrow(() -> new NoSuchFunctionException(identifier));
   }
 
   /** A namespace also exists if its folder holds tables that can be adopted. */

@@ -3,33 +3,36 @@ package com.benostreamdb.spark.catalog;
 import com.benostreamdb.spark.config.SqlNames;
 import com.benostreamdb.spark.iceberg.Commits;
 import com.benostreamdb.spark.iceberg.IcebergTable;
-import com.benostreamdb.spark.shim.Shims;
+import com.benostreamdb.spark.iceberg.MetadataFile;
+import com.benostreamdb.spark.storage.StoreAccess;
 import com.benostreamdb.spark.table.BenoStreamTable;
 import com.benostreamdb.spark.table.ExternalLocation;
-import com.benostreamdb.spark.table.MetadataTable;
 import com.benostreamdb.spark.table.PendingTable;
-import com.benostreamdb.spark.table.TableAlteration;
 import com.benostreamdb.spark.table.TableDefinition;
 import com.benostreamdb.spark.table.TableFiles;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.catalyst.analysis.TableAlreadyExistsException;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.StagedTable;
-import org.apache.spark.sql.connector.catalog.Table;
-import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
-import org.apache.spark.sql.connector.catalog.TableChange;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.types.StructType;
 
-/** The tables of a warehouse. The shims add procedures, under the class names that users write. */
-public class WarehouseCatalog extends NamespaceCatalog implements ReplacingCatalog {
+/** The tables of a warehouse. */
+final class WarehouseRegistry extends WarehouseNamespaces {
+  private final String catalog;
+
+  WarehouseRegistry(String catalog, Map<String, String> options) {
+    super(options);
+    this.catalog = catalog;
+  }
+
   @Override
   public Identifier[] listTables(String[] namespace) {
     List<String> wanted = orDefault(namespace);
@@ -44,51 +47,30 @@ public class WarehouseCatalog extends NamespaceCatalog implements ReplacingCatal
   }
 
   @Override
-  public Set<TableCatalogCapability> capabilities() {
-    return Shims.get().catalogCapabilities();
-  }
-
-  @Override
-  public Table loadTable(Identifier identifier) throws NoSuchTableException {
-    return find(identifier)
-        .<Table>map(table -> table)
-        .or(() -> MetadataTable.find(identifier, this::find))
-        .orElseThrow(() -> new NoSuchTableException(identifier));
-  }
-
-  @Override
-  public Table loadTable(Identifier identifier, String version) throws NoSuchTableException {
-    return load(identifier).asOf(version);
-  }
-
-  @Override
-  public Table loadTable(Identifier identifier, long micros) throws NoSuchTableException {
-    return load(identifier).asOf(micros);
-  }
-
-  @Override
   public boolean tableExists(Identifier identifier) {
     return entryOf(stateFor(warehouse().read(), identifier), identifier).isPresent();
   }
 
   @Override
-  public Table createTable(
+  public boolean takeExisting(
       Identifier identifier,
       StructType schema,
       Transform[] partitions,
       Map<String, String> properties) {
-    ExternalLocation.existing(schema, partitions, properties)
-        .ifPresentOrElse(
-            table -> register(identifier, table.location(), () -> table),
-            () -> stageCreate(identifier, schema, partitions, properties).commitStagedChanges());
-    return find(identifier)
-        .orElseThrow(() -> Undeclared.raise(new NoSuchTableException(identifier)));
+    return ExternalLocation.existing(schema, partitions, properties)
+        .map(table -> register(identifier, table.location(), () -> table))
+        .isPresent();
+  }
+
+  @Override
+  public IcebergTable register(Identifier identifier, MetadataFile file) {
+    return register(identifier, file.tableLocation(), file::open);
   }
 
   /**
    * Names the table in a folder as an external one. It is opened once the name and place are free.
    */
-  public IcebergTable register(Identifier identifier, String folder, Supplier<IcebergTable> open) {
+  private IcebergTable register(Identifier identifier, String folder, Supplier<IcebergTable> open) {
     namespaceForNew(warehouse().claiming(warehouse().read(), folder), identifier);
     IcebergTable table = open.get();
     name(identifier, table.uuid(), folder, /* external= */ true);
@@ -96,12 +78,7 @@ public class WarehouseCatalog extends NamespaceCatalog implements ReplacingCatal
   }
 
   @Override
-  public StagedTable stageCreate(
-      Identifier identifier,
-      StructType schema,
-      Transform[] partitions,
-      Map<String, String> properties) {
-    TableDefinition definition = TableDefinition.of(schema, partitions, properties);
+  public StagedTable stageCreate(Identifier identifier, TableDefinition definition) {
     List<String> namespace = namespaceForNew(warehouse().read(), identifier);
     String name = displayName(CatalogState.child(namespace, identifier.name()));
     if (definition.location().isPresent()) {
@@ -142,23 +119,6 @@ public class WarehouseCatalog extends NamespaceCatalog implements ReplacingCatal
   }
 
   @Override
-  public StagedTable stageReplace(
-      Identifier identifier,
-      StructType schema,
-      Transform[] partitions,
-      Map<String, String> properties)
-      throws NoSuchTableException {
-    return TableDefinition.of(schema, partitions, properties).stageReplace(load(identifier));
-  }
-
-  @Override
-  public Table alterTable(Identifier identifier, TableChange... changes)
-      throws NoSuchTableException {
-    TableAlteration.commit(load(identifier).iceberg(), changes);
-    return load(identifier);
-  }
-
-  @Override
   public boolean dropTable(Identifier identifier) {
     Optional<CatalogState.TableEntry> dropped = forget(identifier);
     dropped.filter(table -> !table.external()).ifPresent(warehouse()::deleteFiles);
@@ -173,17 +133,7 @@ public class WarehouseCatalog extends NamespaceCatalog implements ReplacingCatal
   }
 
   @Override
-  public void renameTable(Identifier from, Identifier to) {
-    // Spark passes the new name as it was written, which may start with the catalog's.
-    List<String> written = List.of(to.namespace());
-    boolean qualified =
-        !written.isEmpty()
-            && written.get(0).equalsIgnoreCase(name())
-            && !namespaceExists(to.namespace());
-    Identifier target =
-        qualified
-            ? Identifier.of(written.stream().skip(1).toArray(String[]::new), to.name())
-            : Identifier.of(written.isEmpty() ? from.namespace() : to.namespace(), to.name());
+  public void renameTable(Identifier from, Identifier target) {
     warehouse()
         .update(
             latest -> {
@@ -202,16 +152,16 @@ public class WarehouseCatalog extends NamespaceCatalog implements ReplacingCatal
             });
   }
 
-  private BenoStreamTable load(Identifier identifier) throws NoSuchTableException {
-    return find(identifier).orElseThrow(() -> new NoSuchTableException(identifier));
-  }
-
-  private Optional<BenoStreamTable> find(Identifier identifier) {
+  @Override
+  public Optional<BenoStreamTable> find(Identifier identifier) {
     return entryOf(stateFor(warehouse().read(), identifier), identifier)
         .flatMap(
             entry -> {
               String name = displayName(entry.fullName());
               String folder = warehouse().folderOf(entry);
+              if (entry.external()) {
+                StoreAccess.introduce(folder, SparkSession.active());
+              }
               Optional<IcebergTable> table =
                   IcebergTable.load(warehouse().storage(), folder)
                       .filter(found -> found.uuid().equals(entry.uuid()));
@@ -284,6 +234,6 @@ public class WarehouseCatalog extends NamespaceCatalog implements ReplacingCatal
   }
 
   private String displayName(List<String> fullName) {
-    return SqlNames.quote(Stream.concat(Stream.of(name()), fullName.stream()).toList());
+    return SqlNames.quote(Stream.concat(Stream.of(catalog), fullName.stream()).toList());
   }
 }

@@ -1,0 +1,246 @@
+package com.benostreamdb.spark.catalog;
+
+import static java.util.Objects.requireNonNull;
+
+import com.benostreamdb.spark.config.KnownNames;
+import com.benostreamdb.spark.config.WarehouseSettings;
+import com.benostreamdb.spark.functions.SystemFunctions;
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.iceberg.MetadataFile;
+import com.benostreamdb.spark.partition.PartitionFunction;
+import com.benostreamdb.spark.shim.Shims;
+import com.benostreamdb.spark.table.BenoStreamTable;
+import com.benostreamdb.spark.table.MetadataTable;
+import com.benostreamdb.spark.table.TableAlteration;
+import com.benostreamdb.spark.table.TableDefinition;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.spark.sql.catalyst.analysis.NoSuchFunctionException;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.apache.spark.sql.connector.catalog.FunctionCatalog;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.connector.catalog.NamespaceChange;
+import org.apache.spark.sql.connector.catalog.StagedTable;
+import org.apache.spark.sql.connector.catalog.SupportsNamespaces;
+import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
+import org.apache.spark.sql.connector.catalog.TableChange;
+import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
+import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The catalog that Spark sees, over a warehouse or a REST server. The shims add procedures, under
+ * the class names that users write.
+ */
+public class FrontCatalog implements ReplacingCatalog, SupportsNamespaces, FunctionCatalog {
+  private @Nullable String name;
+  private @Nullable Registry registry;
+
+  /** Whether functions and procedures are found under this namespace. */
+  public static boolean isSystem(String[] namespace) {
+    return namespace.length == 0
+        || (namespace.length == 1 && namespace[0].equalsIgnoreCase("system"));
+  }
+
+  @Override
+  public void initialize(String catalogName, CaseInsensitiveStringMap options) {
+    Shims.get();
+    name = catalogName;
+    if (WarehouseSettings.IS_REST.from(options)) {
+      registry = new RestRegistry(catalogName, options.asCaseSensitiveMap());
+      return;
+    }
+    for (String option : options.keySet()) {
+      if (!option.equals(WarehouseSettings.OPTION)
+          && !option.startsWith(WarehouseSettings.STORAGE)) {
+        throw KnownNames.unknown(
+            "option of catalog " + catalogName,
+            option,
+            List.of(
+                WarehouseSettings.OPTION,
+                WarehouseSettings.STORAGE + "KEY",
+                WarehouseSettings.IS_REST.key()));
+      }
+    }
+    registry = new WarehouseRegistry(catalogName, options);
+  }
+
+  @Override
+  public String name() {
+    return requireNonNull(name, "Spark initializes a catalog first");
+  }
+
+  private Registry registry() {
+    return requireNonNull(registry, "Spark initializes a catalog first");
+  }
+
+  @Override
+  public String[] defaultNamespace() {
+    return CatalogState.DEFAULT_NAMESPACE.toArray(String[]::new);
+  }
+
+  @Override
+  public String[][] listNamespaces() {
+    return listNamespaces(new String[0]);
+  }
+
+  @Override
+  public String[][] listNamespaces(String[] parent) {
+    return registry().listNamespaces(parent);
+  }
+
+  @Override
+  public Map<String, String> loadNamespaceMetadata(String[] namespace) {
+    return registry().loadNamespaceMetadata(namespace);
+  }
+
+  @Override
+  public void createNamespace(String[] namespace, Map<String, String> properties) {
+    registry().createNamespace(namespace, properties);
+  }
+
+  @Override
+  public void alterNamespace(String[] namespace, NamespaceChange... changes) {
+    registry().alterNamespace(namespace, changes);
+  }
+
+  @Override
+  public boolean dropNamespace(String[] namespace, boolean cascade) {
+    return registry().dropNamespace(namespace, cascade);
+  }
+
+  @Override
+  public Identifier[] listTables(String[] namespace) {
+    return registry().listTables(namespace);
+  }
+
+  @Override
+  public boolean tableExists(Identifier identifier) {
+    return registry().tableExists(identifier);
+  }
+
+  @Override
+  public boolean dropTable(Identifier identifier) {
+    return registry().dropTable(identifier);
+  }
+
+  @Override
+  public boolean purgeTable(Identifier identifier) {
+    return registry().purgeTable(identifier);
+  }
+
+  @Override
+  public Set<TableCatalogCapability> capabilities() {
+    return Shims.get().catalogCapabilities();
+  }
+
+  @Override
+  public Table loadTable(Identifier identifier) throws NoSuchTableException {
+    return find(identifier)
+        .<Table>map(table -> table)
+        .or(() -> MetadataTable.find(identifier, this::find))
+        .orElseThrow(() -> new NoSuchTableException(identifier));
+  }
+
+  @Override
+  public Table loadTable(Identifier identifier, String version) throws NoSuchTableException {
+    return load(identifier).asOf(version);
+  }
+
+  @Override
+  public Table loadTable(Identifier identifier, long micros) throws NoSuchTableException {
+    return load(identifier).asOf(micros);
+  }
+
+  @Override
+  public Table createTable(
+      Identifier identifier,
+      StructType schema,
+      Transform[] partitions,
+      Map<String, String> properties) {
+    if (!registry().takeExisting(identifier, schema, partitions, properties)) {
+      stageCreate(identifier, schema, partitions, properties).commitStagedChanges();
+    }
+    return find(identifier)
+        .orElseThrow(() -> Undeclared.raise(new NoSuchTableException(identifier)));
+  }
+
+  public IcebergTable register(Identifier identifier, MetadataFile file) {
+    return registry().register(identifier, file);
+  }
+
+  @Override
+  public StagedTable stageCreate(
+      Identifier identifier,
+      StructType schema,
+      Transform[] partitions,
+      Map<String, String> properties) {
+    return registry().stageCreate(identifier, TableDefinition.of(schema, partitions, properties));
+  }
+
+  @Override
+  public StagedTable stageReplace(
+      Identifier identifier,
+      StructType schema,
+      Transform[] partitions,
+      Map<String, String> properties)
+      throws NoSuchTableException {
+    return TableDefinition.of(schema, partitions, properties).stageReplace(load(identifier));
+  }
+
+  @Override
+  public Table alterTable(Identifier identifier, TableChange... changes)
+      throws NoSuchTableException {
+    TableAlteration.commit(load(identifier).iceberg(), changes);
+    return load(identifier);
+  }
+
+  @Override
+  public void renameTable(Identifier from, Identifier to) {
+    // Spark passes the new name as it was written, which may start with the catalog's.
+    List<String> written = List.of(to.namespace());
+    boolean qualified =
+        !written.isEmpty()
+            && written.get(0).equalsIgnoreCase(name())
+            && !namespaceExists(to.namespace());
+    Identifier target =
+        qualified
+            ? Identifier.of(written.stream().skip(1).toArray(String[]::new), to.name())
+            : Identifier.of(written.isEmpty() ? from.namespace() : to.namespace(), to.name());
+    registry().renameTable(from, target);
+  }
+
+  @Override
+  public Identifier[] listFunctions(String[] namespace) {
+    return SystemFunctions.all().stream()
+        .filter(function -> isSystem(namespace))
+        .map(function -> Identifier.of(namespace, function.name()))
+        .toArray(Identifier[]::new);
+  }
+
+  @Override
+  public UnboundFunction loadFunction(Identifier identifier) throws NoSuchFunctionException {
+    return SystemFunctions.all().stream()
+        .filter(
+            function ->
+                isSystem(identifier.namespace())
+                    && function.name().equalsIgnoreCase(identifier.name()))
+        .findFirst()
+        .<UnboundFunction>map(function -> function)
+        .or(() -> PartitionFunction.find(identifier))
+        .orElseThrow(() -> new NoSuchFunctionException(identifier));
+  }
+
+  private BenoStreamTable load(Identifier identifier) throws NoSuchTableException {
+    return find(identifier).orElseThrow(() -> new NoSuchTableException(identifier));
+  }
+
+  private Optional<BenoStreamTable> find(Identifier identifier) {
+    return registry().find(identifier);
+  }
+}

@@ -1,0 +1,49 @@
+package com.benostreamdb.spark.catalog;
+
+import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.iceberg.MetadataFile;
+import com.benostreamdb.spark.table.BenoStreamTable;
+import com.benostreamdb.spark.table.TableDefinition;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.connector.catalog.NamespaceChange;
+import org.apache.spark.sql.connector.catalog.StagedTable;
+import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.types.StructType;
+
+/** Where a catalog keeps its names. Spark's checked exceptions are thrown undeclared. */
+interface Registry {
+  String[][] listNamespaces(String[] parent);
+
+  Map<String, String> loadNamespaceMetadata(String[] namespace);
+
+  void createNamespace(String[] namespace, Map<String, String> properties);
+
+  void alterNamespace(String[] namespace, NamespaceChange... changes);
+
+  boolean dropNamespace(String[] namespace, boolean cascade);
+
+  Identifier[] listTables(String[] namespace);
+
+  boolean tableExists(Identifier identifier);
+
+  Optional<BenoStreamTable> find(Identifier identifier);
+
+  /** Names the table that is at the statement's LOCATION already, if there is one. */
+  boolean takeExisting(
+      Identifier identifier,
+      StructType schema,
+      Transform[] partitions,
+      Map<String, String> properties);
+
+  IcebergTable register(Identifier identifier, MetadataFile file);
+
+  StagedTable stageCreate(Identifier identifier, TableDefinition definition);
+
+  boolean dropTable(Identifier identifier);
+
+  boolean purgeTable(Identifier identifier);
+
+  void renameTable(Identifier from, Identifier to);
+}

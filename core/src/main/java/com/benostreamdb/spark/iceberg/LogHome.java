@@ -1,0 +1,87 @@
+package com.benostreamdb.spark.iceberg;
+
+import com.benostreamdb.spark.api.Storage;
+import com.benostreamdb.spark.storage.Locations;
+import com.benostreamdb.spark.storage.VersionedLog;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableMetadataParser;
+import org.jspecify.annotations.Nullable;
+
+/** A table's own versioned log, in the layout of Iceberg's Hadoop catalog. */
+record LogHome(Storage storage, String location) implements TableHome {
+  private static final String SUFFIX = ".metadata.json";
+
+  private VersionedLog<TableMetadata> log() {
+    return new VersionedLog<>(
+        storage, location + "/metadata", SUFFIX, TableMetadataParser::fromJson);
+  }
+
+  @Override
+  public Optional<TableMetadata> latest() {
+    return log().latest(this::check).map(VersionedLog.Version::value);
+  }
+
+  /**
+   * Refuses metadata that goes on under other names, since a commit beside it would fork the table.
+   */
+  private void check(Optional<VersionedLog.Version<TableMetadata>> latest) {
+    latest.ifPresent(version -> CheckedOperations.checkFormat(location, version.value()));
+    String folder = location + "/metadata";
+    Stream<String> others =
+        latest
+            .map(
+                version ->
+                    Stream.of(".gz.metadata.json", ".metadata.json.gz")
+                        .map(suffix -> "v" + (version.number() + 1) + suffix)
+                        .filter(name -> storage.status(folder + "/" + name).isPresent()))
+            .orElseGet(
+                () ->
+                    storage.list(folder).stream()
+                        .filter(
+                            name ->
+                                name.contains(".metadata.json")
+                                    && !name.matches("v\\d+\\.metadata\\.json")));
+    others
+        .findFirst()
+        .ifPresent(
+            name -> {
+              throw new UnsupportedOperationException(
+                  "The table at "
+                      + location
+                      + " has the metadata file "
+                      + name
+                      + ", which is compressed or belongs to another kind of catalog. Use Iceberg's"
+                      + " own connector for it, or take over another catalog's table with"
+                      + " register_table");
+            });
+  }
+
+  @Override
+  public boolean commit(@Nullable TableMetadata base, TableMetadata next) {
+    return log().append(base == null ? 1 : numberOf(base) + 1, TableMetadataParser.toJson(next));
+  }
+
+  /** Makes existing metadata the first version, unless the log has one. */
+  void startFrom(TableMetadata metadata) {
+    if (log().latest().isEmpty()) {
+      commit(null, metadata);
+    }
+  }
+
+  @Override
+  public void shrinkBefore(TableMetadata version, int kept) {
+    log().shrinkBelow(numberOf(version) - kept);
+  }
+
+  @Override
+  public boolean isInFolder() {
+    return true;
+  }
+
+  private static long numberOf(TableMetadata version) {
+    String name = Locations.lastName(version.metadataFileLocation());
+    return Long.parseLong(name.substring(1, name.length() - SUFFIX.length()));
+  }
+}

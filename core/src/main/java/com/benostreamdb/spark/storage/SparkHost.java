@@ -1,0 +1,30 @@
+package com.benostreamdb.spark.storage;
+
+import com.benostreamdb.spark.api.EngineHost;
+import com.benostreamdb.spark.api.HostFiles;
+import com.benostreamdb.spark.api.StoreSettings;
+import com.benostreamdb.spark.config.NativeMemory;
+import java.util.Optional;
+
+/** Gives the engine its budget and its stores from Spark's settings. */
+public final class SparkHost implements EngineHost {
+  @Override
+  public long memoryBudget() {
+    return NativeMemory.budget();
+  }
+
+  @Override
+  public Optional<StoreSettings> objectStoreAt(String location) {
+    return Store.of(location)
+        .flatMap(
+            store -> new StoreOptions(store, StoreAccess.at(location)).resolve(System.getenv()));
+  }
+
+  @Override
+  public Optional<HostFiles> filesAt(String location) {
+    return Store.of(location)
+        .map(store -> new StoreOptions(store, StoreAccess.at(location)))
+        .filter(StoreOptions::isLeftToHadoop)
+        .map(options -> new HadoopFiles(options.ofHadoop()));
+  }
+}

@@ -1,0 +1,123 @@
+package com.benostreamdb.spark.storage;
+
+import com.benostreamdb.spark.config.WarehouseSettings;
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.internal.SQLConf;
+
+/**
+ * Knows on the driver which settings reach which location. Executors ask it, so no plan or task
+ * holds a secret, and a long task gets new credentials.
+ */
+public final class StoreAccess {
+  private static final int MOST_PLACES = 100_000;
+
+  /** By a store's root: the Hadoop settings of the session that last named a location there. */
+  private static final Cache<String, Map<String, String>> SESSIONS = newCache();
+
+  /** By canonical folder. */
+  private static final Cache<String, Supplier<Map<String, String>>> CATALOGS = newCache();
+
+  private StoreAccess() {}
+
+  private static <V> Cache<String, V> newCache() {
+    return Caffeine.newBuilder().maximumSize(MOST_PLACES).executor(Runnable::run).build();
+  }
+
+  /** From now on, a location's store is reached with this session's settings. */
+  public static void introduce(String location, SparkSession session) {
+    Store.of(location).ifPresent(store -> SESSIONS.put(store.root(), settingsOf(store, session)));
+  }
+
+  /** From now on, a folder is reached with a catalog's storage options. */
+  public static void grant(String folder, Map<String, String> catalogOptions) {
+    grant(folder, catalogOptions, Map::of);
+  }
+
+  /** The same, and with the current properties of Iceberg's that the catalog vends. */
+  public static void grant(
+      String folder, Map<String, String> catalogOptions, Supplier<Map<String, String>> vended) {
+    Map<String, String> own = storageOptions(catalogOptions);
+    Store.of(folder)
+        .ifPresent(
+            store ->
+                CATALOGS.put(
+                    store.canonical(folder),
+                    () -> {
+                      Map<String, String> all = new HashMap<>(own);
+                      vended
+                          .get()
+                          .forEach((name, value) -> all.put(StoreOptions.VENDED + name, value));
+                      return all;
+                    }));
+  }
+
+  /** The settings for a remote location, in the form of {@link StoreOptions}. */
+  static Map<String, String> at(String location) {
+    return AccessEndpoint.isOnExecutor() ? AccessEndpoint.ask(location) : onDriver(location);
+  }
+
+  private static Map<String, String> onDriver(String location) {
+    AccessEndpoint.open(StoreAccess::onDriver);
+    Store store = Store.of(location).orElseThrow();
+    Map<String, String> settings =
+        new HashMap<>(SESSIONS.get(store.root(), root -> settingsOf(store, SparkSession.active())));
+    String path = store.canonical(location);
+    IntStream.iterate(
+            path.length(),
+            end -> end >= store.root().length(),
+            end -> path.lastIndexOf('/', end - 1))
+        .mapToObj(end -> CATALOGS.getIfPresent(path.substring(0, end)))
+        .filter(Objects::nonNull)
+        .findFirst()
+        .ifPresent(
+            granted -> {
+              settings.keySet().removeIf(name -> name.startsWith(StoreOptions.CATALOG));
+              settings.putAll(granted.get());
+            });
+    return settings;
+  }
+
+  /** Beside its warehouse, a catalog's options also serve the rest of its bucket. */
+  private static Map<String, String> settingsOf(Store store, SparkSession session) {
+    Map<String, String> settings = new HashMap<>();
+    List<String> prefixes =
+        store.provider().isEmpty()
+            ? List.of("fs.", "dfs.")
+            : List.of("fs.s3a.", "fs.gs.", "fs.azure.");
+    SQLConf sql = session.sessionState().conf();
+    for (String prefix : prefixes) {
+      session
+          .sparkContext()
+          .hadoopConfiguration()
+          .getPropsWithPrefix(prefix)
+          .forEach((name, value) -> settings.put(prefix + name, value));
+      WarehouseSettings.after(prefix, sql)
+          .forEach((name, value) -> settings.put(prefix + name, value));
+    }
+    WarehouseSettings.optionsOfAll(sql).stream()
+        .filter(
+            options ->
+                Store.of(options.getOrDefault(WarehouseSettings.OPTION, sql.warehousePath()))
+                    .filter(other -> other.root().equals(store.root()))
+                    .isPresent())
+        .map(StoreAccess::storageOptions)
+        .filter(options -> !options.isEmpty())
+        .findFirst()
+        .ifPresent(settings::putAll);
+    return settings;
+  }
+
+  private static Map<String, String> storageOptions(Map<String, String> catalogOptions) {
+    Map<String, String> options = new HashMap<>(catalogOptions);
+    options.keySet().removeIf(name -> !name.startsWith(StoreOptions.CATALOG));
+    return options;
+  }
+}
