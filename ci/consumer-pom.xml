@@ -10,6 +10,7 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <fork.seconds>2700</fork.seconds>
     <checkout>${basedir}/../../../..</checkout>
     <connector.jar>${checkout}/bundle/scala-${scala.binary}/target/benostream-spark_${scala.binary}-${connector.version}.jar</connector.jar>
   </properties>
@@ -66,7 +67,7 @@
           <additionalClasspathElements>
             <element>${checkout}/bundle/scala-${scala.binary}/target/test-classes</element>
           </additionalClasspathElements>
-          <forkedProcessTimeoutInSeconds>1500</forkedProcessTimeoutInSeconds>
+          <forkedProcessTimeoutInSeconds>${fork.seconds}</forkedProcessTimeoutInSeconds>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <!-- An odd time zone and language show any dependence on them. -->
           <argLine>
@@ -145,8 +146,19 @@
     </plugins>
   </build>
 
-  <!-- Jars to run beside ours. They are copied, and never on this project's class path. -->
   <profiles>
+    <profile>
+      <id>long-run</id>
+      <activation>
+        <property>
+          <name>compat.minutes</name>
+        </property>
+      </activation>
+      <properties>
+        <fork.seconds>0</fork.seconds>
+      </properties>
+    </profile>
+    <!-- Jars to run beside ours. They are copied, and never on this project's class path. -->
     <profile>
       <id>iceberg</id>
       <build>

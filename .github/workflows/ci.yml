@@ -63,6 +63,7 @@ jobs:
           java-version: |
             25
             17
+      - uses: mamba-org/setup-micromamba@v2
       - uses: actions/download-artifact@v5
         with: {pattern: 'library-*', merge-multiple: true, path: native/prebuilt}
       - run: |

@@ -76,7 +76,9 @@ def connect_server(folder, arguments):
     log = folder / "server.log"
     with (
         log.open("w") as output,
-        subprocess.Popen(command, cwd=folder, env=environment, stdout=output, stderr=output) as server,
+        subprocess.Popen(
+            command, cwd=folder, env=environment, stdout=output, stderr=output
+        ) as server,
     ):
         try:
             deadline = time.monotonic() + 180

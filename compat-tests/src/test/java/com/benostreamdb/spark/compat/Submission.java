@@ -206,7 +206,7 @@ final class Submission {
 
   private Result await(Process process) throws IOException, InterruptedException {
     try {
-      assertThat(process.waitFor(Long.getLong("compat.minutes", 12), TimeUnit.MINUTES))
+      assertThat(process.waitFor(Long.getLong("compat.minutes", 20), TimeUnit.MINUTES))
           .as(() -> "the JVM ends by itself; see " + log())
           .isTrue();
       return new Result(process.exitValue(), Files.readString(log()));

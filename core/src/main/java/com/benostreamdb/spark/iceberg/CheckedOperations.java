@@ -65,7 +65,11 @@ final class CheckedOperations implements TableOperations {
   @Override
   public @Nullable TableMetadata refresh() {
     if (current != null) {
-      current = latestOf(current);
+      TableMetadata latest = latestOf(current);
+      // Iceberg tells a change by identity, and a REST catalog's answer is parsed anew each time.
+      if (!latest.metadataFileLocation().equals(current.metadataFileLocation())) {
+        current = latest;
+      }
     }
     return current;
   }
