@@ -97,6 +97,9 @@
             <compat.neighbours>${project.build.directory}/dependency</compat.neighbours>
             <compat.interop>${checkout}/interop</compat.interop>
             <compat.gaps>${basedir}/results/gaps</compat.gaps>
+            <!-- For Proxy. A signature covers the host. -->
+            <jdk.httpclient.allowRestrictedHeaders>host</jdk.httpclient.allowRestrictedHeaders>
+            <sun.net.httpserver.nodelay>true</sun.net.httpserver.nodelay>
           </systemPropertyVariables>
         </configuration>
         <executions>

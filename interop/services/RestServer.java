@@ -1,3 +1,4 @@
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Map;
 import org.apache.iceberg.jdbc.JdbcCatalog;
@@ -29,7 +30,7 @@ public final class RestServer {
             "s3.secret-access-key", arguments[3]));
     ServletContextHandler routes = new ServletContextHandler();
     routes.addServlet(new RESTCatalogServlet(new RESTCatalogAdapter(tables)), "/*");
-    Server server = new Server(new InetSocketAddress("127.0.0.1", 0));
+    Server server = new Server(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
     server.setHandler(routes);
     server.start();
     System.out.println("listening at 127.0.0.1:" + server.getURI().getPort() + ";");

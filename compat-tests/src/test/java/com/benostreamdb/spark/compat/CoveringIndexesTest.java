@@ -119,6 +119,29 @@ class CoveringIndexesTest extends CoveringSuite {
         "SELECT a.id FROM a JOIN b ON a.k <=> b.k AND a.id = b.id", "NOT_ELIGIBLE_JOIN");
     spark.conf().set("spark.sql.autoBroadcastJoinThreshold", 5000);
     assertNotServed(join, "can broadcast one side");
+    assertNotServed(join.replace("JOIN", "LEFT JOIN"), "can broadcast one side");
+    assertServed(join.replace("JOIN", "RIGHT JOIN"), "IndexBuckets");
+    assertServed(join.replace("JOIN", "FULL JOIN"), "IndexBuckets");
+  }
+
+  @Test
+  void subqueriesKeepTheirRows() {
+    createTable("a", 200);
+    createTable("b", 20);
+    cover("a", "ia", "k", "include = 'id', buckets = 2");
+    cover("b", "ib", "k", "include = 'id', buckets = 2");
+    sql("INSERT INTO a VALUES (3, 3, '', NULL)");
+    spark.conf().set("spark.sql.shuffle.partitions", 2);
+    String join = "SELECT a.id, b.id AS other FROM a JOIN b ON a.k = b.k WHERE ";
+    for (String condition :
+        List.of(
+            "a.id IN (SELECT id * 3 FROM range(30))",
+            "EXISTS (SELECT 1 FROM range(30) r WHERE r.id * 3 = a.id)",
+            "(a.id > 190 OR a.id IN (SELECT id FROM range(7)))")) {
+      assertThat(planAfterComparing(join + condition)).doesNotContain("IndexBuckets");
+      assertServed("SELECT id FROM a WHERE k = 3 AND " + condition);
+    }
+    assertServed(join + "a.id < (SELECT max(id) FROM range(30))", "IndexBuckets");
   }
 
   @Test

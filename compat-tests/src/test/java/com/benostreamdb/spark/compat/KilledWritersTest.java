@@ -20,6 +20,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Tag("packaging")
 class KilledWritersTest extends StoreSuite {
   private static final int WRITERS = 4;
+  private static final int MOST_TRIES = 200;
   private static final int LIVES = Integer.getInteger("compat.lives", 2);
   private static final Pattern OUTCOME = Pattern.compile("(tried|done|refused) ([\\w-]+);(.*)");
 
@@ -87,7 +88,9 @@ class KilledWritersTest extends StoreSuite {
         Process process = run.submit(writer + "-" + life);
         try {
           int changes = 4 + random.nextInt(6);
-          while (process.isAlive() && printed(run).split("tried ", -1).length <= changes) {
+          while (process.isAlive()
+              && (tries(run) < changes || !printed(run).contains("done merge"))) {
+            assertThat(tries(run)).as(printed(run)).isLessThan(MOST_TRIES);
             Thread.sleep(50);
           }
           Thread.sleep(random.nextInt(2000));
@@ -103,6 +106,10 @@ class KilledWritersTest extends StoreSuite {
         throw new AssertionError(e);
       }
     }
+  }
+
+  private static int tries(Submission run) throws IOException {
+    return printed(run).split("tried ", -1).length - 1;
   }
 
   private static String printed(Submission run) throws IOException {

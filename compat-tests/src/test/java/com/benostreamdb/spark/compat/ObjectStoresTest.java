@@ -196,6 +196,7 @@ class ObjectStoresTest extends StoreSuite {
   }
 
   @Test
+  @SuppressWarnings("JdkObsolete") // The proxy's threads share the buffer.
   void secretsStayOutOfPlansErrorsAndStoredFiles() {
     useS3("max_retries", "0");
     StringBuffer shown = new StringBuffer();

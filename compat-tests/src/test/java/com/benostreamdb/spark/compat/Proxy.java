@@ -23,12 +23,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** An HTTP proxy on loopback that records requests, and that a test can make misbehave. */
 final class Proxy implements AutoCloseable {
-  static {
-    // A signature covers the host.
-    System.setProperty("jdk.httpclient.allowRestrictedHeaders", "host");
-    System.setProperty("sun.net.httpserver.nodelay", "true");
-  }
-
   static final HttpClient CLIENT =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
@@ -115,6 +109,8 @@ final class Proxy implements AutoCloseable {
     try {
       reply = behaviour.answer(request, () -> forward(request, body));
     } catch (Exception e) {
+      // The server would close the connection in silence.
+      org.slf4j.LoggerFactory.getLogger(Proxy.class).warn("Cannot answer {}", request, e);
       throw new IOException(e);
     }
     if (reply.status == 0) {

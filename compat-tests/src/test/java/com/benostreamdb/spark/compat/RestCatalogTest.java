@@ -116,6 +116,9 @@ class RestCatalogTest extends StoreSuite {
     assertThat(sql("SELECT count(*), sum(n) FROM a.b.c")).containsExactly("5|4");
     assertThat(sql("SELECT count(*) FROM shared.a.b.c.snapshots")).containsExactly("6");
     assertFails("CREATE TABLE a.b.c (id INT)", "TABLE_OR_VIEW_ALREADY_EXISTS");
+    spark.range(1).write().parquet(folder.resolve("used/data").toString());
+    assertFails(
+        "CREATE TABLE a.b.d (id INT) LOCATION '" + folder.resolve("used") + "'", "is not empty");
     assertFails("CREATE TABLE absent.c (id INT)", "SCHEMA_NOT_FOUND");
     assertFails("DROP NAMESPACE a.b", "SCHEMA_NOT_EMPTY");
     sql("DROP NAMESPACE a.b CASCADE");
@@ -140,13 +143,15 @@ class RestCatalogTest extends StoreSuite {
     Thread.sleep(1000);
     assertThat(rows(planned)).containsExactly("1");
 
-    catalog.behaviour =
-        (request, forward) -> {
-          Proxy.Reply reply = vend(request, forward);
-          return request.method().equals("POST") ? Proxy.Reply.LOST : reply;
-        };
-    sql("INSERT INTO t VALUES (2)");
-    assertThat(sql("SELECT sum(id) FROM t")).containsExactly("3");
+    for (Proxy.Reply instead : List.of(Proxy.Reply.LOST, Proxy.Reply.of(500, ""))) {
+      catalog.behaviour =
+          (request, forward) -> {
+            Proxy.Reply reply = vend(request, forward);
+            return request.method().equals("POST") ? instead : reply;
+          };
+      sql("INSERT INTO t VALUES (2)");
+    }
+    assertThat(sql("SELECT sum(id) FROM t")).containsExactly("5");
   }
 
   @Test

@@ -25,10 +25,10 @@ public final class Writer {
             switch (kind) {
               case "append" -> "INSERT INTO t SELECT '" + change + "', id FROM range(0, 10, 1, 2)";
               case "merge" ->
-                  "MERGE INTO t USING (VALUES 'counter', '"
+                  "MERGE INTO t USING (SELECT * FROM VALUES 'counter', '"
                       + change
-                      + "') s(change) ON t.change = s.change WHEN MATCHED THEN UPDATE SET n = n + 1"
-                      + " WHEN NOT MATCHED THEN INSERT (change, n) VALUES (s.change, 0)";
+                      + "' v(change)) s ON t.change = s.change WHEN MATCHED THEN UPDATE SET n = n +"
+                      + " 1 WHEN NOT MATCHED THEN INSERT (change, n) VALUES (s.change, 0)";
               case "compact" -> "CALL system.compact('t')";
               default -> "CALL system.build_index('t')";
             });

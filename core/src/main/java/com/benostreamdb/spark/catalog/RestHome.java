@@ -30,6 +30,8 @@ final class RestHome implements TableHome {
   private Map<String, String> vended = Map.of();
 
   /** Zero if the credentials do not say when they expire. */
+  private long expiresAtMillis;
+
   private long renewAtMillis;
 
   RestHome(String catalog, Map<String, String> options, TableIdentifier name) {
@@ -59,22 +61,31 @@ final class RestHome implements TableHome {
     if (now >= renewAtMillis || !folder.equals(table.location())) {
       folder = table.location();
       vended = ((RestConnection.Files) table.io()).settingsFor(folder);
-      renewAtMillis =
+      expiresAtMillis =
           vended.entrySet().stream()
               .filter(setting -> setting.getKey().contains("token-expires-at"))
               .map(setting -> Long.parseLong(setting.getValue()))
-              .map(expiry -> expiry - Math.min(MOST_MARGIN_MILLIS, (expiry - now) / 2))
               .min(Long::compare)
               .orElse(0L);
+      renewAtMillis =
+          expiresAtMillis - Math.min(MOST_MARGIN_MILLIS, Math.max(0, expiresAtMillis - now) / 2);
     }
     StoreAccess.grant(folder, options, this::credentials);
     return operations.current();
   }
 
   private synchronized Map<String, String> credentials() {
-    if (renewAtMillis > 0 && System.currentTimeMillis() >= renewAtMillis && latest().isEmpty()) {
-      // A table that is still being created cannot be asked for new ones.
-      renewAtMillis = 0;
+    long now = System.currentTimeMillis();
+    try {
+      if (renewAtMillis > 0 && now >= renewAtMillis && latest().isEmpty()) {
+        // A table that is still being created cannot be asked for new ones.
+        renewAtMillis = 0;
+      }
+    } catch (RESTException unreachable) {
+      if (now >= expiresAtMillis) {
+        throw unreachable;
+      }
+      renewAtMillis = now + (expiresAtMillis - now) / 2;
     }
     return vended;
   }
@@ -83,6 +94,10 @@ final class RestHome implements TableHome {
   public boolean commit(@Nullable TableMetadata base, TableMetadata next) {
     try {
       operations().commit(base, next);
+    } catch (CommitStateUnknownException e) {
+      if (!hasLanded(Objects.requireNonNull(base), next)) {
+        throw e;
+      }
     } catch (RESTException e) {
       if (!Commits.mayHaveLanded(e)) {
         throw e;

@@ -10,6 +10,7 @@ import com.benostreamdb.spark.storage.StoreAccess;
 import com.benostreamdb.spark.table.BenoStreamTable;
 import com.benostreamdb.spark.table.PendingTable;
 import com.benostreamdb.spark.table.TableDefinition;
+import com.benostreamdb.spark.table.TableFiles;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import java.util.ArrayList;
@@ -183,16 +184,17 @@ final class RestRegistry implements Registry {
     existing(identifier.namespace());
     Transaction staged = stage(identifier, definition, definition.location().orElse(null));
     String folder = staged.table().location();
-    // A renamed or dropped table may still lie there, and clean-up would take its files for
-    // orphans.
-    if (!storage.list(folder + "/metadata").isEmpty()) {
-      if (definition.location().isPresent()) {
+    if (definition.location().isPresent()) {
+      if (!storage.list(folder + "/metadata").isEmpty()) {
         throw new IllegalArgumentException(
             "The folder "
                 + folder
                 + " holds a table. Give a new table an empty folder, or name that one with"
                 + " register_table");
       }
+      TableFiles.checkEmpty(storage, folder);
+    } else if (!storage.list(folder).isEmpty()) {
+      // A renamed or dropped table may still lie there, and clean-up would take its files.
       staged = stage(identifier, definition, folder + Warehouse.newSuffix());
     }
     return new PendingTable(

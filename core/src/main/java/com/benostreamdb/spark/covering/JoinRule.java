@@ -15,6 +15,12 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
 import org.apache.spark.sql.catalyst.expressions.EqualTo;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
+import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
+import org.apache.spark.sql.catalyst.plans.FullOuter$;
+import org.apache.spark.sql.catalyst.plans.InnerLike;
+import org.apache.spark.sql.catalyst.plans.JoinType;
+import org.apache.spark.sql.catalyst.plans.RightOuter$;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.datasources.v2.V2ScanRelationPushDown$;
@@ -56,6 +62,9 @@ final class JoinRule {
       return refuseAll(
           "its keys have to be plain columns, compared with =, and not FLOAT or DOUBLE");
     }
+    if (becomesJoin(left) || becomesJoin(right)) {
+      return refuseAll("an IN or EXISTS subquery on one side would shuffle that side's buckets");
+    }
     List<IndexRead> lefts = onKeys(left, equalities, Equality::left);
     List<IndexRead> rights = onKeys(right, equalities, Equality::right);
     List<Pair> pairs =
@@ -65,7 +74,7 @@ final class JoinRule {
                     rights.stream().flatMap(second -> pair(first, second, equalities).stream()))
             .sorted(Comparator.comparing(Pair::needsShuffle).thenComparingLong(Pair::bytes))
             .toList();
-    if (!pairs.isEmpty() && isSmall(join.left()) != isSmall(join.right())) {
+    if (!pairs.isEmpty() && isLeftToBroadcast()) {
       return refuseAll("Spark can broadcast one side, which needs no shuffle either");
     }
     for (Pair pair : pairs) {
@@ -176,6 +185,27 @@ final class JoinRule {
     return ordered.size() == equalities.size()
         ? Optional.of(new Pair(left, right, ordered))
         : Optional.empty();
+  }
+
+  /** Spark turns such a subquery into a join later, below the operator that states the buckets. */
+  private static boolean becomesJoin(Access side) {
+    return side.chain().stream()
+        .flatMap(node -> Plans.expressionsOf(node).stream())
+        .anyMatch(
+            expression ->
+                expression.exists(
+                    part ->
+                        part instanceof SubqueryExpression && !(part instanceof ScalarSubquery)));
+  }
+
+  /** Spark cannot broadcast a side whose unmatched rows the join keeps. */
+  private boolean isLeftToBroadcast() {
+    boolean smallLeft = isSmall(join.left());
+    JoinType type = join.joinType();
+    return smallLeft != isSmall(join.right())
+        && (smallLeft
+            ? type instanceof InnerLike || type instanceof RightOuter$
+            : !(type instanceof RightOuter$ || type instanceof FullOuter$));
   }
 
   private static boolean isSmall(LogicalPlan side) {

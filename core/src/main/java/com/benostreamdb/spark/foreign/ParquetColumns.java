@@ -7,6 +7,7 @@ import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.config.SqlNames;
 import com.benostreamdb.spark.types.IcebergTypes;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -33,8 +34,19 @@ final class ParquetColumns {
   /** Gives ids to the fields, and adds those that are new to {@code fieldIds}. */
   static ForeignColumns of(StructType wanted, Map<String, Integer> fieldIds) {
     ForeignColumns columns = new ForeignColumns();
+    Map<String, String> namesByKey = new HashMap<>();
     for (StructField column : wanted.fields()) {
       String key = SqlNames.quote(List.of(column.name().toLowerCase(Locale.ROOT)));
+      String twin = namesByKey.put(key, column.name());
+      if (twin != null) {
+        throw new IllegalArgumentException(
+            "The columns "
+                + twin
+                + " and "
+                + column.name()
+                + " differ only in case, which an index cannot tell apart. Read the files with a"
+                + " schema that has one of them");
+      }
       Optional<Type> type = engineType(column);
       if (type.isEmpty()) {
         columns.refuse(

@@ -285,7 +285,7 @@ public final class HyperspaceIndexes {
       return operation.apply(HyperspaceStore.ofSession());
     } catch (HyperspaceException e) {
       throw e;
-    } catch (IllegalArgumentException | UnsupportedOperationException e) {
+    } catch (IllegalArgumentException | IllegalStateException | UnsupportedOperationException e) {
       throw new HyperspaceException(e);
     } finally {
       if (outer.isDefined()) {

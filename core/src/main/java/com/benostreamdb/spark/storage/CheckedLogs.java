@@ -1,15 +1,16 @@
 package com.benostreamdb.spark.storage;
 
 import java.lang.ref.WeakReference;
-import java.util.HashSet;
-import java.util.Set;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.spark.sql.catalyst.QueryPlanningTracker;
 
 /**
- * The logs that were found unchanged since this thread began to plan its query. One look at each is
- * enough for the query to see every commit from before it.
+ * What this thread has found in logs since it began to plan its query. One look at each is enough
+ * for the query to see every commit from before it.
  */
 final class CheckedLogs {
   /** A DataFrame that is run long after it was analysed looks again. */
@@ -19,7 +20,7 @@ final class CheckedLogs {
       WeakReference<QueryPlanningTracker> query,
       long commits,
       long startNanos,
-      Set<String> folders) {}
+      Map<String, Optional<?>> versions) {}
 
   private static final AtomicLong COMMITS = new AtomicLong();
   private static final ThreadLocal<Round> ROUND = new ThreadLocal<>();
@@ -30,20 +31,20 @@ final class CheckedLogs {
     COMMITS.incrementAndGet();
   }
 
-  /** The caller adds to them. Outside planning there are none. */
-  static Set<String> folders() {
+  /** By folder. The caller adds to them. Outside planning there are none. */
+  static Map<String, Optional<?>> versions() {
     QueryPlanningTracker query = QueryPlanningTracker.get().getOrElse(() -> null);
     Round round = ROUND.get();
     if (query == null) {
-      return new HashSet<>();
+      return new HashMap<>();
     } else if (round == null
         || !round.query.refersTo(query)
         || round.commits != COMMITS.get()
         || System.nanoTime() - round.startNanos > LIFE_NANOS) {
       round =
-          new Round(new WeakReference<>(query), COMMITS.get(), System.nanoTime(), new HashSet<>());
+          new Round(new WeakReference<>(query), COMMITS.get(), System.nanoTime(), new HashMap<>());
       ROUND.set(round);
     }
-    return round.folders;
+    return round.versions;
   }
 }

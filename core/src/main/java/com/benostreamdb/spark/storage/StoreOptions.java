@@ -130,6 +130,10 @@ record StoreOptions(Store store, Map<String, String> given) {
       if (layer.keySet().stream().anyMatch(CREDENTIAL.asMatchPredicate())) {
         options.keySet().removeIf(CREDENTIAL.asMatchPredicate());
       }
+      if (layer.containsKey(ENCRYPTION)) {
+        // The key of another kind of encryption may be a secret, and would be sent as an id.
+        options.remove(ENCRYPTION_KEY);
+      }
       options.putAll(layer);
     }
     options.remove("client");
@@ -140,6 +144,10 @@ record StoreOptions(Store store, Map<String, String> given) {
       settleEncryption(options);
     } else if (provider == StoreSettings.Provider.AZURE && store.authority().contains("@")) {
       options.put("account_name", store.host().split("\\.")[0]);
+      if (store.host().contains(".") && !store.host().endsWith(".core.windows.net")) {
+        // Otherwise the account's namesake in the public cloud would get the credentials.
+        options.putIfAbsent(ENDPOINT, "https://" + store.host().replace(".dfs.", ".blob."));
+      }
     }
     if (options.values().stream().anyMatch(value -> value.startsWith("http://"))) {
       options.putIfAbsent("allow_http", "true");

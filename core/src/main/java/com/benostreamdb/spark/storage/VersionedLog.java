@@ -8,8 +8,8 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
@@ -57,14 +57,24 @@ public final class VersionedLog<T> {
 
   /** {@code check} runs unless the version is known to have no successor under any suffix. */
   public Optional<Version<T>> latest(Consumer<Optional<Version<T>>> check) {
+    if (Store.of(folder).isEmpty()) {
+      return lookUp(check, /* isRemote= */ false);
+    }
+    Map<String, Optional<?>> checked = CheckedLogs.versions();
     @SuppressWarnings("unchecked") // A folder holds one kind of log.
+    Optional<Version<T>> latest = (Optional<Version<T>>) checked.get(folder);
+    if (latest == null) {
+      latest = lookUp(check, /* isRemote= */ true);
+      checked.put(folder, latest);
+    }
+    return latest;
+  }
+
+  private Optional<Version<T>> lookUp(Consumer<Optional<Version<T>>> check, boolean isRemote) {
+    @SuppressWarnings("unchecked") // As above.
     Version<T> seen = (Version<T>) LAST_SEEN.getIfPresent(folder);
-    if (seen != null && Store.of(folder).isPresent()) {
-      Set<String> checked = CheckedLogs.folders();
-      if (checked.contains(folder) || isListedAsLast(seen)) {
-        checked.add(folder);
-        return Optional.of(seen);
-      }
+    if (seen != null && isRemote && isListedAsLast(seen)) {
+      return Optional.of(seen);
     }
     Optional<Version<T>> latest = search(seen);
     check.accept(latest);

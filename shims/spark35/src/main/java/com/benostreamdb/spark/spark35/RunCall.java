@@ -9,7 +9,6 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAlias;
 import org.apache.spark.sql.catalyst.expressions.Alias;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.EvalMode;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -18,21 +17,16 @@ import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedArgumentExpression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.optimizer.ReplaceExpressions;
-import org.apache.spark.sql.catalyst.plans.logical.CommandResult;
-import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.OneRowRelation;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.rules.Rule;
-import org.apache.spark.sql.catalyst.types.DataTypeUtils;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
-import org.apache.spark.sql.execution.LocalTableScanExec;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.ObjectType;
 import org.apache.spark.sql.types.StringType;
 import scala.Option;
 import scala.collection.JavaConverters;
-import scala.collection.Seq;
 
 /**
  * Runs a procedure during analysis, as Spark 4 does. A call is parsed into a SELECT of a marker and
@@ -99,18 +93,6 @@ final class RunCall extends Rule<LogicalPlan> {
     Procedure.Result result =
         call.procedure()
             .call(call.catalog(), call.supplied(), types, new GenericInternalRow(values));
-    return commandResult(result);
-  }
-
-  /** Spark Connect runs any other statement again at each action on its DataFrame. */
-  private static LogicalPlan commandResult(Procedure.Result result) {
-    Seq<Attribute> output =
-        JavaConverters.asScalaBuffer(
-                List.<Attribute>copyOf(
-                    JavaConverters.seqAsJavaList(DataTypeUtils.toAttributes(result.schema()))))
-            .toList();
-    Seq<InternalRow> rows = JavaConverters.asScalaBuffer(result.rows()).toList();
-    return new CommandResult(
-        output, new LocalRelation(output, rows, false), new LocalTableScanExec(output, rows), rows);
+    return new CallResult(result);
   }
 }
