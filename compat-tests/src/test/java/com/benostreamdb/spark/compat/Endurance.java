@@ -113,8 +113,7 @@ public final class Endurance {
             () ->
                 spark
                     .sql(
-                        "SELECT 1 FROM t LATERAL VIEW explode(sequence(0, 99999)) AS n WHERE"
-                            + " hash(id, n, v) = 0 AND n < id - 29990 - rand()")
+                        "SELECT v FROM t WHERE reflect('java.lang.Thread', 'sleep', id % 2) = 'never'")
                     .collectAsList())
         .hasStackTraceContaining("cancelled");
     cancelling.cancel(false);

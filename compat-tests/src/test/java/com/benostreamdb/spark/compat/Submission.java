@@ -175,6 +175,7 @@ final class Submission {
                 javaHome.resolve("bin/java").toString(),
                 "-Xmx1g",
                 "-XX:TieredStopAtLevel=1",
+                "-XX:ReservedCodeCacheSize=256m",
                 "-XX:+UseSerialGC",
                 "-Dio.netty.tryReflectionSetAccessible=true"));
     command.addAll(0, launcher);
