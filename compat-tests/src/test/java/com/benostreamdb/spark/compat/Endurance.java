@@ -113,7 +113,8 @@ public final class Endurance {
             () ->
                 spark
                     .sql(
-                        "SELECT v FROM t WHERE reflect('java.lang.Thread', 'sleep', id % 2) = 'never'")
+                        "SELECT v FROM t WHERE reflect('java.lang.Thread', 'sleep', id % 2) ="
+                            + " 'never'")
                     .collectAsList())
         .hasStackTraceContaining("cancelled");
     cancelling.cancel(false);
