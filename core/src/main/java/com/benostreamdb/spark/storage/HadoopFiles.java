@@ -24,6 +24,7 @@ import org.apache.hadoop.fs.LocatedFileStatus;
 import org.apache.hadoop.fs.Options;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.RemoteIterator;
+import org.apache.hadoop.fs.UnsupportedFileSystemException;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.deploy.SparkHadoopUtil;
 
@@ -196,12 +197,26 @@ final class HadoopFiles implements HostFiles {
   private <T> T on(String location, Step<T> step) {
     try {
       Path path = new Path(location);
-      return step.run(path.getFileSystem(configuration), path);
+      return step.run(fileSystemOf(path), path);
     } catch (FileNotFoundException e) {
       throw new EngineException(EngineException.Kind.NOT_FOUND, location + " does not exist", e);
     } catch (IOException e) {
       throw new EngineException(
           EngineException.Kind.STORAGE, "Cannot access " + location + ": " + e.getMessage(), e);
+    }
+  }
+
+  private FileSystem fileSystemOf(Path path) throws IOException {
+    try {
+      return path.getFileSystem(configuration);
+    } catch (UnsupportedFileSystemException e) {
+      throw new EngineException(
+          EngineException.Kind.STORAGE,
+          "The scheme of "
+              + path
+              + " is not supported. Use file, s3, s3a, gs, abfss or hdfs, or put the jar of a"
+              + " Hadoop file system for it on Spark's class path",
+          e);
     }
   }
 
