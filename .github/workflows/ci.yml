@@ -43,6 +43,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: dtolnay/rust-toolchain@stable
         with: {components: 'clippy, rustfmt'}
+      - run: ci/install-vulkan
       - run: native/cargo-steps check
       - run: native/cargo-steps build "$PWD/library"
       - uses: actions/upload-artifact@v4

@@ -5,6 +5,7 @@ mod cache;
 pub mod context;
 pub mod deletes;
 mod error;
+pub mod gpu;
 pub mod graph;
 pub mod grouping;
 pub mod index;

@@ -8,6 +8,7 @@ use arrow_select::interleave::interleave_record_batch;
 use serde::{Deserialize, Serialize};
 
 use crate::context::TableContext;
+use crate::gpu::DeviceUse;
 use crate::grouping::{Grouping, Groups};
 use crate::lookup::{IndexedFilter, RowFilter};
 use crate::parquet::{Batches, FileSlice, GroupRows, GroupSlice};
@@ -40,6 +41,7 @@ pub struct ScanMetrics {
     pub segments_searched: u64,
     /// Vectors that were read from data files to be measured.
     pub vectors_scanned: u64,
+    pub device: DeviceUse,
     pub warnings: Vec<String>,
 }
 
@@ -123,12 +125,12 @@ impl Scan {
         })
     }
 
-    pub(crate) fn without_columns(rows: usize) -> Result<Self> {
+    pub(crate) fn without_columns(rows: usize, metrics: ScanMetrics) -> Result<Self> {
         let options = RecordBatchOptions::new().with_row_count(Some(rows));
         let batch =
             RecordBatch::try_new_with_options(Schema::empty().into(), Vec::new(), &options)?;
         let pending = (rows > 0).then_some(Step::Return(batch)).into_iter().collect();
-        Ok(Self { pending, ..Self::new(ScanRequest::default()) })
+        Ok(Self { pending, metrics, ..Self::new(ScanRequest::default()) })
     }
 
     /// Adds columns that have a value for each row.
@@ -144,7 +146,7 @@ impl Scan {
     /// Reads all rows now, and will return those at `places`, in that order.
     pub(crate) fn reordered(mut self, places: &[usize], monitor: &mut dyn Monitor) -> Result<Self> {
         if self.columns.is_empty() {
-            return Ok(Self { metrics: self.metrics, ..Self::without_columns(places.len())? });
+            return Self::without_columns(places.len(), self.metrics);
         }
         let (mut batches, mut rows) = (Vec::new(), Vec::new());
         while let Some(batch) = self.next(monitor)? {

@@ -15,7 +15,7 @@ use benostream_engine::parquet::FileWriter;
 use benostream_engine::scan::Scan;
 use benostream_engine::search::JoinQuery;
 use benostream_engine::storage::Location;
-use benostream_engine::{Kernels, deletes, graph, index, lookup, memory, search};
+use benostream_engine::{Kernels, deletes, gpu, graph, index, lookup, memory, search};
 use jni::objects::{JByteArray, JClass, JObject};
 use jni::sys::{jboolean, jint, jlong};
 use jni::{Env, EnvUnowned};
@@ -57,6 +57,10 @@ entry! {
             "openHandles": open_handles,
             "heapBytes": memory::used(),
         }))
+    }
+
+    fn adapters(env) -> JByteArray<'call> {
+        reply(env, &gpu::adapters())
     }
 
     fn configure(_env, memory_budget: jlong) -> () {

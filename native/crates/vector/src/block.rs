@@ -1,11 +1,16 @@
 //! Compares many queries with many vectors. One matrix product in single precision rules out the
 //! pairs that cannot rank, and only the others are measured exactly.
 
-use crate::kernels::{Element, Kernels, products};
-use crate::{Metric, Query, TopK, in_walkable_range};
+use std::borrow::{Borrow, BorrowMut};
+use std::ops::RangeInclusive;
+
+use crate::kernels::{Element, products};
+use crate::{Metric, Query, TopK};
 
 /// The products of a tile stay in the processor's cache.
 const TILE: usize = 256;
+/// Products of such vectors can neither overflow nor vanish.
+const TRUSTED_NORMS: RangeInclusive<f64> = 1e-15..=1e15;
 
 /// Vectors of one dimension in single precision.
 pub struct Block {
@@ -13,11 +18,34 @@ pub struct Block {
     elements: Vec<f32>,
     /// NaN for a vector whose products cannot be trusted.
     norms: Vec<f64>,
+    origin: Query,
 }
 
 impl Block {
     pub fn new(dimension: usize) -> Self {
-        Self { dimension, elements: Vec::new(), norms: Vec::new() }
+        let origin = Query::new(Metric::L2, &vec![0.0_f64; dimension]);
+        Self { dimension, elements: Vec::new(), norms: Vec::new(), origin }
+    }
+
+    pub fn dimension(&self) -> usize {
+        self.dimension
+    }
+
+    pub fn elements(&self) -> &[f32] {
+        &self.elements
+    }
+
+    pub fn norms(&self) -> &[f64] {
+        &self.norms
+    }
+
+    pub fn len(&self) -> usize {
+        self.norms.len()
+    }
+
+    pub fn clear(&mut self) {
+        self.elements.clear();
+        self.norms.clear();
     }
 
     pub fn is_empty(&self) -> bool {
@@ -27,31 +55,34 @@ impl Block {
     pub fn push<T: Element>(&mut self, vector: &[T]) {
         assert_eq!(vector.len(), self.dimension);
         self.elements.extend(vector.iter().map(|&x| x.into() as f32));
-        let wide: Vec<f64> = vector.iter().map(|&x| x.into()).collect();
-        let norm = Kernels::best().dot(&wide, vector).sqrt();
-        self.norms.push(if in_walkable_range(vector) { norm } else { f64::NAN });
+        let norm = self.origin.distance(vector);
+        let is_trusted = TRUSTED_NORMS.contains(&norm) || vector.iter().all(|&x| x.into() == 0.0);
+        self.norms.push(if is_trusted { norm } else { f64::NAN });
     }
 
     /// Fills the top k of each query of this block. `measure` gives the id of one of the `vectors`,
-    /// and its exact distance from a query.
-    pub fn rank<Id: Ord>(
+    /// and its exact distance from a query. An error from `report` stops the work.
+    pub fn rank<Id: Ord, E>(
         &self,
-        queries: &[Query],
+        queries: &[impl Borrow<Query>],
         vectors: &Self,
-        tops: &mut [TopK<Id>],
+        tops: &mut [impl BorrowMut<TopK<Id>>],
         measure: impl Fn(&Query, usize) -> (f64, Id),
-    ) {
+        mut report: impl FnMut() -> Result<(), E>,
+    ) -> Result<(), E> {
         // A product is off by at most this share of the norms' product.
         let slack = (self.dimension + 4) as f64 * f64::from(f32::EPSILON);
         let mut dots = vec![0.0; TILE * TILE];
         for (first_vector, norms) in (0..).step_by(TILE).zip(vectors.norms.chunks(TILE)) {
+            report()?;
             for first in (0..queries.len()).step_by(TILE) {
                 let count = TILE.min(queries.len() - first);
                 let (own, others) =
                     (self.rows(first, count), vectors.rows(first_vector, norms.len()));
                 products(own, others, (count, norms.len()), &mut dots);
                 for (at, dots) in (first..first + count).zip(dots.chunks_exact(norms.len())) {
-                    let (query, top, own_norm) = (&queries[at], &mut tops[at], self.norms[at]);
+                    let (query, top) = (queries[at].borrow(), tops[at].borrow_mut());
+                    let own_norm = self.norms[at];
                     let mut bound = top.bound().unwrap_or(f64::NAN);
                     for (number, (&dot, &norm)) in dots.iter().zip(norms).enumerate() {
                         let most = f64::from(dot) + slack * own_norm * norm;
@@ -73,9 +104,10 @@ impl Block {
                 }
             }
         }
+        Ok(())
     }
 
-    fn rows(&self, first: usize, count: usize) -> &[f32] {
+    pub fn rows(&self, first: usize, count: usize) -> &[f32] {
         &self.elements[first * self.dimension..][..count * self.dimension]
     }
 }

@@ -8,7 +8,7 @@ mod metric;
 mod top_k;
 
 pub use block::Block;
-pub use codec::{Codec, Quantizer};
+pub use codec::{Codec, Pieces, Quantizer};
 pub use metric::{Metric, Query};
 pub use top_k::{Neighbor, TopK};
 

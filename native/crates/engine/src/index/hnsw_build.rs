@@ -4,10 +4,11 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
 use benostream_vector::hnsw::{self, BuildOptions};
 use benostream_vector::kernels::Element;
-use benostream_vector::{MAX_DIMENSION, in_walkable_range};
+use benostream_vector::{MAX_DIMENSION, Pieces, in_walkable_range};
 
 use super::hnsw_segment::{self, SegmentRows};
-use super::{BuildRequest, HnswSpec};
+use super::{BuildRequest, BuiltSegment, HnswSpec};
+use crate::gpu::Coder;
 use crate::parquet::position_column;
 use crate::scan::{Scan, ScanRequest};
 use crate::vectors::{Vector, Vectors};
@@ -17,7 +18,7 @@ pub(super) fn build(
     request: &BuildRequest,
     spec: &HnswSpec,
     monitor: &mut dyn Monitor,
-) -> Result<u64> {
+) -> Result<BuiltSegment> {
     let Collector { vectors, rows, .. } = collect(request, spec, monitor)?;
     let options = BuildOptions {
         metric: spec.metric,
@@ -31,16 +32,19 @@ pub(super) fn build(
         let done = (share * f64::from(rows.total)) as u64;
         monitor.advance(done - std::mem::replace(&mut reported, done))
     };
+    let mut coder = Coder::new(request.gpu, vectors.len());
+    let assign = |pieces: &Pieces<'_>, codes: &mut [u8]| coder.assign(pieces, codes);
     let graph = (!vectors.is_empty())
-        .then(|| hnsw::build(&vectors, spec.dimension, options, &mut report))
+        .then(|| hnsw::build_assisted(&vectors, spec.dimension, options, &mut report, assign))
         .transpose()?;
     report(1.0)?;
-    hnsw_segment::write(
+    let size_bytes = hnsw_segment::write(
         &request.path,
         spec,
         &rows,
         graph.as_ref().map(|graph| graph.with(&vectors)),
-    )
+    )?;
+    Ok(BuiltSegment { size_bytes, device: coder.used })
 }
 
 fn collect<'a>(

@@ -26,6 +26,7 @@ pub(crate) use sparse::SparseSegment;
 pub use sparse::SparseSpec;
 
 use crate::context::TableContext;
+use crate::gpu::{DeviceUse, GpuGrant};
 use crate::graph::{self, CsrSpec};
 use crate::parquet::FileSlice;
 use crate::schema::FieldRef;
@@ -39,6 +40,7 @@ pub struct BuildRequest {
     pub context: TableContext,
     pub spec: IndexSpec,
     pub threads: usize,
+    pub gpu: Option<GpuGrant>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -90,12 +92,13 @@ pub struct HnswSpec {
 #[serde(rename_all = "camelCase")]
 pub struct BuiltSegment {
     pub size_bytes: u64,
+    pub device: DeviceUse,
 }
 
 /// Writes one segment, and reports each of its rows to `monitor` once.
 pub fn build(request: &BuildRequest, monitor: &mut dyn Monitor) -> Result<BuiltSegment> {
     let size_bytes = match &request.spec {
-        IndexSpec::Hnsw(spec) => hnsw_build::build(request, spec, monitor)?,
+        IndexSpec::Hnsw(spec) => return hnsw_build::build(request, spec, monitor),
         IndexSpec::Bm25(spec) => bm25::build(request, spec, monitor)?,
         IndexSpec::Sparse(spec) => sparse::build(request, spec, monitor)?,
         IndexSpec::Csr(spec) => graph::build_segment(request, spec, monitor)?,
@@ -103,5 +106,5 @@ pub fn build(request: &BuildRequest, monitor: &mut dyn Monitor) -> Result<BuiltS
         IndexSpec::Bloom(spec) => bloom::build(request, spec, monitor)?,
         IndexSpec::JsonPaths(spec) => json_path::build(request, spec, monitor)?,
     };
-    Ok(BuiltSegment { size_bytes })
+    Ok(BuiltSegment { size_bytes, device: DeviceUse::default() })
 }

@@ -1,15 +1,17 @@
 //! The vectors that are nearest to each of some queries, and the exact scan that adds to them.
 
 use arrow_array::ArrayRef;
-use benostream_vector::{Block, Neighbor, Query, TopK};
+use benostream_vector::{Neighbor, Query, TopK};
 use serde::Deserialize;
 
+use super::many_queries::{ManyQueries, Standings};
 use super::rows::{RowId, Rows};
 use super::{Top, dense_segment};
+use crate::gpu::{DeviceUse, GpuGrant};
 use crate::parquet::{FileSlice, GroupRows};
 use crate::schema::FieldRef;
 use crate::vectors::{Vector, Vectors};
-use crate::{Error, Metric, Result};
+use crate::{Error, Metric, Monitor, Result};
 
 /// With fewer queries, a matrix product saves less than its preparation costs.
 const LEAST_BLOCKED_QUERIES: usize = 8;
@@ -32,7 +34,8 @@ pub(super) fn rank(
     top: Top,
 ) -> Result<Vec<Neighbor<RowId>>> {
     let DenseRanking { field, metric, vector, ef, with_irregular } = ranking;
-    let mut nearest = Nearest::new(field, vec![Query::new(*metric, vector)], top, *with_irregular);
+    let mut nearest =
+        Nearest::new(field, vec![Query::new(*metric, vector)], top, *with_irregular, None);
     nearest.missing = Some(TopK::new(top.k, top.keep_ties));
     nearest.search(rows, *ef)?;
     Ok(nearest.finish().next().unwrap_or_default())
@@ -48,14 +51,21 @@ pub(super) struct Nearest<'a> {
     pub irregular: Option<Vec<RowId>>,
     /// Rows with no vector, or no direction under cosine, unless those are left out.
     pub missing: Option<TopK<RowId>>,
-    block: Option<Block>,
+    many: Option<ManyQueries>,
+    single_pairs: u64,
 }
 
 impl<'a> Nearest<'a> {
-    pub fn new(field: &'a FieldRef, queries: Vec<Query>, top: Top, with_irregular: bool) -> Self {
+    pub fn new(
+        field: &'a FieldRef,
+        queries: Vec<Query>,
+        top: Top,
+        with_irregular: bool,
+        gpu: Option<GpuGrant>,
+    ) -> Self {
         let dimension = queries[0].values().len();
-        let block = (queries.len() >= LEAST_BLOCKED_QUERIES && dimension > 0)
-            .then(|| Block::new(dimension));
+        let many = (queries.len() >= LEAST_BLOCKED_QUERIES && dimension > 0)
+            .then(|| ManyQueries::new(&queries, top.k, gpu));
         let tops = queries.iter().map(|_| TopK::new(top.k, top.keep_ties)).collect();
         Self {
             field,
@@ -64,7 +74,8 @@ impl<'a> Nearest<'a> {
             tops,
             irregular: with_irregular.then(Vec::new),
             missing: None,
-            block,
+            many,
+            single_pairs: 0,
         }
     }
 
@@ -90,11 +101,18 @@ impl<'a> Nearest<'a> {
     }
 
     pub fn measure(&mut self, rows: &mut Rows<'_>, groups: &[GroupRows]) -> Result<()> {
-        rows.measure(groups, &[self.field.root()], |batch, ids| self.offer(batch.column(0), ids))
+        rows.measure(groups, &[self.field.root()], |batch, ids, monitor| {
+            self.offer(batch.column(0), ids, monitor)
+        })
     }
 
-    /// Measures each vector against every query.
-    pub fn offer(&mut self, vectors: &ArrayRef, ids: &[RowId]) -> Result<()> {
+    /// Measures each vector against every query, by the time of [`Self::flush`].
+    pub fn offer(
+        &mut self,
+        vectors: &ArrayRef,
+        ids: &[RowId],
+        monitor: &mut dyn Monitor,
+    ) -> Result<()> {
         let vectors = Vectors::new(self.field, vectors)?;
         let mut present = Vec::with_capacity(ids.len());
         for (vector, &id) in vectors.iter().zip(ids) {
@@ -111,29 +129,24 @@ impl<'a> Nearest<'a> {
                 (Some(vector), _) => present.push((vector, id)),
             }
         }
-        let measure =
-            |query: &Query, at: usize| (present[at].0.distance_from(query), present[at].1);
-        let dimension = self.dimension();
-        let Some(queries) = &mut self.block else {
-            for (query, top) in self.queries.iter().zip(&mut self.tops) {
-                (0..present.len())
-                    .map(|at| measure(query, at))
-                    .for_each(|(distance, id)| top.offer(distance, id));
-            }
-            return Ok(());
-        };
-        if queries.is_empty() {
-            self.queries.iter().for_each(|query| queries.push(query.values()));
+        if let Some(many) = &mut self.many {
+            let (queries, tops) = (&self.queries, &mut self.tops);
+            return many.offer(&present, &mut Standings { queries, tops, monitor });
         }
-        let mut block = Block::new(dimension);
-        for (vector, _) in &present {
-            match vector {
-                Vector::Floats(elements) => block.push(elements),
-                Vector::Doubles(elements) => block.push(elements),
-            }
+        for (query, top) in self.queries.iter().zip(&mut self.tops) {
+            present.iter().for_each(|&(vector, id)| top.offer(vector.distance_from(query), id));
         }
-        queries.rank(&self.queries, &block, &mut self.tops, measure);
+        self.single_pairs += (self.queries.len() * present.len()) as u64;
         Ok(())
+    }
+
+    /// Ranks the vectors that wait for a GPU, and tells where all were measured.
+    pub fn flush(&mut self, monitor: &mut dyn Monitor) -> Result<DeviceUse> {
+        let Some(mut many) = self.many.take() else {
+            return Ok(DeviceUse { cpu_pairs: self.single_pairs, ..DeviceUse::default() });
+        };
+        many.finish(&mut Standings { queries: &self.queries, tops: &mut self.tops, monitor })?;
+        Ok(many.used)
     }
 
     pub fn check(&self, vector: Vector<'_>) -> Result<()> {

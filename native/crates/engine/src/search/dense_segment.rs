@@ -119,7 +119,7 @@ fn measure_pairs(
     pairs.sort_unstable();
     let mut by_row = pairs.chunk_by(|a, b| a.0 == b.0);
     let located = rows.locate(&by_row.clone().map(|pairs| pairs[0].0).collect::<Vec<_>>())?;
-    rows.measure(&located, &[nearest.field.root()], |batch, _| {
+    rows.measure(&located, &[nearest.field.root()], |batch, _, _| {
         for (vector, pairs) in Vectors::new(nearest.field, batch.column(0))?.iter().zip(&mut by_row)
         {
             let Some(vector) = vector else { continue };

@@ -11,7 +11,8 @@ use serde::Deserialize;
 use super::Top;
 use super::dense::Nearest;
 use super::rows::{RowId, Rows, SearchedRows};
-use crate::scan::Scan;
+use crate::gpu::{DeviceUse, GpuGrant};
+use crate::scan::{Scan, ScanMetrics};
 use crate::schema::{Column, FieldRef};
 use crate::vectors::{Vector, Vectors};
 use crate::{Error, Metric, Monitor, Result};
@@ -30,6 +31,7 @@ pub struct JoinQuery {
     pub ef: usize,
     pub max_distance: Option<f64>,
     pub unusable: Unusable,
+    pub gpu: Option<GpuGrant>,
 }
 
 /// What becomes of vectors whose distance is NaN.
@@ -48,6 +50,7 @@ struct Pairs {
     rows: Vec<RowId>,
     queries: Vec<i32>,
     distances: Vec<f64>,
+    device: DeviceUse,
 }
 
 pub fn join(
@@ -58,7 +61,11 @@ pub fn join(
 ) -> Result<Scan> {
     let mut rows = Rows::new(searched, monitor);
     let fillers = if join.unusable == Unusable::Last { rows.first(join.k)? } else { Vec::new() };
-    let pairs = join.pairs(queries, &fillers, |nearest| nearest.search(&mut rows, join.ef))?;
+    let pairs = join.pairs(queries, &fillers, |nearest| {
+        nearest.search(&mut rows, join.ef)?;
+        nearest.flush(rows.monitor)
+    })?;
+    rows.metrics.device = pairs.device.clone();
     Ok(rows.fetch(&pairs.rows)?.beside(pairs.last_columns()))
 }
 
@@ -75,11 +82,13 @@ pub fn join_vectors(
     let pairs = join.pairs(queries, fillers, |nearest| {
         ids.chunks(VECTORS_PER_REPORT).try_for_each(|ids| {
             monitor.advance(0)?;
-            nearest.offer(&vectors.slice(ids[0].position as usize, ids.len()), ids)
-        })
+            nearest.offer(&vectors.slice(ids[0].position as usize, ids.len()), ids, monitor)
+        })?;
+        nearest.flush(monitor)
     })?;
     let numbers = Int32Array::from_iter_values(pairs.rows.iter().map(|row| row.position as i32));
-    let scan = Scan::without_columns(numbers.len())?;
+    let metrics = ScanMetrics { device: pairs.device.clone(), ..ScanMetrics::default() };
+    let scan = Scan::without_columns(numbers.len(), metrics)?;
     Ok(scan.beside([vec![Arc::new(numbers) as ArrayRef], pairs.last_columns()].concat()))
 }
 
@@ -89,27 +98,28 @@ impl JoinQuery {
         &self,
         queries: &ArrayRef,
         fillers: &[RowId],
-        search: impl FnOnce(&mut Nearest<'_>) -> Result<()>,
+        search: impl FnOnce(&mut Nearest<'_>) -> Result<DeviceUse>,
     ) -> Result<Pairs> {
         let (numbers, usable) = self.usable(queries)?;
         let (mut found, with_irregular) =
             (vec![Vec::new(); queries.len()], self.unusable == Unusable::Irregular);
-        let mut irregular = Vec::new();
+        let (mut irregular, mut pairs) = (Vec::new(), Pairs::default());
         if !usable.is_empty() {
             let mut nearest = Nearest::new(
                 &self.field,
                 usable,
                 Top { k: self.k, ..Top::default() },
                 with_irregular,
+                self.gpu,
             );
-            search(&mut nearest)?;
+            pairs.device = search(&mut nearest)?;
             irregular = nearest.irregular.take().unwrap_or_default();
             numbers
                 .into_iter()
                 .zip(nearest.finish())
                 .for_each(|(number, rows)| found[number] = rows);
         }
-        let (mut pairs, most) = (Pairs::default(), self.max_distance.unwrap_or(f64::INFINITY));
+        let most = self.max_distance.unwrap_or(f64::INFINITY);
         for (number, mut rows) in (0..).zip(found) {
             rows.retain(|row| with_irregular || row.distance <= most);
             if rows.len() < fillers.len() {

@@ -4,6 +4,7 @@
 mod dense;
 mod dense_segment;
 mod join;
+mod many_queries;
 pub(crate) mod rows;
 mod sparse;
 mod text;

@@ -209,7 +209,7 @@ impl<'a> Rows<'a> {
         &mut self,
         groups: &[GroupRows],
         columns: &[Column],
-        mut visit: impl FnMut(&RecordBatch, &[RowId]) -> Result<()>,
+        mut visit: impl FnMut(&RecordBatch, &[RowId], &mut dyn Monitor) -> Result<()>,
     ) -> Result<()> {
         for rows in groups {
             let mut ids = self.ids_of(rows);
@@ -217,7 +217,11 @@ impl<'a> Rows<'a> {
                 self.monitor.advance(0)?;
                 let batch = batch?;
                 self.metrics.vectors_scanned += batch.num_rows() as u64;
-                visit(&batch, &ids.by_ref().take(batch.num_rows()).collect::<Vec<_>>())?;
+                visit(
+                    &batch,
+                    &ids.by_ref().take(batch.num_rows()).collect::<Vec<_>>(),
+                    self.monitor,
+                )?;
             }
         }
         Ok(())

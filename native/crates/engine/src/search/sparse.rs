@@ -77,7 +77,7 @@ fn measure(
     groups: &[GroupRows],
     top: &mut TopK<RowId>,
 ) -> Result<()> {
-    rows.measure(groups, &ranking.fields.roots(), |batch, ids| {
+    rows.measure(groups, &ranking.fields.roots(), |batch, ids, _| {
         ranking.fields.visit(batch, |at, row| {
             let product = match row {
                 SparseRow::Usable(entries) => ranking.vector.dot(entries),

@@ -1,6 +1,7 @@
 //! A join gives each query the rows that its own exact search gives.
 
 use benostream_engine::Metric;
+use benostream_engine::gpu::GpuGrant;
 use benostream_engine::schema::Primitive;
 use benostream_engine::search::{self, DenseRanking, JoinQuery, Ranking, Unusable};
 use fastrand::Rng;
@@ -60,6 +61,7 @@ fn pairs_are_those_of_single_searches() {
             ef: 600,
             max_distance: None,
             unusable: Unusable::LeftOut,
+            gpu: None,
         };
         let pairs = |scan, answer: &[_]| -> Vec<_> {
             let rows = drain(scan, answer).unwrap().0.into_iter();
@@ -85,6 +87,19 @@ fn pairs_are_those_of_single_searches() {
             pairs(scan.unwrap(), &[answer[1].clone(), answer[1].clone(), answer[2].clone()])
         };
         assert!(in_memory(&join) == expected, "{metric:?}");
+        // Several chunks, work that is too small, and a device that is of no use.
+        for (adapter, min_work, memory) in
+            [(0, 0, 200 << 10), (0, 1 << 30, 1 << 20), (99, 0, 1 << 20)]
+        {
+            let join =
+                JoinQuery { gpu: Some(GpuGrant { adapter, memory, min_work }), ..join.clone() };
+            let scan =
+                search::join(&searched(&[], &files), &join, &queries, &mut unmonitored).unwrap();
+            let used = scan.metrics().device.clone();
+            assert_eq!(used.failure.is_some(), adapter == 99, "{used:?}");
+            assert_eq!(used.gpu_pairs > used.cpu_pairs, adapter == 0 && min_work == 0, "{used:?}");
+            assert!(pairs(scan, &answer) == expected && in_memory(&join) == expected, "{metric:?}");
+        }
         join.unusable = Unusable::Last;
         assert_eq!(in_memory(&join).len(), 5 * points.len());
     }

@@ -28,8 +28,14 @@ const AMPLE: usize = 1 << 30;
 fn build(folder: &Path, slices: &[FileSlice], spec: IndexSpec) -> SegmentSearch {
     let path = folder.join(format!("segment-{}", fastrand::u128(..)));
     let (context, mut reported) = (Default::default(), 0);
-    let request =
-        BuildRequest { path: location(&path), slices: slices.to_vec(), context, spec, threads: 1 };
+    let request = BuildRequest {
+        path: location(&path),
+        slices: slices.to_vec(),
+        context,
+        spec,
+        threads: 1,
+        gpu: None,
+    };
     let mut monitor = |rows| {
         reported += rows;
         Ok(())

@@ -1,6 +1,7 @@
 //! The codes that a graph is walked on. They are smaller than the vectors, and a walk spends most
 //! of its time waiting for memory. Under cosine they stand for unit vectors.
 
+mod kmeans;
 mod product;
 mod rotation;
 mod scalar;
@@ -9,6 +10,7 @@ mod turbo;
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
+pub use kmeans::Pieces;
 pub use product::ProductQuantizer;
 pub use scalar::ScalarQuantizer;
 pub use turbo::TurboQuantizer;

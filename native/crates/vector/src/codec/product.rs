@@ -1,19 +1,13 @@
 //! Product quantization (Jégou et al., 2011): a vector is cut into subspaces, and each piece is
 //! coded as the nearest of 256 centroids that k-means finds.
 
-use std::ops::Range;
-
 use serde::{Deserialize, Serialize};
 
-use super::{
-    CodeBuffer, Coded, Estimator, Quantizer, Scorer, coding_scale, distance_of, record,
-    scaled_query,
-};
+use super::kmeans::{KMeans, Pieces, spans};
+use super::{CodeBuffer, Coded, Estimator, Quantizer, Scorer, distance_of, record, scaled_query};
 use crate::kernels::{CENTROIDS, Kernels, PerCentroid, prefetch};
 use crate::{Metric, Query};
 
-const SAMPLED_VECTORS: usize = 32 * CENTROIDS;
-const KMEANS_ROUNDS: usize = 8;
 /// Few vectors have more than this multiple of the mean distortion.
 const USUAL_DISTORTIONS: f64 = 3.0;
 
@@ -27,44 +21,19 @@ pub struct ProductQuantizer {
 }
 
 impl ProductQuantizer {
-    /// The vectors come in random order, so the first are a fair sample.
     pub(crate) fn encode<E>(
         metric: Metric,
         subspaces: usize,
         vectors: &[&[f32]],
-        mut report: impl FnMut() -> Result<(), E>,
+        assign: impl FnMut(&Pieces<'_>, &mut [u8]) -> Result<(), E>,
     ) -> Result<Coded, E> {
-        let (mut quantizer, kernels) = (
-            Self { metric, dimension: vectors[0].len(), subspaces, distortion: 0.0 },
-            Kernels::best(),
-        );
-        let scales: Vec<f64> = vectors.iter().map(|vector| coding_scale(metric, vector)).collect();
-        let mut codebook = Vec::with_capacity(quantizer.dimension);
-        let (mut codes, mut squares) = (CodeBuffer::zeroed(vectors.len() * subspaces), 0.0);
-        for (subspace, span) in quantizer.spans().enumerate() {
-            report()?;
-            let mut pieces = Vec::with_capacity(vectors.len() * span.len());
-            for (vector, scale) in vectors.iter().zip(&scales) {
-                pieces.extend(vector[span.clone()].iter().map(|&x| (f64::from(x) * scale) as f32));
-            }
-            let centroids = kmeans(&pieces, span.len());
-            let own_codes = codes.bytes_mut()[subspace..].iter_mut().step_by(subspaces);
-            for (piece, code) in pieces.chunks_exact(span.len()).zip(own_codes) {
-                *code = kernels.nearest_centroid(piece, &centroids);
-                let errors =
-                    piece.iter().zip(&centroids).map(|(x, all)| x - all[usize::from(*code)]);
-                squares += errors.map(|error| f64::from(error).powi(2)).sum::<f64>();
-            }
-            codebook.extend(centroids);
-        }
-        quantizer.distortion = squares / vectors.len() as f64;
-        let codebook = bytemuck::cast_slice(&codebook).to_vec();
+        let mut kmeans = KMeans::new(metric, subspaces, vectors, assign);
+        kmeans.train()?;
+        let mut codes = CodeBuffer::zeroed(vectors.len() * subspaces);
+        let distortion = kmeans.encode(codes.bytes_mut())?;
+        let quantizer = Self { metric, dimension: vectors[0].len(), subspaces, distortion };
+        let codebook = bytemuck::cast_slice(&kmeans.codebook).to_vec();
         Ok(Coded { quantizer: Quantizer::Product(quantizer), codebook, codes })
-    }
-
-    fn spans(&self) -> impl Iterator<Item = Range<usize>> {
-        let start = |subspace| subspace * self.dimension / self.subspaces;
-        (0..self.subspaces).map(move |subspace| start(subspace)..start(subspace + 1))
     }
 
     pub(super) fn fits(&self, nodes: usize, codes: &[u8], codebook: &[u32]) -> bool {
@@ -83,7 +52,7 @@ impl ProductQuantizer {
             (bytemuck::cast_slice(codebook), Kernels::best());
         let target: Vec<f32> = scaled_query(query).map(|x| x as f32).collect();
         let is_dot = self.metric == Metric::Dot;
-        let tables = (self.spans())
+        let tables = spans(self.dimension, self.subspaces)
             .map(|span| kernels.centroid_scores(is_dot, &target[span.clone()], &centroids[span]));
         let tables: Vec<PerCentroid> = tables.collect();
         // Compared as integers, which order non-negative floats alike and need no care for NaN.
@@ -94,35 +63,6 @@ impl ProductQuantizer {
         let unexplained = (own - (USUAL_DISTORTIONS * self.distortion) as f32).max(0.0);
         ProductScorer { metric: self.metric, tables, unexplained, codes, kernels }
     }
-}
-
-/// For each of the `width` elements, its value in every centroid. With few distinct pieces, each
-/// is a centroid.
-fn kmeans(pieces: &[f32], width: usize) -> Vec<PerCentroid> {
-    let sample: Vec<&[f32]> = pieces.chunks_exact(width).take(SAMPLED_VECTORS).collect();
-    let mut seeds: Vec<&[f32]> = Vec::with_capacity(CENTROIDS);
-    for piece in &sample {
-        if seeds.len() < CENTROIDS && !seeds.contains(piece) {
-            seeds.push(piece);
-        }
-    }
-    let mut centroids: Vec<PerCentroid> =
-        (0..width).map(|at| std::array::from_fn(|code| seeds[code % seeds.len()][at])).collect();
-    let kernels = Kernels::best();
-    for _ in 0..KMEANS_ROUNDS {
-        let (mut sums, mut counts) = (vec![[0.0; CENTROIDS]; width], [0_u32; CENTROIDS]);
-        for piece in &sample {
-            let code = usize::from(kernels.nearest_centroid(piece, &centroids));
-            counts[code] += 1;
-            sums.iter_mut().zip(*piece).for_each(|(sum, &x)| sum[code] += f64::from(x));
-        }
-        for (values, sums) in centroids.iter_mut().zip(sums) {
-            for code in (0..CENTROIDS).filter(|&code| counts[code] > 0) {
-                values[code] = (sums[code] / f64::from(counts[code])) as f32;
-            }
-        }
-    }
-    centroids
 }
 
 pub(crate) struct ProductScorer<'a> {

@@ -8,7 +8,7 @@ use super::space::{Probe, Space};
 use super::walk::{Level, Link, Scored, Walker};
 use super::{Hnsw, Levels, NO_LINK};
 use crate::codec::{Coded, ProductQuantizer, ScalarQuantizer, Scorer, TurboQuantizer, record};
-use crate::{Codec, MAX_DIMENSION, Metric, Quantizer};
+use crate::{Codec, MAX_DIMENSION, Metric, Pieces, Quantizer};
 
 /// Nodes that are inserted at the same moment cannot find each other, which matters only while
 /// the graph is tiny.
@@ -56,7 +56,18 @@ pub fn build<E>(
     vectors: &[f32],
     dimension: usize,
     options: BuildOptions,
+    report: impl FnMut(f64) -> Result<(), E>,
+) -> Result<BuiltHnsw, E> {
+    build_assisted(vectors, dimension, options, report, |pieces, codes| pieces.assign(codes))
+}
+
+/// The same, where `assign` does the work of [`Pieces::assign`] for a product quantizer.
+pub fn build_assisted<E>(
+    vectors: &[f32],
+    dimension: usize,
+    options: BuildOptions,
     mut report: impl FnMut(f64) -> Result<(), E>,
+    mut assign: impl FnMut(&Pieces<'_>, &mut [u8]),
 ) -> Result<BuiltHnsw, E> {
     assert!(
         (1..=MAX_DIMENSION).contains(&dimension) && vectors.len() >= dimension && options.m >= 2
@@ -105,13 +116,16 @@ pub fn build<E>(
     inserter.reconnect_strays(|| report(1.0))?;
 
     let links = graph.links.into_iter().map(AtomicU32::into_inner).collect();
-    let (metric, report) = (options.metric, || report(1.0));
+    let (metric, mut report) = (options.metric, || report(1.0));
     let coded = match options.codec {
         Codec::Scalar => Coded { quantizer: Quantizer::Scalar(quantizer), codebook: vec![], codes },
         Codec::Turbo8 => TurboQuantizer::encode(metric, false, &by_node, report)?,
         Codec::Turbo4 => TurboQuantizer::encode(metric, true, &by_node, report)?,
         Codec::Product { subspaces } => {
-            ProductQuantizer::encode(metric, subspaces.clamp(1, dimension), &by_node, report)?
+            let subspaces = subspaces.clamp(1, dimension);
+            ProductQuantizer::encode(metric, subspaces, &by_node, |pieces, codes| {
+                report().map(|()| assign(pieces, codes))
+            })?
         }
     };
     Ok(BuiltHnsw { coded, levels, links, nodes })

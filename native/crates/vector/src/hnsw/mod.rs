@@ -13,7 +13,7 @@ mod walk;
 
 use serde::{Deserialize, Serialize};
 
-pub use build::{BuildOptions, BuiltHnsw, build};
+pub use build::{BuildOptions, BuiltHnsw, build, build_assisted};
 pub use search::{Filter, SearchOptions, Strategy};
 
 use crate::codec::record;

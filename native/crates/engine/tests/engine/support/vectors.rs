@@ -64,6 +64,7 @@ pub fn request_to_build(path: &Path, slices: &[FileSlice], spec: IndexSpec) -> B
         context: Default::default(),
         spec,
         threads: 1,
+        gpu: None,
     }
 }
 

@@ -8,6 +8,9 @@ import org.jspecify.annotations.Nullable;
 public interface Engine {
   Storage storage();
 
+  /** Loads the graphics drivers on first use. Without one there are no adapters. */
+  List<GpuAdapter> adapters();
+
   /** The rows of the slices that pass the filter. */
   BatchReader scan(ScanRequest request, TaskMonitor monitor);
 
@@ -49,8 +52,7 @@ public interface Engine {
 
   FileWriter createFile(String path, WriteRequest request);
 
-  /** Writes an index segment and returns its size in bytes. */
-  long buildSegment(BuildRequest request, TaskMonitor monitor);
+  BuiltSegment buildSegment(BuildRequest request, TaskMonitor monitor);
 
   /** The union of the sources' positions for a data file, as a portable 64-bit Roaring bitmap. */
   byte[] deletedPositions(String dataFile, List<PositionDeletes> sources);

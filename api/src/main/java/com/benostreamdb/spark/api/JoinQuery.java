@@ -18,7 +18,8 @@ public record JoinQuery(
     int k,
     int ef,
     @Nullable Double maxDistance,
-    Unusable unusable)
+    Unusable unusable,
+    @Nullable GpuGrant gpu)
     implements Serializable {
   /** Stands in the answer for the number of each query. */
   public static final int EVERY_QUERY = -1;
@@ -33,6 +34,10 @@ public record JoinQuery(
      * a direction are left out.
      */
     IRREGULAR
+  }
+
+  public JoinQuery on(@Nullable GpuGrant granted) {
+    return new JoinQuery(queries, field, metric, k, ef, maxDistance, unusable, granted);
   }
 
   /** The neighbour's columns, and then the query's number and the distance. */

@@ -11,4 +11,5 @@ public record ScanMetrics(
     long rowsSkippedByIndexes,
     long segmentsSearched,
     long vectorsScanned,
+    DeviceUse device,
     List<String> warnings) {}

@@ -57,6 +57,10 @@ abstract class SparkSuite {
   long scanMetric(String query, String metric) {
     Dataset<Row> result = spark.sql(query);
     assertThat(result.collectAsList()).isNotNull();
+    return metricOf(result, metric);
+  }
+
+  static long metricOf(Dataset<Row> result, String metric) {
     return result
         .queryExecution()
         .executedPlan()

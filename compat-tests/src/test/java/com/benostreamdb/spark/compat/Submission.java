@@ -33,6 +33,7 @@ final class Submission {
   private final List<String> arguments = new ArrayList<>();
   private final List<Path> classPath = new ArrayList<>(stockSpark());
   private final Map<String, String> settings = new TreeMap<>();
+  private final Map<String, String> environment = new TreeMap<>();
   private final List<String> launcher = new ArrayList<>();
   private Class<?> application = Scenario.class;
   private Path javaHome = Path.of(System.getProperty("java.home"));
@@ -82,6 +83,11 @@ final class Submission {
 
   Submission submitWith(String option, Object value) {
     arguments.addAll(List.of(option, value.toString()));
+    return this;
+  }
+
+  Submission environment(String variable, Object value) {
+    environment.put(variable, value.toString());
     return this;
   }
 
@@ -202,6 +208,7 @@ final class Submission {
                 javaHome.toString(),
                 "SPARK_SCALA_VERSION",
                 Cell.isAtLeast("4.0") ? "2.13" : "2.12"));
+    builder.environment().putAll(environment);
     return builder.start();
   }
 

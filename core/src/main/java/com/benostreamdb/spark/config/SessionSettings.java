@@ -43,6 +43,13 @@ public final class SessionSettings {
   public static final Setting<Integer> GRAPH_LOCAL_EDGES =
       Setting.count("spark.benostream.graph.max-local-edges", 100_000_000, 0, Integer.MAX_VALUE);
 
+  public static final Setting<DeviceName> GPU_DEVICE =
+      DeviceName.setting("spark.benostream.gpu.device");
+  public static final Setting<Long> GPU_MEMORY =
+      Setting.bytes("spark.benostream.gpu.memory", 256L << 20);
+  public static final Setting<Long> GPU_MIN_WORK =
+      Setting.atLeast("spark.benostream.gpu.min-work", 2_000_000_000L, 0);
+
   private SessionSettings() {}
 
   /** Compares names as the session does. */

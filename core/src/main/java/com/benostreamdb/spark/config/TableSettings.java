@@ -27,6 +27,7 @@ public final class TableSettings {
           true,
           Map.of("none", false, "hash", true, "range", true));
   public static final Setting<Boolean> DIRECTED = Setting.flag("directed", true);
+  public static final Setting<DeviceName> GPU_DEVICE = DeviceName.setting("gpu.device");
   public static final String PRIMARY_KEY = "primary_key";
   public static final String PRIMARY_KEY_NAME = "primary_key.name";
   public static final Setting<Integer> FORMAT_VERSION =
@@ -101,7 +102,8 @@ public final class TableSettings {
             TARGET_FILE_SIZE,
             SHUFFLE_BY_PARTITION,
             FORMAT_VERSION,
-            DIRECTED)
+            DIRECTED,
+            GPU_DEVICE)
         .forEach(setting -> setting.from(properties));
     properties.keySet().stream()
         .filter(key -> key.startsWith("commit.retry."))

@@ -48,7 +48,8 @@ interface EngineKind extends IndexKind {
     TableContexts contexts = new TableContexts(table, table.files());
     BuildPlan plan = plan(index, index.columns(table.schema()), rows, contexts);
     return index.withContent(
-        plan.learnt(), SegmentBuildJob.run(index, plan, rows, contexts, folder));
+        plan.learnt(),
+        SegmentBuildJob.run(index, plan, rows, contexts, folder, table.properties()));
   }
 
   static TableField onlyColumn(String algorithm, List<TableField> columns) {

@@ -1,11 +1,14 @@
 package com.benostreamdb.spark.index;
 
 import com.benostreamdb.spark.api.BuildRequest;
+import com.benostreamdb.spark.api.BuiltSegment;
 import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.api.SegmentSpec;
 import com.benostreamdb.spark.api.TableContext;
 import com.benostreamdb.spark.config.NativeMemory;
 import com.benostreamdb.spark.config.SessionSettings;
+import com.benostreamdb.spark.gpu.DeviceWork;
+import com.benostreamdb.spark.gpu.GpuSettings;
 import com.benostreamdb.spark.iceberg.TableContexts;
 import com.benostreamdb.spark.jni.NativeEngine;
 import com.benostreamdb.spark.task.Executors;
@@ -15,10 +18,12 @@ import com.benostreamdb.spark.task.SparkTaskMonitor;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import org.apache.spark.SparkContext;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.util.LongAccumulator;
+import org.jspecify.annotations.Nullable;
 
 /** Builds segments in Spark tasks, each within the build memory. */
 final class SegmentBuildJob {
@@ -40,7 +45,8 @@ final class SegmentBuildJob {
       EngineKind.BuildPlan plan,
       List<FileSlice> rows,
       TableContexts contexts,
-      String folder) {
+      String folder,
+      Map<String, String> tableProperties) {
     List<List<FileSlice>> groups = Slices.divide(rows, slice -> 1, (double) rowsPerSegment(plan));
 
     SparkContext context = SparkSession.active().sparkContext();
@@ -49,6 +55,15 @@ final class SegmentBuildJob {
         String.format(
             Locale.ROOT, "Build index %s: %,d rows", index.name(), FileSlice.totalRows(rows));
     LongAccumulator progress = context.longAccumulator("rows indexed");
+    boolean trains =
+        plan.spec() instanceof SegmentSpec.Hnsw hnsw
+            && hnsw.codec().kind() == SegmentSpec.Codec.Kind.PRODUCT;
+    DeviceWork devices =
+        trains
+            ? new DeviceWork(
+                GpuSettings.current(tableProperties),
+                DeviceWork.createCounters(context::longAccumulator))
+            : null;
     List<String> paths =
         NamedJob.run(
             name,
@@ -56,7 +71,13 @@ final class SegmentBuildJob {
                 .map(
                     group ->
                         new BuildTask(
-                            folder, group, contexts.of(group), plan.spec(), threads, progress))
+                            folder,
+                            group,
+                            contexts.of(group),
+                            plan.spec(),
+                            threads,
+                            progress,
+                            devices))
                 .toList());
     List<Index.Segment> segments = new ArrayList<>();
     for (int number = 0; number < groups.size(); number++) {
@@ -85,7 +106,8 @@ final class SegmentBuildJob {
       TableContext context,
       SegmentSpec spec,
       int threads,
-      LongAccumulator progress)
+      LongAccumulator progress,
+      @Nullable DeviceWork devices)
       implements NamedJob.Task<String> {
     @Override
     public String run() {
@@ -97,10 +119,15 @@ final class SegmentBuildJob {
               + TaskContext.get().taskAttemptId()
               + ".segment";
       int usable = Math.min(threads, Runtime.getRuntime().availableProcessors());
-      NativeEngine.get()
-          .buildSegment(
-              new BuildRequest(path, rows, context, spec, usable),
-              SparkTaskMonitor.reportingTo(progress::add));
+      BuiltSegment built =
+          NativeEngine.get()
+              .buildSegment(
+                  new BuildRequest(
+                      path, rows, context, spec, usable, devices == null ? null : devices.grant()),
+                  SparkTaskMonitor.reportingTo(progress::add));
+      if (devices != null) {
+        devices.record(built.device());
+      }
       return path;
     }
   }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.benostreamdb.spark.api.FieldRef;
 import com.benostreamdb.spark.api.JoinQuery;
+import com.benostreamdb.spark.gpu.GpuSettings;
 import com.benostreamdb.spark.plan.Nodes;
 import com.benostreamdb.spark.plan.Plans;
 import com.benostreamdb.spark.plan.Selection;
@@ -87,6 +88,8 @@ record NearestJoins(SearchNode node, NearestJoin join, LogicalPlan query) {
                                 /* withIrregular= */ false,
                                 table.indexes(),
                                 table.options(join.readOptions()))));
+    GpuSettings gpu =
+        GpuSettings.current(input.map(table -> table.table().properties()).orElse(Map.of()));
     String obstacle =
         input.isEmpty()
             ? TableInput.NOT_A_TABLE
@@ -95,11 +98,11 @@ record NearestJoins(SearchNode node, NearestJoin join, LogicalPlan query) {
       TableInput.Pushed pushed = input.get().push(neighbor, /* keepsFilter= */ false);
       List<ScanPartition> parts = pushed.read().scan().tasks(target.get().choice().index());
       if (!parts.isEmpty()) {
-        return withTable(read, pushed, neighbor, target.get(), parts);
+        return withTable(read, pushed, neighbor, target.get(), parts, gpu);
       }
       obstacle = "there are no rows to search";
     }
-    return withRows(read, neighbor, obstacle);
+    return withRows(read, neighbor, obstacle, gpu);
   }
 
   private LogicalPlan withTable(
@@ -107,14 +110,15 @@ record NearestJoins(SearchNode node, NearestJoin join, LogicalPlan query) {
       TableInput.Pushed pushed,
       List<Attribute> neighbor,
       Target.Dense target,
-      List<ScanPartition> parts) {
+      List<ScanPartition> parts,
+      GpuSettings gpu) {
     Queries queries =
         queries(
             read,
             parts.size() > 1 || join.isOuter() || join.reranking().isPresent() || excludesSelf());
     TableJoin step =
         new TableJoin(
-            pairs(queries, target.column().ref(), target.ef()), pushed.read(), target, parts);
+            pairs(queries, target.column().ref(), target.ef(), gpu), pushed.read(), target, parts);
     LogicalPlan pairs =
         SearchNode.of(
             step,
@@ -129,7 +133,8 @@ record NearestJoins(SearchNode node, NearestJoin join, LogicalPlan query) {
     return best(Nodes.projectAs(output, columns(queries, neighbor), pairs), queries);
   }
 
-  private LogicalPlan withRows(AttributeSet read, List<Attribute> neighbor, String whyNoIndex) {
+  private LogicalPlan withRows(
+      AttributeSet read, List<Attribute> neighbor, String whyNoIndex, GpuSettings gpu) {
     Queries queries = queries(read, /* isNumbered= */ true);
     Alias vector = Nodes.alias(JoinPairs.portable(node.arguments().get(1)), "vector");
     String name =
@@ -138,7 +143,7 @@ record NearestJoins(SearchNode node, NearestJoin join, LogicalPlan query) {
             .orElse("the other side");
     BlockJoin step =
         new BlockJoin(
-            pairs(queries, new FieldRef(List.of(), JoinPairs.columnOf(name, vector)), 1),
+            pairs(queries, new FieldRef(List.of(), JoinPairs.columnOf(name, vector)), 1, gpu),
             whyNoIndex);
     return best(
         SearchNode.of(
@@ -171,7 +176,7 @@ record NearestJoins(SearchNode node, NearestJoin join, LogicalPlan query) {
         number.map(Alias::toAttribute));
   }
 
-  private JoinPairs pairs(Queries queries, FieldRef field, int ef) {
+  private JoinPairs pairs(Queries queries, FieldRef field, int ef, GpuSettings gpu) {
     int k =
         join.reranking().map(NearestJoin.Reranking::candidates).orElse(join.k())
             + (excludesSelf() ? 1 : 0);
@@ -183,9 +188,11 @@ record NearestJoins(SearchNode node, NearestJoin join, LogicalPlan query) {
             k,
             ef,
             join.maxDistance().orElse(null),
-            join.unusable()),
+            join.unusable(),
+            /* gpu= */ null),
         join.isOuter(),
-        queries.columns().size());
+        queries.columns().size(),
+        gpu);
   }
 
   private List<Attribute> columns(Queries queries, List<Attribute> neighbor) {

@@ -4,6 +4,7 @@ import com.benostreamdb.spark.api.Column;
 import com.benostreamdb.spark.api.ColumnType;
 import com.benostreamdb.spark.api.JoinQuery;
 import com.benostreamdb.spark.config.MetricNames;
+import com.benostreamdb.spark.gpu.DeviceWork;
 import com.benostreamdb.spark.jni.NativeEngine;
 import com.benostreamdb.spark.search.IndexChoice;
 import com.benostreamdb.spark.task.SparkTaskMonitor;
@@ -56,6 +57,11 @@ public record BlockJoin(JoinPairs pairs, String whyNoIndex)
   }
 
   @Override
+  public boolean usesDevices() {
+    return true;
+  }
+
+  @Override
   public RDD<InternalRow> run(SearchExec node) {
     List<Expression> read =
         new ArrayList<>(node.columns().subList(pairs.queryColumns(), node.columns().size() - 1));
@@ -75,6 +81,7 @@ public record BlockJoin(JoinPairs pairs, String whyNoIndex)
         JoinQuery.output(List.of(new Column(0, "number", false, ColumnType.Primitive.INT)));
     List<Expression> output = pairs.output(node.columns(), width + answer.size());
     SearchCounters counters = node.counters();
+    DeviceWork devices = node.deviceWork(pairs.gpu());
     return pairs
         .queries(node, parts, 0)
         .cartesian(blocks)
@@ -87,8 +94,11 @@ public record BlockJoin(JoinPairs pairs, String whyNoIndex)
                       JoinPairs.vectors(block, width - 1, pairs.join().field().column())) {
                 Iterator<InternalRow> found =
                     counters.rowsOf(
-                        NativeEngine.get()
-                            .join(vectors, pairs.join(), queries, SparkTaskMonitor.silent()),
+                        pairs.open(
+                            devices,
+                            join ->
+                                NativeEngine.get()
+                                    .join(vectors, join, queries, SparkTaskMonitor.silent())),
                         answer);
                 return pairs.rows(
                     both._1(),

@@ -1,8 +1,11 @@
 package com.benostreamdb.spark.retrieval;
 
+import com.benostreamdb.spark.api.BatchReader;
 import com.benostreamdb.spark.api.Column;
 import com.benostreamdb.spark.api.ColumnType;
 import com.benostreamdb.spark.api.JoinQuery;
+import com.benostreamdb.spark.gpu.DeviceWork;
+import com.benostreamdb.spark.gpu.GpuSettings;
 import com.benostreamdb.spark.jni.NativeEngine;
 import com.benostreamdb.spark.plan.Nodes;
 import com.benostreamdb.spark.shim.Shims;
@@ -10,6 +13,7 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.iceberg.relocated.com.google.common.collect.Iterators;
@@ -34,7 +38,8 @@ import org.apache.spark.sql.types.FloatType;
  * @param isOuter each query also gets a row of nulls, for the plan above to keep or drop
  * @param queryColumns how many of the columns are the query's
  */
-public record JoinPairs(JoinQuery join, boolean isOuter, int queryColumns) implements Serializable {
+public record JoinPairs(JoinQuery join, boolean isOuter, int queryColumns, GpuSettings gpu)
+    implements Serializable {
   private static final int MOST_QUERIES = 16_384;
 
   /** The engine holds the neighbours of a batch of queries. */
@@ -87,6 +92,13 @@ public record JoinPairs(JoinQuery join, boolean isOuter, int queryColumns) imple
     }
     long queries = MOST_NEIGHBOR_BYTES / (BYTES_PER_PAIR + neighborBytes) / join.k();
     return Batches.of(rows, (int) Math.max(1, Math.min(MOST_QUERIES, queries)));
+  }
+
+  /** Opens the join on the running task's device. All distances are known by then. */
+  BatchReader open(DeviceWork devices, Function<JoinQuery, BatchReader> opener) {
+    BatchReader neighbors = opener.apply(join.on(devices.grant()));
+    devices.record(neighbors.metrics().device());
+    return neighbors;
   }
 
   /** One column of the rows. The caller closes it. */

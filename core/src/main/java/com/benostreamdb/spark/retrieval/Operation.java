@@ -29,6 +29,10 @@ public interface Operation {
       return Optional.empty();
     }
 
+    default boolean usesDevices() {
+      return false;
+    }
+
     /** The rows of the node's output, in Spark's unsafe form. */
     RDD<InternalRow> run(SearchExec node);
   }

@@ -6,6 +6,7 @@ import com.benostreamdb.spark.scan.EngineRows;
 import java.io.Serializable;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import org.apache.spark.SparkContext;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.metric.SQLMetric;
@@ -23,8 +24,8 @@ public record SearchCounters(
         SQLMetrics.createMetric(context, "vectors compared exactly"));
   }
 
-  scala.collection.immutable.Map<String, SQLMetric> byName() {
-    return new scala.collection.immutable.Map.Map4<>(
+  Map<String, SQLMetric> byName() {
+    return Map.of(
         "bytesRead",
         bytesRead,
         "rowsRead",

@@ -1,9 +1,13 @@
 package com.benostreamdb.spark.retrieval;
 
+import com.benostreamdb.spark.gpu.DeviceWork;
+import com.benostreamdb.spark.gpu.GpuSettings;
 import com.benostreamdb.spark.plan.Nodes;
 import com.benostreamdb.spark.plan.Plans;
 import java.io.Serializable;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -17,8 +21,10 @@ import org.apache.spark.sql.catalyst.trees.TreeNode;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SparkStrategy;
 import org.apache.spark.sql.execution.metric.SQLMetric;
+import org.apache.spark.sql.execution.metric.SQLMetrics;
 import org.jspecify.annotations.Nullable;
 import scala.collection.IndexedSeq;
+import scala.collection.immutable.HashMap$;
 import scala.collection.immutable.Seq;
 
 /** Runs a step. It links on both Scala versions as {@link SearchNode} does. */
@@ -30,18 +36,21 @@ public final class SearchExec extends SparkPlan {
   private final List<Attribute> columns;
   private final StepOnDriver step;
   private final SearchCounters counters;
+  private final Map<String, SQLMetric> deviceCounters;
 
   /** Some of Spark's operators send their children to the tasks, which need only the columns. */
   public static final class StepOnDriver implements Serializable {
     private static final long serialVersionUID = 1;
     private final transient Operation.Step step;
     private final String name;
+    private final boolean usesDevices;
     private final String description;
     private final Operation.@Nullable Layout layout;
 
     private StepOnDriver(Operation.Step step) {
       this.step = step;
       this.name = step.name();
+      this.usesDevices = step.usesDevices();
       this.description = step.describe();
       this.layout = step.layout().orElse(null);
     }
@@ -84,6 +93,10 @@ public final class SearchExec extends SparkPlan {
     this.columns = Plans.toList(columns.iterator());
     this.step = step;
     this.counters = SearchCounters.create(sparkContext());
+    this.deviceCounters =
+        step.usesDevices
+            ? DeviceWork.createCounters(name -> SQLMetrics.createMetric(sparkContext(), name))
+            : Map.of();
   }
 
   public SparkPlan input(int number) {
@@ -102,6 +115,10 @@ public final class SearchExec extends SparkPlan {
     return counters;
   }
 
+  DeviceWork deviceWork(GpuSettings settings) {
+    return new DeviceWork(settings, deviceCounters);
+  }
+
   @Override
   public RDD<InternalRow> doExecute() {
     return step.step.run(this);
@@ -109,7 +126,14 @@ public final class SearchExec extends SparkPlan {
 
   @Override
   public scala.collection.immutable.Map<String, SQLMetric> metrics() {
-    return counters.byName();
+    Map<String, SQLMetric> all = new HashMap<>(counters.byName());
+    all.putAll(deviceCounters);
+    // The one way to fill such a map that links on both Scala versions.
+    scala.collection.immutable.HashMap<String, SQLMetric> metrics = HashMap$.MODULE$.empty();
+    for (Map.Entry<String, SQLMetric> metric : all.entrySet()) {
+      metrics = metrics.updated(metric.getKey(), metric.getValue());
+    }
+    return metrics;
   }
 
   @Override

@@ -3,6 +3,7 @@ package com.benostreamdb.spark.retrieval;
 import com.benostreamdb.spark.api.BatchReader;
 import com.benostreamdb.spark.api.Column;
 import com.benostreamdb.spark.api.JoinQuery;
+import com.benostreamdb.spark.gpu.DeviceWork;
 import com.benostreamdb.spark.jni.NativeEngine;
 import com.benostreamdb.spark.scan.ScanPartition;
 import com.benostreamdb.spark.search.Target;
@@ -36,12 +37,18 @@ public record TableJoin(
   }
 
   @Override
+  public boolean usesDevices() {
+    return true;
+  }
+
+  @Override
   public RDD<InternalRow> run(SearchExec node) {
     var size = read.scan().estimateStatistics();
     long rowBytes = size.sizeInBytes().orElse(0) / Math.max(1, size.numRows().orElse(0));
     List<Column> answer = JoinQuery.output(read.columns());
     List<Expression> output = pairs.output(node.columns(), answer.size());
     SearchCounters counters = node.counters();
+    DeviceWork devices = node.deviceWork(pairs.gpu());
     // The tasks cannot take this record along.
     JoinPairs join = pairs;
     return pairs
@@ -52,12 +59,15 @@ public record TableJoin(
               try (VectorSchemaRoot vectors =
                   JoinPairs.vectors(both._1(), join.queryColumns(), join.join().queries())) {
                 BatchReader neighbors =
-                    NativeEngine.get()
-                        .join(
-                            both._2().passing(counters),
-                            join.join(),
-                            vectors,
-                            SparkTaskMonitor.silent());
+                    join.open(
+                        devices,
+                        query ->
+                            NativeEngine.get()
+                                .join(
+                                    both._2().passing(counters),
+                                    query,
+                                    vectors,
+                                    SparkTaskMonitor.silent()));
                 return join.rows(
                     both._1(), counters.rowsOf(neighbors, answer), answer.size(), output);
               }

@@ -1,6 +1,7 @@
 package com.benostreamdb.spark.scan;
 
 import com.benostreamdb.spark.api.BatchReader;
+import com.benostreamdb.spark.api.DeviceUse;
 import com.benostreamdb.spark.api.ScanMetrics;
 import java.time.Duration;
 import java.util.List;
@@ -23,7 +24,7 @@ final class ColumnarReader implements PartitionReader<ColumnarBatch> {
   private final ColumnarBatch batch;
 
   private volatile Thread readingThread = Thread.currentThread();
-  private ScanMetrics metrics = new ScanMetrics(0, 0, 0, 0, 0, 0, 0, List.of());
+  private ScanMetrics metrics = new ScanMetrics(0, 0, 0, 0, 0, 0, 0, DeviceUse.NONE, List.of());
 
   ColumnarReader(BatchReader reader, Function<ValueVector, ColumnVector> wrap) {
     this.reader = reader;

@@ -14,6 +14,8 @@ final class NativeCalls {
 
   static native byte[] describe();
 
+  static native byte[] adapters();
+
   /** Also lets the library call {@link HostCalls}. */
   static native void configure(long memoryBudget);
 

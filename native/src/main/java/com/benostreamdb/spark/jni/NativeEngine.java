@@ -2,6 +2,7 @@ package com.benostreamdb.spark.jni;
 
 import com.benostreamdb.spark.api.BatchReader;
 import com.benostreamdb.spark.api.BuildRequest;
+import com.benostreamdb.spark.api.BuiltSegment;
 import com.benostreamdb.spark.api.Column;
 import com.benostreamdb.spark.api.ColumnType;
 import com.benostreamdb.spark.api.Engine;
@@ -9,6 +10,7 @@ import com.benostreamdb.spark.api.EngineHost;
 import com.benostreamdb.spark.api.Estimate;
 import com.benostreamdb.spark.api.FieldRef;
 import com.benostreamdb.spark.api.FileWriter;
+import com.benostreamdb.spark.api.GpuAdapter;
 import com.benostreamdb.spark.api.GraphQuery;
 import com.benostreamdb.spark.api.JoinQuery;
 import com.benostreamdb.spark.api.KeyTest;
@@ -37,8 +39,6 @@ public final class NativeEngine implements Engine {
 
   private record Probe(KeyTest test, List<SegmentSearch> segments) {}
 
-  private record Built(long sizeBytes) {}
-
   private static final NativeEngine INSTANCE = new NativeEngine();
 
   private final Storage storage = new RoutedStorage();
@@ -59,6 +59,11 @@ public final class NativeEngine implements Engine {
   @Override
   public Storage storage() {
     return storage;
+  }
+
+  @Override
+  public List<GpuAdapter> adapters() {
+    return List.of(Wire.decode(NativeCalls.adapters(), GpuAdapter[].class));
   }
 
   @Override
@@ -166,9 +171,8 @@ public final class NativeEngine implements Engine {
   }
 
   @Override
-  public long buildSegment(BuildRequest request, TaskMonitor monitor) {
-    return Wire.decode(NativeCalls.buildSegment(Wire.encode(request), monitor), Built.class)
-        .sizeBytes();
+  public BuiltSegment buildSegment(BuildRequest request, TaskMonitor monitor) {
+    return Wire.decode(NativeCalls.buildSegment(Wire.encode(request), monitor), BuiltSegment.class);
   }
 
   @Override

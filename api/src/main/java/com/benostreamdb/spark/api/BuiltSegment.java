@@ -1,0 +1,3 @@
+package com.benostreamdb.spark.api;
+
+public record BuiltSegment(long sizeBytes, DeviceUse device) {}

@@ -1,0 +1,20 @@
+package com.benostreamdb.spark.gpu;
+
+import com.benostreamdb.spark.config.DeviceName;
+import com.benostreamdb.spark.config.NativeMemory;
+import com.benostreamdb.spark.config.SessionSettings;
+import com.benostreamdb.spark.config.TableSettings;
+import java.io.Serializable;
+import java.util.Map;
+
+/** What the driver knows of the choice of a device, for tasks to take along. */
+public record GpuSettings(DeviceName ofSession, DeviceName ofTable, long memory, long minWork)
+    implements Serializable {
+  public static GpuSettings current(Map<String, String> tableProperties) {
+    return new GpuSettings(
+        SessionSettings.GPU_DEVICE.current(),
+        TableSettings.GPU_DEVICE.from(tableProperties),
+        NativeMemory.forTask(SessionSettings.GPU_MEMORY),
+        SessionSettings.GPU_MIN_WORK.current());
+  }
+}
