@@ -89,6 +89,10 @@ impl Footer {
         }
     }
 
+    pub fn is_remote(&self) -> bool {
+        self.location.is_remote()
+    }
+
     pub fn read(&self, ranges: &[Range<u64>]) -> Result<Vec<bytes::Bytes>> {
         read_within(&self.location, self.size, ranges)
     }

@@ -3,11 +3,13 @@
 mod conform;
 mod file;
 mod filter;
+mod float_lists;
 mod footer;
 mod implied;
 mod metrics;
 mod projection;
 mod rows;
+mod runs;
 mod statistics;
 mod stored_schema;
 mod writer;

@@ -13,6 +13,7 @@ use parquet::file::metadata::ColumnChunkMetaData;
 
 use super::DataFile;
 use super::conform::conform_struct;
+use super::float_lists::FloatLists;
 use super::footer::decoding;
 use super::implied::needs_positions;
 use crate::scan::ScanMetrics;
@@ -24,6 +25,7 @@ const BATCH_ROWS: usize = 8192;
 const BATCH_BYTES: usize = 1 << 20;
 
 /// Some rows of a row group.
+#[derive(Clone)]
 pub(crate) struct GroupRows {
     pub file: Arc<DataFile>,
     pub group: usize,
@@ -37,7 +39,15 @@ impl GroupRows {
     }
 
     pub fn read(&self, columns: &[Column], metrics: &mut ScanMetrics) -> Result<Batches> {
-        let reader = decoding(&self.file.path, || self.open(columns, metrics))?;
+        let vectors = match columns {
+            [only] => decoding(&self.file.path, || Ok(FloatLists::open(self, only)))?,
+            _ => None,
+        };
+        metrics.bytes_read += vectors.as_ref().map_or(0, FloatLists::stored_bytes);
+        let reader = match vectors {
+            Some(_) => None,
+            None => decoding(&self.file.path, || self.open(columns, metrics))?,
+        };
         let schema = Arc::new(Schema::new(layout(columns)));
         let start = self.file.group_start(self.group);
         let positions = match columns.iter().any(needs_positions) {
@@ -50,8 +60,17 @@ impl GroupRows {
             columns: columns.to_vec(),
             schema,
             reader,
+            vectors: vectors.map(|vectors| (vectors, self.clone())),
             left: self.count(),
         })
+    }
+
+    fn last(&self, count: usize) -> Self {
+        let first = self.mask.set_indices().nth(self.count() - count).unwrap_or(self.mask.len());
+        let mut mask = BooleanBufferBuilder::new(self.mask.len());
+        mask.resize(first);
+        mask.append_buffer(&self.mask.slice(first, self.mask.len() - first));
+        Self { mask: mask.finish(), ..self.clone() }
     }
 
     /// The rows that pass a test, which gets their `columns` in batches.
@@ -136,6 +155,8 @@ pub(crate) struct Batches {
     columns: Vec<Column>,
     schema: SchemaRef,
     reader: Option<ParquetRecordBatchReader>,
+    /// Until it meets a page that it cannot take, this stands in for the reader.
+    vectors: Option<(FloatLists, GroupRows)>,
     /// Of all the rows, if a column needs them.
     positions: Vec<i64>,
     left: usize,
@@ -143,6 +164,16 @@ pub(crate) struct Batches {
 
 impl Batches {
     fn decode(&mut self) -> Result<RecordBatch> {
+        if let Some((vectors, rows)) = &mut self.vectors {
+            if let Some(lists) = vectors.next(BATCH_BYTES)? {
+                self.left -= lists.len();
+                return Ok(RecordBatch::try_new(self.schema.clone(), vec![lists])?);
+            }
+            let rest = rows.last(self.left);
+            // Its bytes have been counted.
+            self.reader = rest.open(&self.columns, &mut ScanMetrics::default())?;
+            self.vectors = None;
+        }
         let stored = match self.reader.as_mut().map(Iterator::next) {
             None => StructArray::new_empty_fields(self.left.min(BATCH_ROWS), None),
             Some(Some(batch)) => batch?.into(),

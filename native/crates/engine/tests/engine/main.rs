@@ -6,6 +6,7 @@ mod damage;
 #[cfg(target_os = "linux")]
 mod durability;
 mod filters;
+mod float_lists;
 mod graph;
 mod join;
 mod lookups;

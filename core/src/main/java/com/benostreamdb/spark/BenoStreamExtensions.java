@@ -1,5 +1,6 @@
 package com.benostreamdb.spark;
 
+import com.benostreamdb.spark.answer.DriverAnswerExec;
 import com.benostreamdb.spark.changes.ChangeFeedRule;
 import com.benostreamdb.spark.functions.SystemFunctions;
 import com.benostreamdb.spark.optimizer.UseIndexes;
@@ -56,6 +57,7 @@ public final class BenoStreamExtensions implements SparkSessionExtensionsProvide
     if (WITH_RULE.add(extensions)) {
       extensions.injectPreCBORule(session -> new UseIndexes());
       extensions.injectPlannerStrategy(session -> new SearchExec.Strategy());
+      extensions.injectPlannerStrategy(session -> new DriverAnswerExec.Strategy());
     }
   }
 }

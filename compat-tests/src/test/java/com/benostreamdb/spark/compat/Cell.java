@@ -61,6 +61,8 @@ final class Cell {
             "spark.sql.warehouse.dir",
             Path.of("target", "spark-warehouse").toAbsolutePath().toString())
         .config("spark.sql.codegen.wholeStage", CODEGEN)
+        // So each small query of the suite runs both on the driver and in a task.
+        .config("spark.benostream.driver.answers", CODEGEN)
         .config("spark.sql.codegen.fallback", false)
         .config("spark.sql.codegen.factoryMode", CODEGEN ? "CODEGEN_ONLY" : "NO_CODEGEN")
         .config("spark.sql.catalog.benostream", CATALOG_CLASS)

@@ -2,6 +2,8 @@ package com.benostreamdb.spark.compat;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.Collections;
+import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -71,5 +73,18 @@ class FunctionsTest extends SparkSuite {
     assertFails("SELECT l2_distance('text', array(1))", "arrays of numbers", "STRING");
     assertFails("SELECT benostream.system.l2_distance(array('a'), array(1))", "arrays of numbers");
     assertFails("SELECT dot_product(array(1))", "number of arguments");
+  }
+
+  @Test
+  void longQueryVectorsOfAnyNumbersGiveTheCatalogsResult() {
+    sql("CREATE TABLE t AS SELECT id, array_repeat(float(id), 90) AS v FROM range(5)");
+    for (String three : List.of("1F, -2.5F, 0F", "0.125, -31.5, 7", "1, 2.5D, NULL")) {
+      String call =
+          "l2_distance(v, array(" + String.join(", ", Collections.nCopies(30, three)) + "))";
+      String query = "SELECT id, %1$s FROM t ORDER BY %1$s, id LIMIT 3";
+      assertThat(sql(query.formatted(call)))
+          .hasSize(3)
+          .isEqualTo(sql(query.formatted("benostream.system." + call)));
+    }
   }
 }

@@ -85,7 +85,8 @@ public final class GpuScenario {
     assertThat(join()).isEqualTo(expected);
     assertThat(metric("pairsOnGpu0")).isZero();
     spark.sql("CREATE INDEX i ON benostream.default.t USING hnsw_pq (v)");
-    assertThat(join().stream().filter(expected::contains)).hasSizeGreaterThan(expected.size() * 9 / 10);
+    assertThat(join().stream().filter(expected::contains))
+        .hasSizeGreaterThan(expected.size() * 9 / 10);
   }
 
   private void withoutDevices() {

@@ -19,6 +19,8 @@ final class ScanWatcher extends SparkListener {
 
   static long rowsReadBy(SparkSession spark, Statement statement) throws Exception {
     ScanWatcher watcher = new ScanWatcher();
+    // It hears only of tasks.
+    spark.conf().set("spark.benostream.driver.answers", false);
     spark.sparkContext().listenerBus().waitUntilEmpty();
     spark.sparkContext().addSparkListener(watcher);
     try {

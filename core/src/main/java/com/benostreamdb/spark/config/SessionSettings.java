@@ -32,6 +32,10 @@ public final class SessionSettings {
       Setting.bytes("spark.benostream.index.build-memory", 512L << 20);
   public static final Setting<Long> CACHE_SIZE =
       Setting.bytes("spark.benostream.index.cache-size", 8L << 30);
+  public static final Setting<Boolean> DRIVER_ANSWERS =
+      Setting.flag("spark.benostream.driver.answers", true);
+  public static final Setting<Long> DRIVER_INDEX_SIZE =
+      Setting.bytes("spark.benostream.driver.max-index-size", 512L << 20);
   public static final Setting<Long> GRACE_PERIOD =
       Setting.millis("spark.benostream.index.grace-period", Duration.ofHours(1).toMillis());
 

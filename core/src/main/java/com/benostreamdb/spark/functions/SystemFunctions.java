@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.functions;
 
+import com.benostreamdb.spark.plan.Plans;
 import com.benostreamdb.spark.shim.Shims;
 import java.util.Arrays;
 import java.util.List;
@@ -7,11 +8,15 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.FunctionIdentifier;
+import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.catalyst.expressions.CreateArray;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.ExpressionInfo;
+import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
 import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import scala.Function1;
@@ -27,10 +32,17 @@ public final class SystemFunctions {
               Stream.of(new SparseDotProduct(), new HybridScore(), new ReciprocalRankFusion()))
           .toList();
 
+  /** Shorter arrays keep their text in the names of columns. */
+  private static final int LEAST_FOLDED_ELEMENTS = 64;
+
   private SystemFunctions() {}
 
   public static List<UnboundFunction> all() {
     return ALL;
+  }
+
+  public static boolean isOurs(ScalarFunction<?> function) {
+    return function.getClass().getPackageName().equals(SystemFunctions.class.getPackageName());
   }
 
   public static void injectInto(SparkSessionExtensions extensions) {
@@ -66,7 +78,8 @@ public final class SystemFunctions {
    */
   private static Function1<Seq<Expression>, Expression> builder(UnboundFunction function) {
     return sequence -> {
-      List<Expression> arguments = JavaConverters.seqAsJavaList(sequence);
+      List<Expression> arguments =
+          JavaConverters.seqAsJavaList(sequence).stream().map(SystemFunctions::folded).toList();
       StructField[] types =
           arguments.stream()
               .map(argument -> DataTypes.createStructField("argument", argument.dataType(), true))
@@ -74,5 +87,20 @@ public final class SystemFunctions {
       return Shims.get()
           .applyFunction((ScalarFunction<?>) function.bind(new StructType(types)), arguments);
     };
+  }
+
+  /** Each of Spark's rules would otherwise visit every number of a query vector. */
+  private static Expression folded(Expression argument) {
+    boolean isLongVector =
+        argument instanceof CreateArray
+            && argument.resolved()
+            && Plans.childrenOf(argument).size() >= LEAST_FOLDED_ELEMENTS
+            && Plans.childrenOf(argument).stream().allMatch(SystemFunctions::isNumber);
+    return isLongVector ? new Literal(argument.eval(null), argument.dataType()) : argument;
+  }
+
+  private static boolean isNumber(Expression element) {
+    return element.dataType() instanceof NumericType
+        && (element instanceof Cast cast ? isNumber(cast.child()) : element instanceof Literal);
   }
 }

@@ -4,6 +4,7 @@ import com.benostreamdb.spark.gpu.DeviceWork;
 import com.benostreamdb.spark.gpu.GpuSettings;
 import com.benostreamdb.spark.plan.Nodes;
 import com.benostreamdb.spark.plan.Plans;
+import com.benostreamdb.spark.plan.PortableExec;
 import java.io.Serializable;
 import java.util.HashMap;
 import java.util.List;
@@ -17,18 +18,16 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
-import org.apache.spark.sql.catalyst.trees.TreeNode;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SparkStrategy;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.execution.metric.SQLMetrics;
 import org.jspecify.annotations.Nullable;
-import scala.collection.IndexedSeq;
 import scala.collection.immutable.HashMap$;
 import scala.collection.immutable.Seq;
 
-/** Runs a step. It links on both Scala versions as {@link SearchNode} does. */
-public final class SearchExec extends SparkPlan {
+/** Runs a step. */
+public final class SearchExec extends PortableExec {
   private static final long serialVersionUID = 1;
 
   private final List<SparkPlan> inputs;
@@ -168,19 +167,13 @@ public final class SearchExec extends SparkPlan {
   }
 
   @Override
-  public Seq<SparkPlan> children() {
-    return Nodes.seq(inputs);
+  protected List<SparkPlan> inputs() {
+    return inputs;
   }
 
   @Override
-  public SparkPlan withNewChildrenInternal(IndexedSeq<SparkPlan> children) {
-    return new SearchExec(children, Nodes.seq(arguments), output(), step);
-  }
-
-  /** Overrides a method of Scala 2.13. */
-  public TreeNode<SparkPlan> withNewChildrenInternal(
-      scala.collection.immutable.IndexedSeq<SparkPlan> children) {
-    return withNewChildrenInternal((IndexedSeq<SparkPlan>) children);
+  protected SparkPlan withInputs(List<SparkPlan> others) {
+    return new SearchExec(Nodes.seq(others), Nodes.seq(arguments), output(), step);
   }
 
   @Override
@@ -194,31 +187,7 @@ public final class SearchExec extends SparkPlan {
   }
 
   @Override
-  public int productArity() {
-    return parts().size();
-  }
-
-  @Override
-  public Object productElement(int number) {
-    return parts().get(number);
-  }
-
-  private List<Object> parts() {
+  protected List<Object> parts() {
     return List.of(children(), Nodes.seq(arguments), output(), step);
-  }
-
-  @Override
-  public boolean canEqual(Object other) {
-    return other instanceof SearchExec;
-  }
-
-  @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof SearchExec node && parts().equals(node.parts());
-  }
-
-  @Override
-  public int hashCode() {
-    return Objects.hash(inputs, columns);
   }
 }

@@ -13,7 +13,6 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReader;
 import org.apache.spark.sql.connector.read.PartitionReaderFactory;
-import org.apache.spark.sql.vectorized.ArrowColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 
@@ -28,8 +27,11 @@ public record BatchReaderFactory(
 
   @Override
   public PartitionReader<InternalRow> createReader(InputPartition partition) {
-    return new RowReader(
-        new ColumnarReader(open((ScanPartition) partition), ArrowColumnVector::new));
+    return createRowReader((ScanPartition) partition);
+  }
+
+  RowReader createRowReader(ScanPartition task) {
+    return RowReader.of(open(task), columns);
   }
 
   @Override

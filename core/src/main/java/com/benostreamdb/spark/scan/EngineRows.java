@@ -9,7 +9,6 @@ import java.util.NoSuchElementException;
 import java.util.function.Consumer;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.vectorized.ArrowColumnVector;
 
 /** A reader's rows, for a task that is no scan. The reader closes at its end, or the task's. */
 public final class EngineRows implements Iterator<InternalRow> {
@@ -19,14 +18,8 @@ public final class EngineRows implements Iterator<InternalRow> {
   private boolean closed;
 
   public EngineRows(BatchReader reader, List<Column> columns, Consumer<ScanMetrics> onClose) {
-    ColumnarReader batches =
-        new ColumnarReader(
-            reader,
-            columns.stream().allMatch(BorrowedVector::canHold)
-                ? BorrowedVector::of
-                : ArrowColumnVector::new);
-    this.rows = new RowReader(batches);
-    this.reportMetrics = () -> onClose.accept(batches.metrics());
+    this.rows = RowReader.of(reader, columns);
+    this.reportMetrics = () -> onClose.accept(rows.metrics());
     TaskContext.get()
         .addTaskCompletionListener((org.apache.spark.util.TaskCompletionListener) task -> close());
   }

@@ -105,6 +105,12 @@ record ScanPlan(
     return new ScanPlan(request, files, lookup, top, rows, partitions);
   }
 
+  /** About how many rows the scalar indexes leave to be read. */
+  long candidateRows() {
+    return (long)
+        rows.stream().mapToDouble(slice -> lookup.shareOf(slice.path()) * slice.rowCount()).sum();
+  }
+
   /** Whether the scan gives exactly the rows of the ORDER BY and LIMIT, in order. */
   boolean isFinalAnswer() {
     return top.map(Top::sorted).orElse(false);

@@ -23,7 +23,6 @@ import org.apache.spark.sql.connector.metric.CustomMetric;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 import org.apache.spark.sql.connector.read.Batch;
 import org.apache.spark.sql.connector.read.InputPartition;
-import org.apache.spark.sql.connector.read.PartitionReaderFactory;
 import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.connector.read.Statistics;
 import org.apache.spark.sql.connector.read.SupportsReportStatistics;
@@ -165,7 +164,7 @@ public class TableScan implements Scan, Batch, SupportsReportStatistics {
   }
 
   @Override
-  public PartitionReaderFactory createReaderFactory() {
+  public BatchReaderFactory createReaderFactory() {
     return new BatchReaderFactory(
         identity.columns(),
         identity.grouping().orElse(null),

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import org.apache.spark.SparkContext;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -23,6 +24,7 @@ import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
 import org.apache.spark.sql.connector.catalog.TableChange;
 import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
 import org.apache.spark.sql.execution.datasources.FileIndex;
+import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.streaming.OutputMode;
 import org.apache.spark.sql.types.CharType;
 import org.apache.spark.sql.types.DataType;
@@ -52,6 +54,12 @@ public interface SparkShim {
   List<Attribute> outputOf(QueryPlan<?> plan);
 
   UnsafeProjection projection(List<Expression> bound);
+
+  /** The same without generated code, for a few rows. */
+  UnsafeProjection interpreted(List<Expression> bound);
+
+  /** Shows metrics that no task has set in Spark's UI, for the running query. */
+  void reportFromDriver(SparkContext context, List<SQLMetric> metrics);
 
   /** The session's catalog of that name, if it has one. */
   Optional<CatalogPlugin> catalog(SparkSession session, String name);

@@ -4,6 +4,7 @@ import com.benostreamdb.spark.shim.SparkShim;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import org.apache.spark.SparkContext;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -16,6 +17,7 @@ import org.apache.spark.sql.catalyst.analysis.UnresolvedFunction$;
 import org.apache.spark.sql.catalyst.expressions.ApplyFunctionExpression;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.InterpretedUnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.objects.AssertNotNull;
 import org.apache.spark.sql.catalyst.plans.QueryPlan;
@@ -25,8 +27,11 @@ import org.apache.spark.sql.connector.catalog.CatalogManager;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
+import org.apache.spark.sql.execution.SQLExecution;
 import org.apache.spark.sql.execution.datasources.FileIndex;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import org.apache.spark.sql.execution.metric.SQLMetric;
+import org.apache.spark.sql.execution.metric.SQLMetrics;
 import org.apache.spark.sql.streaming.OutputMode;
 import org.apache.spark.sql.types.StructType;
 import scala.Option;
@@ -77,6 +82,20 @@ public class Spark35Shim implements SparkShim {
   @Override
   public UnsafeProjection projection(List<Expression> bound) {
     return UnsafeProjection.create(JavaConverters.asScalaBuffer(bound).toList());
+  }
+
+  @Override
+  public UnsafeProjection interpreted(List<Expression> bound) {
+    return InterpretedUnsafeProjection.createProjection(
+        JavaConverters.asScalaBuffer(bound).toList());
+  }
+
+  @Override
+  public void reportFromDriver(SparkContext context, List<SQLMetric> metrics) {
+    SQLMetrics.postDriverMetricUpdates(
+        context,
+        context.getLocalProperty(SQLExecution.EXECUTION_ID_KEY()),
+        JavaConverters.asScalaBuffer(metrics).toList());
   }
 
   @Override
