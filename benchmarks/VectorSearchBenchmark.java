@@ -14,8 +14,9 @@ import org.apache.spark.sql.SparkSession;
  * Every query has a new literal, the contenders take turns, and the truth is brute force.
  */
 public final class VectorSearchBenchmark {
+  private static final String EXACT = "spark.benostream.search.exact";
   private static final int K = VectorSet.K;
-  private static final int WARM_UP = 400;
+  private static final int WARM_UP = 1000;
   private static final int TIMED = 200;
   private static final int PEER_EVERY = 8;
   private static final int RECALL_QUERIES = 200;
@@ -34,8 +35,8 @@ public final class VectorSearchBenchmark {
           "| Spark "
               + spark.version()
               + " | Build | Recall@10: all, 10%, 1% of rows | Top 10 | Spark's floor | Ratio |"
-              + " Spark over Parquet | Speed-up |");
-      System.out.println("|---|---|---|---|---|---|---|---|");
+              + " Spark over Parquet | Speed-up | Exact, with no index | Speed-up |");
+      System.out.println("|---|---|---|---|---|---|---|---|---|---|");
       for (VectorSet data : VectorSet.in(Path.of(arguments[0]))) {
         new VectorSearchBenchmark(spark, data).run();
       }
@@ -65,15 +66,18 @@ public final class VectorSearchBenchmark {
     List<Double> ours = new ArrayList<>();
     List<Double> floor = new ArrayList<>();
     List<Double> peer = new ArrayList<>();
+    List<Double> exact = new ArrayList<>();
     for (int turn = 0; turn < WARM_UP + TIMED; turn++) {
       int query = RECALL_QUERIES + turn;
       if (turn == WARM_UP) {
-        List.of(ours, floor, peer).forEach(List::clear);
+        List.of(ours, floor, peer, exact).forEach(List::clear);
       }
       ours.add(millis(search(query, "")));
-      floor.add(
-          millis("SELECT id, " + literal(query) + "[int(id)] FROM range(0, " + K + ", 1, 1)"));
-      if (turn % PEER_EVERY == 0 && turn >= WARM_UP - TIMED / 2) {
+      floor.add(millis("SELECT id, " + literal(query) + "[id] AS d FROM VALUES (0) AS t(id)"));
+      if (turn % PEER_EVERY == 0 && turn >= WARM_UP - TIMED) {
+        spark.conf().set(EXACT, true);
+        exact.add(millis(search(query, "")));
+        spark.conf().unset(EXACT);
         peer.add(
             millis(
                 (data.usualMetric.equals("l2")
@@ -86,7 +90,8 @@ public final class VectorSearchBenchmark {
     }
     System.out.printf(
         Locale.ROOT,
-        "| %s, %,d x %d | %.1f s | %s | %.1f ms | %.1f ms | %.2fx | %.0f ms | %.1fx |%n",
+        "| %s, %,d x %d | %.1f s | %s | %.1f ms | %.1f ms | %.2fx | %.0f ms | %.1fx | %.0f ms |"
+            + " %.2fx |%n",
         data.name,
         data.base.length,
         data.dimension,
@@ -96,7 +101,9 @@ public final class VectorSearchBenchmark {
         median(floor),
         median(ours) / median(floor),
         median(peer),
-        median(peer) / median(ours));
+        median(peer) / median(ours),
+        median(exact),
+        median(peer) / median(exact));
   }
 
   /** Equal vectors tie, so a row counts if it is as near as the true tenth. */

@@ -1,8 +1,6 @@
-"""Compares our HNSW with faiss's: engine.py DATA_FOLDER PATH_TO_HNSW_BENCHMARK.
+"""Compares our HNSW with its peers': engine.py DATA_FOLDER PATH_TO_HNSW_BENCHMARK PLOT.svg.
 
-Both build with M 16 and ef_construction 200 on two threads, and search on one. faiss gets all
-queries in one call, so Python adds nothing to its time. The table goes to standard output, and
-every point of both sweeps to standard error.
+The tables go to standard output, and every point of the sweeps to standard error.
 """
 
 import json
@@ -14,20 +12,22 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import faiss
+import matplotlib.pyplot as plt
 import numpy as np
+from engine_peers import PEERS, Build, K
 from numpy.typing import NDArray
 from vector_sets import SETS, Vectors, VectorSet
 
 Distances = NDArray[np.float64]
 
-K = 10
-M = 16
-EF_CONSTRUCTION = 200
-BUILD_THREADS = 2
+OURS = "BenoStream"
 PASSES = 5
+# A slow peer's passes end after this many seconds.
+PATIENCE = 2
 QUERIES = 2000
-TARGET_RECALL = 0.99
-WIDTHS = [*range(16, 40, 2), *range(40, 64, 4), 64, 80, 100]
+TARGETS = (0.95, 0.99)
+WIDTHS = [*range(10, 40, 2), *range(40, 64, 4), 64, 72, 80, 100, 130, 200]
+ENOUGH_RECALL = 0.995
 # Equal vectors tie, so a result counts if it is as close as the tenth nearest, within rounding.
 TOLERANCE = 1e-9
 
@@ -44,16 +44,13 @@ class Point:
 
 @dataclass(frozen=True)
 class Run:
-    simd: str
     build_seconds: float
     points: list[Point]
 
-    def at_target(self) -> Point:
-        """The narrowest search that reaches the target recall."""
-        for point in self.points:
-            if point.recall >= TARGET_RECALL:
-                return point
-        sys.exit(f"Recall stays below {TARGET_RECALL}: {self.points[-1]}")
+    def at(self, recall: float) -> Point | None:
+        """The fastest search that reaches the recall."""
+        reaching = [point for point in self.points if point.recall >= recall]
+        return max(reaching, key=lambda point: point.queries_per_second, default=None)
 
 
 def unit(vectors: Distances) -> Distances:
@@ -87,74 +84,77 @@ def run_ours(binary: Path, folder: Path, vector_set: VectorSet, bounds: Distance
         data = [str(folder / vector_set.name), str(vector_set.dimension), vector_set.metric]
         command = [str(binary), *data, "hnsw", ",".join(map(str, WIDTHS)), truth.name]
         build, *points = map(json.loads, subprocess.check_output(command).splitlines())
-    return Run(build["simd"], build["build_seconds"], [Point(**point) for point in points])
+    print(f"Our kernels: {build['simd']}", file=sys.stderr)
+    return Run(build["build_seconds"], [Point(**point) for point in points])
 
 
-def run_faiss(metric: str, base: Vectors, queries: Vectors, bounds: Distances) -> Run:
-    # The cosine set holds unit vectors, so their inner product ranks them.
-    kind = faiss.METRIC_L2 if metric == "l2" else faiss.METRIC_INNER_PRODUCT
-    index = faiss.IndexHNSWFlat(base.shape[1], M, kind)
-    index.hnsw.efConstruction = EF_CONSTRUCTION
-    faiss.omp_set_num_threads(BUILD_THREADS)
-    start = time.perf_counter()
-    index.add(base)
-    build_seconds = time.perf_counter() - start
-
-    faiss.omp_set_num_threads(1)
-    points = []
-    for ef in WIDTHS:
-        index.hnsw.efSearch = ef
-        seconds = []
-        for _ in range(PASSES):
-            start = time.perf_counter()
-            _, found = index.search(queries, K)
-            seconds.append(time.perf_counter() - start)
-        hits = (distances(metric, queries, base[found]) <= bounds[:, None]) & (found >= 0)
-        points.append(Point(ef, float(hits.mean()), len(queries) / min(seconds)))
-    return Run(faiss.SIMDConfig.get_level_name(), build_seconds, points)
+def run_peer(build: Build, metric: str, base: Vectors, queries: Vectors, bounds: Distances) -> Run:
+    with tempfile.TemporaryDirectory() as scratch:
+        start = time.perf_counter()
+        search = build(base, metric == "l2", Path(scratch))
+        run = Run(time.perf_counter() - start, [])
+        for ef in WIDTHS:
+            seconds: list[float] = []
+            while len(seconds) < PASSES and sum(seconds) < PATIENCE:
+                start = time.perf_counter()
+                found = search(queries, ef)
+                seconds.append(time.perf_counter() - start)
+            hits = (distances(metric, queries, base[found]) <= bounds[:, None]) & (found >= 0)
+            run.points.append(Point(ef, float(hits.mean()), len(queries) / min(seconds)))
+            if hits.mean() >= ENOUGH_RECALL:
+                break
+    return run
 
 
-def compare(binary: Path, folder: Path, vector_set: VectorSet) -> tuple[Run, Run]:
+def compare(binary: Path, folder: Path, vector_set: VectorSet) -> dict[str, Run]:
     base, queries = vector_set.read(folder, "base"), vector_set.read(folder, "queries")[:QUERIES]
     bounds = true_bounds(vector_set.metric, base, queries)
-    ours = run_ours(binary, folder, vector_set, bounds)
-    theirs = run_faiss(vector_set.metric, base, queries, bounds)
-    for our, their in zip(ours.points, theirs.points, strict=True):
-        print(f"{vector_set.name}: ours {our}, faiss {their}", file=sys.stderr)
-    return ours, theirs
+    runs = {OURS: run_ours(binary, folder, vector_set, bounds)}
+    for name, build in PEERS.items():
+        runs[name] = run_peer(build, vector_set.metric, base, queries, bounds)
+    for name, run in runs.items():
+        print(f"{vector_set.name}, {name}: {'; '.join(map(str, run.points))}", file=sys.stderr)
+    return runs
 
 
-def row(name: str, ours: Run, theirs: Run) -> list[str]:
-    our, their = ours.at_target(), theirs.at_target()
-    return [
-        name,
-        f"{ours.build_seconds:.1f} s",
-        f"{theirs.build_seconds:.1f} s",
-        f"{theirs.build_seconds / ours.build_seconds:.2f}x",
-        str(our),
-        str(their),
-        f"{our.queries_per_second / their.queries_per_second:.2f}x",
-    ]
+def print_table(name: str, runs: dict[str, Run]) -> None:
+    header = [name, "Build", "Its / ours"]
+    for recall in TARGETS:
+        header += [f"Queries/s at {recall}", "Ours / its"]
+    rows, ours = [header, ["---"] * len(header)], runs[OURS]
+    for peer, run in runs.items():
+        rows.append(
+            [peer, f"{run.build_seconds:.1f} s", f"{run.build_seconds / ours.build_seconds:.2f}x"]
+        )
+        for recall in TARGETS:
+            our, its = ours.at(recall), run.at(recall)
+            ratio = f"{our.queries_per_second / its.queries_per_second:.2f}x" if our and its else ""
+            rows[-1] += [f"{its.queries_per_second:,.0f}" if its else "not reached", ratio]
+    print("".join(f"| {' | '.join(cells)} |\n" for cells in rows), flush=True)
 
 
-def main(folder: Path, binary: Path) -> None:
-    runs = {vector_set.name: compare(binary.resolve(), folder, vector_set) for vector_set in SETS}
-    header = [
-        "Data set",
-        "Build",
-        "faiss build",
-        "Speed-up",
-        f"Queries/s at recall@{K} {TARGET_RECALL}",
-        "faiss queries/s",
-        "Speed-up",
-    ]
-    for cells in [header, ["---"] * len(header), *(row(name, *runs[name]) for name in runs)]:
-        print(f"| {' | '.join(cells)} |")
-    ours, theirs = runs[SETS[0].name]
-    print(f"\nOur kernels: {ours.simd}. faiss {faiss.__version__}: {theirs.simd}.")
+def plot(sets: dict[str, dict[str, Run]], target: Path) -> None:
+    plt.rcParams["svg.fonttype"] = "none"
+    figure, panels = plt.subplots(1, len(sets), figsize=(5 * len(sets), 4), layout="constrained")
+    for panel, (name, runs) in zip(panels, sets.items(), strict=True):
+        for peer, run in runs.items():
+            rates = [point.queries_per_second for point in run.points]
+            panel.plot([point.recall for point in run.points], rates, label=peer)
+        panel.set(title=name, xlabel=f"Recall@{K}", ylabel="Queries/s", xlim=(0.9, 1), yscale="log")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center")
+    figure.savefig(target, metadata={"Date": None})
+
+
+def main(folder: Path, binary: Path, target: Path) -> None:
+    sets = {}
+    for vector_set in SETS:
+        sets[vector_set.name] = compare(binary.resolve(), folder, vector_set)
+        print_table(vector_set.name, sets[vector_set.name])
+    plot(sets, target)
+    print(f"faiss {faiss.__version__}: {faiss.SIMDConfig.get_level_name()}. The plot is {target}.")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
+    if len(sys.argv) != 4:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    main(*map(Path, sys.argv[1:]))

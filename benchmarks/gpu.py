@@ -32,7 +32,9 @@ class Run:
 
 
 def run_ours(binary: Path, folder: str, dimension: int, threads: int, device: str) -> Run:
-    answer = json.loads(subprocess.check_output([binary, folder, str(dimension), str(threads), device]))
+    answer = json.loads(
+        subprocess.check_output([binary, folder, str(dimension), str(threads), device])
+    )
     for use in answer["uses"]:
         if device != "cpu" and (use["failure"] or use["cpuPairs"] > use["gpuPairs"] / 100):
             sys.exit(f"The device left work to the CPU: {use}")
@@ -81,13 +83,21 @@ def main() -> None:
         queries.tofile(Path(folder, "queries.f32"))
         ours = (options.binary, folder, options.dimension, options.threads)
         turns = [
-            (run_ours(*ours, options.device), run_ours(*ours, "cpu"), run_torch(base, queries, peer_device))
+            (
+                run_ours(*ours, options.device),
+                run_ours(*ours, "cpu"),
+                run_torch(base, queries, peer_device),
+            )
             for _ in range(TURNS)
         ]
-    runs = [sorted(own, key=lambda run: run.seconds)[TURNS // 2] for own in zip(*turns, strict=True)]
+    runs = [
+        sorted(own, key=lambda run: run.seconds)[TURNS // 2] for own in zip(*turns, strict=True)
+    ]
     if runs[0].tenths != runs[1].tenths or not np.allclose(runs[0].tenths, runs[2].tenths):
         sys.exit("The contenders disagree")
-    print(f"| {len(queries):,} queries, {len(base):,} x {options.dimension}, {options.threads} threads | Time | Its time / the first |")
+    print(
+        f"| {len(queries):,} queries, {len(base):,} x {options.dimension}, {options.threads} threads | Time | Its time / the first |"
+    )
     print("|---|---|---|")
     for run in runs:
         print(f"| {run.name} | {run.seconds:.2f} s | {run.seconds / runs[0].seconds:.2f}x |")

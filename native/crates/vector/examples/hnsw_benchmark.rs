@@ -1,5 +1,5 @@
 //! Times one build, and then searches at a range of widths. `benchmarks/engine.py` runs it beside
-//! faiss.
+//! its peers.
 //!
 //! FOLDER holds `base.f32` and `queries.f32`. TRUTH holds, as little-endian doubles, the distance
 //! within which the ten nearest lie, for as many queries as are to run. Without it, brute force

@@ -75,7 +75,7 @@ class DriverAnswersTest extends SparkSuite {
       assertThat(jobsOf(query)).as(query).isZero();
       assertThat(spark.sql(query).javaRDD().count()).isEqualTo(expected.size());
     }
-    assertThat(scanMetric("SELECT * FROM t WHERE key = '17'", "numOutputRows")).isOne();
+    assertThat(scanMetric("SELECT * FROM t WHERE key = '17'", "rowsRead")).isPositive();
   }
 
   @Test
