@@ -3,7 +3,6 @@ package com.benostreamdb.spark.answer;
 import com.benostreamdb.spark.functions.SystemFunctions;
 import com.benostreamdb.spark.plan.Plans;
 import com.benostreamdb.spark.plan.Selection;
-import com.benostreamdb.spark.retrieval.Batches;
 import com.benostreamdb.spark.scan.DriverRead;
 import com.benostreamdb.spark.scan.TableScan;
 import com.benostreamdb.spark.shim.Shims;
@@ -69,7 +68,7 @@ record DriverAnswer(DriverRead read, List<LogicalPlan> steps) {
             ? KnownDistance.supply(read, project, columns).orElse(null)
             : null;
     UnsafeProjection copier =
-        Shims.get().interpreted(Batches.byPosition(known == null ? columns : known.columns()));
+        Shims.get().interpreted(Plans.byPosition(known == null ? columns : known.columns()));
     List<InternalRow> scanned = new ArrayList<>();
     Map<String, Long> figures =
         known == null

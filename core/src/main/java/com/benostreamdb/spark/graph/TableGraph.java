@@ -3,6 +3,7 @@ package com.benostreamdb.spark.graph;
 import com.benostreamdb.spark.api.GraphQuery;
 import com.benostreamdb.spark.api.GraphQuestion;
 import com.benostreamdb.spark.jni.NativeEngine;
+import com.benostreamdb.spark.plan.Plans;
 import com.benostreamdb.spark.retrieval.Batches;
 import com.benostreamdb.spark.retrieval.Operation;
 import com.benostreamdb.spark.retrieval.SearchCounters;
@@ -72,7 +73,7 @@ public record TableGraph(
     // The task cannot take this record along.
     GraphQuery.Endpoints columns = ends;
     SearchCounters counters = node.counters();
-    List<Expression> output = Batches.byPosition(node.columns());
+    List<Expression> output = Plans.byPosition(node.columns());
     return TaskRdd.<TablePart, InternalRow>of(
             node.sparkContext(),
             TablePart.listOf(read, residual, parts),

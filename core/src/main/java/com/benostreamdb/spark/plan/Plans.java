@@ -65,6 +65,13 @@ public final class Plans {
     return new BoundReference(ordinal, columns.get(ordinal).dataType(), true);
   }
 
+  /** Reads a row's first columns, whichever are null. */
+  public static List<Expression> byPosition(List<Attribute> columns) {
+    return IntStream.range(0, columns.size())
+        .<Expression>mapToObj(at -> new BoundReference(at, columns.get(at).dataType(), true))
+        .toList();
+  }
+
   public static List<Expression> expressionsOf(LogicalPlan node) {
     List<Expression> expressions = new ArrayList<>();
     node.mapExpressions(

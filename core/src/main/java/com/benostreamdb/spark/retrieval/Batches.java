@@ -5,13 +5,11 @@ import com.benostreamdb.spark.shim.Shims;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.apache.iceberg.relocated.com.google.common.collect.Iterators;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
-import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
@@ -73,16 +71,9 @@ public final class Batches {
     };
   }
 
-  /** Reads a row's first columns, whichever are null. */
-  public static List<Expression> byPosition(List<Attribute> columns) {
-    return IntStream.range(0, columns.size())
-        .<Expression>mapToObj(at -> new BoundReference(at, columns.get(at).dataType(), true))
-        .toList();
-  }
-
   /** A step's rows in the form that Spark expects of it. */
   public static RDD<InternalRow> unsafe(JavaRDD<InternalRow> rows, SearchExec node) {
-    List<Expression> output = byPosition(node.columns());
+    List<Expression> output = Plans.byPosition(node.columns());
     return rows.<InternalRow>mapPartitions(ofTask -> unsafe(ofTask, output)).rdd();
   }
 

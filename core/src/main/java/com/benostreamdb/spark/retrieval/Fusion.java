@@ -2,6 +2,7 @@ package com.benostreamdb.spark.retrieval;
 
 import com.benostreamdb.spark.functions.HybridScore;
 import com.benostreamdb.spark.functions.ReciprocalRankFusion;
+import com.benostreamdb.spark.plan.Plans;
 import com.benostreamdb.spark.shim.Shims;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -71,7 +72,7 @@ public record Fusion(HybridOptions options, int k) implements Operation.Step, Se
     List<Attribute> passed = node.columns().subList(0, node.columns().size() - 1);
     int file = passed.size();
     int width = file + node.arguments().size();
-    List<Expression> output = new ArrayList<>(Batches.byPosition(passed));
+    List<Expression> output = new ArrayList<>(Plans.byPosition(passed));
     output.add(new BoundReference(width, DataTypes.DoubleType, false));
     JavaRDD<UnsafeRow> rows =
         Batches.select(

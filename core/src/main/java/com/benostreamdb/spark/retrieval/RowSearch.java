@@ -6,6 +6,7 @@ import com.benostreamdb.spark.functions.Distances;
 import com.benostreamdb.spark.functions.Vectors;
 import com.benostreamdb.spark.index.Bm25Kind;
 import com.benostreamdb.spark.jni.NativeEngine;
+import com.benostreamdb.spark.plan.Plans;
 import com.benostreamdb.spark.search.IndexChoice;
 import com.benostreamdb.spark.shim.Shims;
 import java.io.Serializable;
@@ -83,7 +84,7 @@ public record RowSearch(TextQuery query, @Nullable HybridOptions hybrid, int k, 
             .reduce(NativeEngine.get().countTerms(List.of(), query), TextStatistics::plus);
     int width = text + node.arguments().size();
     DataType vectorType = node.arguments().get(node.arguments().size() - 1).dataType();
-    List<Expression> columns = new ArrayList<>(Batches.byPosition(passed));
+    List<Expression> columns = new ArrayList<>(Plans.byPosition(passed));
     for (int at = text; at < output.size(); at++) {
       columns.add(new BoundReference(width + at - text, output.get(at).dataType(), false));
     }

@@ -10,6 +10,7 @@ import com.benostreamdb.spark.api.Top;
 import com.benostreamdb.spark.index.Index;
 import com.benostreamdb.spark.jni.NativeEngine;
 import com.benostreamdb.spark.plan.Nodes;
+import com.benostreamdb.spark.plan.Plans;
 import com.benostreamdb.spark.scan.ScanPartition;
 import com.benostreamdb.spark.scan.TableScan;
 import com.benostreamdb.spark.search.Constant;
@@ -74,7 +75,7 @@ public record TableSearch(TableRead read, List<Leg> legs) implements Operation.S
             .map(value -> new Constant(value.eval(null), value.dataType()))
             .toList();
     ResidualFilter filter = read.residual(node.arguments().get(0));
-    List<Expression> output = Batches.byPosition(node.columns());
+    List<Expression> output = Plans.byPosition(node.columns());
     List<Task> tasks = new ArrayList<>();
     for (int number = 0; number < legs.size(); number++) {
       Leg leg = legs.get(number);
