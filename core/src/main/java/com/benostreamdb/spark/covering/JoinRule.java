@@ -23,8 +23,6 @@ import org.apache.spark.sql.catalyst.plans.JoinType;
 import org.apache.spark.sql.catalyst.plans.RightOuter$;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.execution.datasources.v2.V2ScanRelationPushDown$;
-import org.apache.spark.sql.internal.SQLConf;
 
 /** Reads both sides of an equi-join from indexes on its keys, so that neither is shuffled. */
 final class JoinRule {
@@ -200,17 +198,12 @@ final class JoinRule {
 
   /** Spark cannot broadcast a side whose unmatched rows the join keeps. */
   private boolean isLeftToBroadcast() {
-    boolean smallLeft = isSmall(join.left());
+    boolean smallLeft = Plans.isWithinBroadcasts(join.left(), 1);
     JoinType type = join.joinType();
-    return smallLeft != isSmall(join.right())
+    return smallLeft != Plans.isWithinBroadcasts(join.right(), 1)
         && (smallLeft
             ? type instanceof InnerLike || type instanceof RightOuter$
             : !(type instanceof RightOuter$ || type instanceof FullOuter$));
-  }
-
-  private static boolean isSmall(LogicalPlan side) {
-    return V2ScanRelationPushDown$.MODULE$.apply(side).stats().sizeInBytes().doubleValue()
-        <= (double) SQLConf.get().autoBroadcastJoinThreshold();
   }
 
   private void refuseOthers(List<IndexRead> reads, IndexRead chosen) {

@@ -23,8 +23,6 @@ import org.apache.spark.sql.catalyst.plans.LeftSemi$;
 import org.apache.spark.sql.catalyst.plans.RightOuter$;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.execution.datasources.v2.V2ScanRelationPushDown$;
-import org.apache.spark.sql.internal.SQLConf;
 
 /** One input of a join. */
 record JoinSide(Join join, boolean isLeft) {
@@ -94,8 +92,7 @@ record JoinSide(Join join, boolean isLeft) {
 
   /** Whether the other side is at most so many times the size that Spark broadcasts. */
   boolean otherIsWithin(int broadcasts) {
-    return V2ScanRelationPushDown$.MODULE$.apply(other()).stats().sizeInBytes().doubleValue()
-        <= (double) broadcasts * (double) SQLConf.get().autoBroadcastJoinThreshold();
+    return Plans.isWithinBroadcasts(other(), broadcasts);
   }
 
   private Stream<Key> key(LogicalPlan relation, Expression own, Expression value) {

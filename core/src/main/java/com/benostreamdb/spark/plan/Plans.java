@@ -23,6 +23,8 @@ import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.plans.QueryPlan;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.trees.TreeNode;
+import org.apache.spark.sql.execution.datasources.v2.V2ScanRelationPushDown$;
+import org.apache.spark.sql.internal.SQLConf;
 
 /** Takes Spark's plans apart in ways that link on every version, which a {@code Seq} does not. */
 public final class Plans {
@@ -93,6 +95,12 @@ public final class Plans {
                                 part instanceof InputFileName
                                     || part instanceof InputFileBlockStart
                                     || part instanceof InputFileBlockLength)));
+  }
+
+  /** Whether its estimate after pushdown is at most so many times what Spark broadcasts. */
+  public static boolean isWithinBroadcasts(LogicalPlan plan, int broadcasts) {
+    return V2ScanRelationPushDown$.MODULE$.apply(plan).stats().sizeInBytes().doubleValue()
+        <= (double) broadcasts * (double) SQLConf.get().autoBroadcastJoinThreshold();
   }
 
   public static List<Expression> conjunctsOf(Expression condition) {
