@@ -2,9 +2,9 @@ package com.benostreamdb.spark.covering;
 
 import com.benostreamdb.spark.scan.ScanCounters;
 import com.benostreamdb.spark.scan.ScanPartition;
+import com.benostreamdb.spark.scan.ScanSize;
 import com.benostreamdb.spark.shim.Shims;
 import java.util.List;
-import java.util.OptionalLong;
 import java.util.Set;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.connector.catalog.SupportsRead;
@@ -30,8 +30,6 @@ record CoveringScan(
     long rows,
     long bytes)
     implements Scan, Batch, SupportsReportStatistics {
-  private record Size(OptionalLong sizeInBytes, OptionalLong numRows) implements Statistics {}
-
   private record Source(String name, CoveringScan scan) implements SupportsRead {
     @Override
     @SuppressWarnings("deprecation") // Spark 3.5 still requires it.
@@ -76,7 +74,7 @@ record CoveringScan(
 
   @Override
   public Statistics estimateStatistics() {
-    return new Size(OptionalLong.of(bytes), OptionalLong.of(rows));
+    return new ScanSize(bytes, rows);
   }
 
   @Override

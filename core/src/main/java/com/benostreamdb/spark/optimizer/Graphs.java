@@ -52,7 +52,7 @@ record Graphs(SearchNode node, GraphRequest request, LogicalPlan query) {
     }
     TableInput.Pushed pushed = input.push(wanted, /* keepsFilter= */ false);
     TableScan scan = pushed.read().scan();
-    long edges = scan.estimateStatistics().numRows().orElseThrow();
+    long edges = scan.estimateStatistics().rows();
     boolean isSpread = request.outgrowsOneTask(edges);
     if (isSpread && (!request.isTraversal() || choice.index().isEmpty())) {
       return onRows(request.isTraversal() ? choice.whyNone() : "the graph outgrows one executor");

@@ -44,7 +44,7 @@ public record TableJoin(
   @Override
   public RDD<InternalRow> run(SearchExec node) {
     var size = read.scan().estimateStatistics();
-    long rowBytes = size.sizeInBytes().orElse(0) / Math.max(1, size.numRows().orElse(0));
+    long rowBytes = size.bytes() / Math.max(1, size.rows());
     List<Column> answer = JoinQuery.output(read.columns());
     List<Expression> output = pairs.output(node.columns(), answer.size());
     SearchCounters counters = node.counters();

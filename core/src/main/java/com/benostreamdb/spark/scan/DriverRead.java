@@ -16,7 +16,6 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
-import org.apache.spark.sql.connector.read.Statistics;
 
 /** A scan through an index that is so small that starting a task would take longer. */
 public record DriverRead(TableScan scan, BatchReaderFactory readers) {
@@ -34,13 +33,13 @@ public record DriverRead(TableScan scan, BatchReaderFactory readers) {
             .flatMap(task -> task.segments().stream())
             .mapToLong(SegmentSearch::sizeBytes)
             .sum();
-    Statistics size = scan.estimateStatistics();
+    ScanSize size = scan.estimateStatistics();
     boolean isSmall =
         tasks.size() <= 1
             && copied <= SessionSettings.DRIVER_INDEX_SIZE.current()
             && (copied > 0 || scan.plan().candidateRows() <= MOST_ROWS)
-            && size.numRows().orElseThrow() <= MOST_ROWS
-            && size.sizeInBytes().orElseThrow() <= MOST_BYTES;
+            && size.rows() <= MOST_ROWS
+            && size.bytes() <= MOST_BYTES;
     return isSmall
         ? Optional.of(new DriverRead(scan, scan.createReaderFactory()))
         : Optional.empty();

@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.OptionalLong;
 import java.util.Set;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.spark.sql.connector.metric.CustomMetric;
@@ -24,7 +23,6 @@ import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 import org.apache.spark.sql.connector.read.Batch;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.Scan;
-import org.apache.spark.sql.connector.read.Statistics;
 import org.apache.spark.sql.connector.read.SupportsReportStatistics;
 import org.apache.spark.sql.connector.read.streaming.MicroBatchStream;
 import org.apache.spark.sql.types.StructType;
@@ -45,8 +43,6 @@ public class TableScan implements Scan, Batch, SupportsReportStatistics {
       Optional<Ranking> ranking,
       Optional<Top> top,
       Optional<String> index) {}
-
-  private record Size(OptionalLong sizeInBytes, OptionalLong numRows) implements Statistics {}
 
   private final ScanPlan plan;
   private final StructType columns;
@@ -174,7 +170,7 @@ public class TableScan implements Scan, Batch, SupportsReportStatistics {
 
   /** Spark's own size for a row takes an array to have one element, so stored sizes count too. */
   @Override
-  public Statistics estimateStatistics() {
+  public ScanSize estimateStatistics() {
     long stored = plan.files().stream().mapToLong(file -> file.data().recordCount()).sum();
     long live =
         plan.files().stream()
@@ -203,7 +199,7 @@ public class TableScan implements Scan, Batch, SupportsReportStatistics {
         plan.top()
             .map(top -> Math.min(live, (long) top.k() * plan.partitions().size()))
             .orElse(live);
-    return new Size(OptionalLong.of(rows * rowBytes), OptionalLong.of(rows));
+    return new ScanSize(rows * rowBytes, rows);
   }
 
   @Override
