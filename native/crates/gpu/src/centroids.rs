@@ -38,13 +38,14 @@ impl CentroidFinder {
     }
 
     fn find_in_chunks(&mut self, pieces: &Pieces<'_>, codes: &mut [u8]) -> Result<()> {
-        let (gpu, pipeline) = (self.gpu, &self.gpu.pipelines()?.centroids);
         let (dimension, subspaces) = (pieces.codebook.len(), pieces.subspaces);
         let free = (self.memory as usize).saturating_sub(size_of_val(pieces.codebook));
         let most = (free / 4 / (dimension + 2 * subspaces)).min(MOST_VECTORS);
         if most < WORKGROUP {
             return Err(GpuError::TooLarge(self.memory));
         }
+        // A failure to compile is kept, so only the check above ends the retries after one.
+        let (gpu, pipeline) = (self.gpu, &self.gpu.pipelines()?.centroids);
         let [codebook, input, output, download] = &mut self.slots;
         let codebook = gpu.guarded(|| Ok(gpu.upload(codebook, pieces.codebook)))?;
         let chunks =
