@@ -122,7 +122,7 @@ impl FloatLists {
     pub fn next(&mut self, bytes: usize) -> Result<Option<ArrayRef>> {
         let mut lists = Lists { values: Vec::new(), offsets: vec![0] };
         while size_of_val(&lists.values[..]) < bytes && !self.pages.is_empty() {
-            if self.fetched.is_empty() {
+            if self.pages[0].is_wanted && self.fetched.is_empty() {
                 self.fetch()?;
             }
             if self.advance(&mut lists).is_none() {
@@ -151,9 +151,7 @@ impl FloatLists {
             had_room
         };
         let ranges: Vec<_> = self.wanted().take_while(fits).cloned().collect();
-        if !ranges.is_empty() {
-            self.fetched = self.file.footer.read(&ranges)?.into();
-        }
+        self.fetched = self.file.footer.read(&ranges)?.into();
         Ok(())
     }
 

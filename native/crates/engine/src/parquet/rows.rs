@@ -40,7 +40,9 @@ impl GroupRows {
 
     pub fn read(&self, columns: &[Column], metrics: &mut ScanMetrics) -> Result<Batches> {
         let vectors = match columns {
-            [only] => decoding(&self.file.path, || Ok(FloatLists::open(self, only)))?,
+            [only] if self.count() > 0 => {
+                decoding(&self.file.path, || Ok(FloatLists::open(self, only)))?
+            }
             _ => None,
         };
         metrics.bytes_read += vectors.as_ref().map_or(0, FloatLists::stored_bytes);
