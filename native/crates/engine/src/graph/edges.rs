@@ -13,7 +13,7 @@ use crate::parquet::FileSlice;
 use crate::scan::ScanMetrics;
 use crate::search::SearchedRows;
 use crate::search::rows::Rows;
-use crate::segment::{LocalSections, SegmentPart, SegmentSearch, cached, other_segment};
+use crate::segment::{LocalSections, SegmentPart, cached};
 use crate::{Error, Monitor, Result};
 
 /// About what an edge takes on disk, with its share of the nodes.
@@ -52,8 +52,11 @@ impl<K: Key> Graph<K> {
             (Self::empty(&searched.cache.folder, query), Rows::new(searched, monitor));
         let mut uncovered = searched.scan.slices.clone();
         for request in &searched.segments {
-            let opened = rows.open(request, |_, monitor| {
-                let segment = fetch(request, searched, query.has_text_ids, monitor)?;
+            let is_expected = |segment: &Segment| {
+                segment.has_text_ids == query.has_text_ids && request.fits(segment.rows)
+            };
+            let opened = rows.open(request, |cache, monitor| {
+                let segment = request.load(cache, monitor, Segment::fetch, is_expected)?;
                 Ok((segment.rows, Run::all_in(&segment.file, ends.reversed, graph.pages.as_ref())?))
             })?;
             match opened {
@@ -208,19 +211,10 @@ struct Segment {
     file: RunFile,
 }
 
-fn fetch(
-    request: &SegmentSearch,
-    searched: &SearchedRows,
-    wants_texts: bool,
-    monitor: &mut dyn Monitor,
-) -> Result<Arc<Segment>> {
-    let (path, size, cache) = (&request.path, request.size_bytes, &searched.cache);
-    let segment = cached(path, size, cache, || {
+impl Segment {
+    fn fetch(path: &str, size: u64, folder: &Path, monitor: &mut dyn Monitor) -> Result<Self> {
         let (Header::CsrGraph { rows, runs, has_text_ids }, copy) =
-            LocalSections::fetch(path, size, &cache.folder, monitor)?;
-        Ok(Segment { rows, has_text_ids, file: RunFile::new(copy, runs)? })
-    })?;
-    (segment.has_text_ids == wants_texts && request.fits(segment.rows))
-        .then_some(segment)
-        .ok_or_else(other_segment)
+            LocalSections::fetch(path, size, folder, monitor)?;
+        Ok(Self { rows, has_text_ids, file: RunFile::new(copy, runs)? })
+    }
 }

@@ -1,16 +1,14 @@
 //! Searches one `hnsw` segment.
 
-use std::sync::Arc;
-
 use arrow_buffer::BooleanBuffer;
 use benostream_vector::hnsw::{Filter, SearchOptions};
 
 use super::dense::Nearest;
 use super::rows::{Ordinals, RowId, Rows};
+use crate::Result;
 use crate::index::HnswSegment;
-use crate::segment::{CacheSettings, SegmentSearch, cached, other_segment};
+use crate::segment::SegmentSearch;
 use crate::vectors::Vectors;
-use crate::{Metric, Monitor, Result};
 
 const QUERIES_PER_REPORT: usize = 16;
 /// Many queries may each tie with many rows.
@@ -22,8 +20,13 @@ pub(super) fn search(
     request: &SegmentSearch,
     ef: usize,
 ) -> Result<()> {
-    let segment =
-        rows.open(request, |cache, monitor| open(request, nearest.metric(), cache, monitor))?;
+    let metric = nearest.metric();
+    let is_expected = |segment: &HnswSegment| {
+        segment.header.metric == metric && request.fits(segment.header.rows)
+    };
+    let segment = rows.open(request, |cache, monitor| {
+        request.load(cache, monitor, HnswSegment::fetch, is_expected)
+    })?;
     // With a query of another dimension, the scan fails just as it would without the index.
     let Some(segment) = segment.filter(|segment| segment.header.dimension == nearest.dimension())
     else {
@@ -48,19 +51,6 @@ pub(super) fn search(
     others.sort_unstable();
     let located = rows.locate(&others)?;
     nearest.measure(rows, &located)
-}
-
-fn open(
-    request: &SegmentSearch,
-    metric: Metric,
-    cache: &CacheSettings,
-    monitor: &mut dyn Monitor,
-) -> Result<Arc<HnswSegment>> {
-    let (path, size) = (&request.path, request.size_bytes);
-    let segment =
-        cached(path, size, cache, || HnswSegment::fetch(path, size, &cache.folder, monitor))?;
-    let is_expected = segment.header.metric == metric && request.fits(segment.header.rows);
-    is_expected.then_some(segment).ok_or_else(other_segment)
 }
 
 /// Offers each query's nearest rows of the graph, and tells whether all queries found `k`.

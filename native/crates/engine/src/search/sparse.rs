@@ -7,7 +7,7 @@ use super::rows::{RowId, Rows};
 use crate::Result;
 use crate::index::SparseSegment;
 use crate::parquet::GroupRows;
-use crate::segment::{SegmentSearch, cached, other_segment};
+use crate::segment::SegmentSearch;
 use crate::sparse::{SparseFields, SparseRow, SparseVector};
 
 #[derive(Clone, Debug, Deserialize)]
@@ -42,12 +42,11 @@ fn search(
     request: &SegmentSearch,
     top: &mut TopK<RowId>,
 ) -> Result<bool> {
+    let is_expected = |segment: &SparseSegment| {
+        segment.field_ids == ranking.fields.ids() && request.fits(segment.rows())
+    };
     let segment = rows.open(request, |cache, monitor| {
-        let (path, size) = (&request.path, request.size_bytes);
-        let segment =
-            cached(path, size, cache, || SparseSegment::fetch(path, size, &cache.folder, monitor))?;
-        let is_expected = segment.field_ids == ranking.fields.ids() && request.fits(segment.rows());
-        is_expected.then_some(segment).ok_or_else(other_segment)
+        request.load(cache, monitor, SparseSegment::fetch, is_expected)
     })?;
     let Some(segment) = segment else { return Ok(false) };
     rows.metrics.segments_searched += 1;

@@ -10,7 +10,7 @@ use super::rows::{RowId, Rows, SearchedRows};
 use crate::index::Bm25Segment;
 use crate::parquet::FileSlice;
 use crate::schema::FieldRef;
-use crate::segment::{SegmentPart, cached, other_segment};
+use crate::segment::SegmentPart;
 use crate::text::{ParsedQuery, Run, RunWriter, TextQuery, TextStatistics, visit_texts};
 use crate::{Monitor, Result};
 
@@ -101,13 +101,10 @@ fn open(rows: &mut Rows<'_>, ranking: &TextRanking, query: &ParsedQuery) -> Resu
     let (searched, tokenizer) = (rows.searched, &ranking.query.tokenizer);
     let (mut sources, mut slices) = (Vec::new(), searched.scan.slices.clone());
     for request in &searched.segments {
+        let is_expected =
+            |segment: &Bm25Segment| segment.tokenizer == *tokenizer && request.fits(segment.rows());
         let segment = rows.open(request, |cache, monitor| {
-            let (path, size) = (&request.path, request.size_bytes);
-            let segment = cached(path, size, cache, || {
-                Bm25Segment::fetch(path, size, &cache.folder, monitor)
-            })?;
-            let is_expected = segment.tokenizer == *tokenizer && request.fits(segment.rows());
-            is_expected.then_some(segment).ok_or_else(other_segment)
+            request.load(cache, monitor, Bm25Segment::fetch, is_expected)
         })?;
         match segment {
             Some(segment) => sources.push(Source { segment, parts: request.parts.clone() }),

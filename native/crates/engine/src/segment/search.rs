@@ -1,11 +1,15 @@
 //! The rows of a segment that a query asks for.
 
+use std::any::Any;
 use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
 
 use serde::Deserialize;
 
-use crate::Error;
+use super::{CacheSettings, cached};
 use crate::parquet::FileSlice;
+use crate::{Error, Monitor, Result};
 
 /// A segment, and those of its slices that are to be searched.
 #[derive(Clone, Debug, Deserialize)]
@@ -24,6 +28,20 @@ pub struct SegmentPart {
 }
 
 impl SegmentSearch {
+    /// The segment from the cache, or else from `fetch`, which gets its path, its size and the
+    /// cache's folder. It is an error if the segment is not the expected one.
+    pub(crate) fn load<T: Any + Send + Sync>(
+        &self,
+        cache: &CacheSettings,
+        monitor: &mut dyn Monitor,
+        fetch: impl FnOnce(&str, u64, &Path, &mut dyn Monitor) -> Result<T>,
+        is_expected: impl FnOnce(&T) -> bool,
+    ) -> Result<Arc<T>> {
+        let (path, size, folder) = (self.path.as_str(), self.size_bytes, cache.folder.as_path());
+        let segment = cached(path, size, cache, || fetch(path, size, folder, monitor))?;
+        is_expected(&segment).then_some(segment).ok_or_else(other_segment)
+    }
+
     /// Whether the parts lie in order within a segment of so many rows.
     pub(crate) fn fits(&self, rows: u32) -> bool {
         let end = self.parts.iter().try_fold(0, |end, part| {
