@@ -11,6 +11,7 @@ use serde::Deserialize;
 
 use crate::Result;
 use crate::predicate::real_key;
+use crate::scan::unnamed;
 
 const MAX_GROUPS: usize = 1 << 15;
 const MAX_KEY_BYTES: usize = 16 << 20;
@@ -61,12 +62,8 @@ impl Grouping {
                 Arc::new(Int64Array::from_iter_values((0..batch.num_rows()).map(is_counted)))
             }
         });
-        output(batch.columns()[..self.keys].iter().cloned().chain(results))
+        unnamed(batch.columns()[..self.keys].iter().cloned().chain(results))
     }
-}
-
-fn output(columns: impl Iterator<Item = ArrayRef>) -> Result<RecordBatch> {
-    Ok(RecordBatch::try_from_iter(columns.map(|column| ("", column)))?)
 }
 
 pub(crate) struct Groups {
@@ -178,7 +175,7 @@ impl Table {
                 Results::Reals(reals) => Arc::new(Float64Array::from(reals)),
             }
         });
-        output(self.converter.convert_rows(&self.keys)?.into_iter().chain(results))
+        unnamed(self.converter.convert_rows(&self.keys)?.into_iter().chain(results))
     }
 }
 

@@ -227,6 +227,6 @@ impl Scan {
     }
 }
 
-fn unnamed(columns: Vec<ArrayRef>) -> Result<RecordBatch> {
+pub(crate) fn unnamed(columns: impl IntoIterator<Item = ArrayRef>) -> Result<RecordBatch> {
     Ok(RecordBatch::try_from_iter(columns.into_iter().map(|column| ("", column)))?)
 }
