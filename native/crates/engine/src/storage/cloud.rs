@@ -1,6 +1,5 @@
 //! Files in object stores.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
@@ -8,13 +7,12 @@ use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream};
 use object_store::client::{HttpError, HttpErrorKind};
 use object_store::list::PaginatedListOptions;
-use object_store::multipart::PartId;
 use object_store::path::Path;
-use object_store::{MultipartId, ObjectMeta, ObjectStoreExt, PutMode, coalesce_ranges};
+use object_store::{ObjectMeta, ObjectStoreExt, PutMode, coalesce_ranges};
 use tokio::runtime::Runtime;
-use tokio::task::JoinHandle;
 
 use super::client::Client;
+use super::multipart::Multipart;
 use super::{FileStatus, NamedFile, Parts, StoredFile, failure, host, names_in};
 use crate::{Error, Result};
 
@@ -22,7 +20,6 @@ use crate::{Error, Result};
 const GAP_BYTES: u64 = 1 << 20;
 const REQUEST_BYTES: u64 = 4 << 20;
 const REQUESTS_FOR_RANGE: usize = 8;
-const PARTS_IN_FLIGHT: usize = 3;
 const REPEATS: usize = 3;
 const MOST_THREADS: usize = 8;
 
@@ -36,15 +33,15 @@ static RUNTIME: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
         .build()
 });
 
-fn runtime() -> Result<&'static Runtime> {
+pub(super) fn runtime() -> Result<&'static Runtime> {
     RUNTIME.as_ref().map_err(|cause| Error::Storage(format!("Cannot start I/O threads: {cause}")))
 }
 
 /// An object or a prefix, with a client that has the current credentials.
 #[derive(Clone)]
 pub(super) struct Object {
-    client: Arc<Client>,
-    path: Path,
+    pub client: Arc<Client>,
+    pub path: Path,
     text: String,
 }
 
@@ -53,6 +50,11 @@ impl Object {
     pub fn at(path: Path, text: String) -> Result<Option<Self>> {
         let client = host::settings(&text)?.map(|settings| Client::of(&settings)).transpose()?;
         Ok(client.map(|client| Self { client, path, text }))
+    }
+
+    /// The same object, with a client that has the credentials of this moment.
+    pub fn renewed(&self) -> Result<Self> {
+        Ok(Self::at(self.path.clone(), self.text.clone())?.unwrap_or_else(|| self.clone()))
     }
 
     pub fn status(&self) -> Result<FileStatus> {
@@ -90,8 +92,7 @@ impl Object {
     }
 
     pub fn upload(self) -> Box<dyn Parts> {
-        let (sent, sending) = Default::default();
-        Box::new(Multipart { object: self, id: None, sent, sending, size: 0 })
+        Box::new(Multipart::new(self))
     }
 
     pub fn list(&self) -> Result<Vec<String>> {
@@ -150,14 +151,14 @@ impl Object {
         rest.unwrap_or_default().trim_start_matches('/')
     }
 
-    fn repeat<T, F: Future<Output = object_store::Result<T>>>(
+    pub fn repeat<T, F: Future<Output = object_store::Result<T>>>(
         &self,
         operation: impl Fn() -> F,
     ) -> Result<T> {
         self.wait(until_whole(operation))
     }
 
-    fn wait<T>(&self, operation: impl Future<Output = object_store::Result<T>>) -> Result<T> {
+    pub fn wait<T>(&self, operation: impl Future<Output = object_store::Result<T>>) -> Result<T> {
         let outcome = runtime()?.block_on(operation);
         outcome
             .map_err(|error| failure(&self.text, error, |text| self.client.without_secrets(text)))
@@ -165,7 +166,7 @@ impl Object {
 }
 
 /// `object_store` retries a request, but not a connection that breaks within the reply.
-async fn until_whole<T, F: Future<Output = object_store::Result<T>>>(
+pub(super) async fn until_whole<T, F: Future<Output = object_store::Result<T>>>(
     operation: impl Fn() -> F,
 ) -> object_store::Result<T> {
     let is_cut = |error: &object_store::Error| {
@@ -186,76 +187,5 @@ fn unless_absent(outcome: object_store::Result<()>) -> object_store::Result<()> 
     match outcome {
         Err(object_store::Error::NotFound { .. }) => Ok(()),
         other => other,
-    }
-}
-
-/// A file of less than one part takes a single request.
-struct Multipart {
-    object: Object,
-    id: Option<MultipartId>,
-    sent: Vec<PartId>,
-    sending: VecDeque<JoinHandle<object_store::Result<PartId>>>,
-    size: u64,
-}
-
-impl Multipart {
-    /// An upload may outlast its credentials.
-    fn renew(&mut self) -> Result<Object> {
-        let Object { path, text, .. } = self.object.clone();
-        self.object = Object::at(path, text)?.unwrap_or_else(|| self.object.clone());
-        Ok(self.object.clone())
-    }
-
-    fn await_parts(&mut self, leaving: usize) -> Result<()> {
-        for part in self.sending.drain(..self.sending.len().saturating_sub(leaving)) {
-            self.sent.push(self.object.wait(async { part.await? })?);
-        }
-        Ok(())
-    }
-}
-
-impl Parts for Multipart {
-    fn add(&mut self, part: Bytes) -> Result<()> {
-        self.await_parts(PARTS_IN_FLIGHT - 1)?;
-        let object = self.renew()?;
-        let id = match &self.id {
-            Some(id) => id.clone(),
-            None => object.repeat(|| object.client.bucket.create_multipart(&object.path))?,
-        };
-        self.id = Some(id.clone());
-        self.size += part.len() as u64;
-        let number = self.sent.len() + self.sending.len();
-        self.sending.push_back(runtime()?.spawn(async move {
-            let send =
-                || object.client.bucket.put_part(&object.path, &id, number, part.clone().into());
-            until_whole(send).await
-        }));
-        Ok(())
-    }
-
-    fn finish(&mut self, last: Bytes) -> Result<()> {
-        let Some(id) = self.id.clone() else {
-            return self.renew()?.replace(last);
-        };
-        if !last.is_empty() {
-            self.add(last)?;
-        }
-        self.await_parts(0)?;
-        let (object, parts) = (self.renew()?, std::mem::take(&mut self.sent));
-        match object
-            .repeat(|| object.client.bucket.complete_multipart(&object.path, &id, parts.clone()))
-        {
-            // The retry of a completion whose reply was lost finds no upload.
-            Err(error) if !object.status().is_ok_and(|file| file.size == self.size) => Err(error),
-            _ => Ok(()),
-        }
-    }
-
-    fn abort(&mut self) {
-        self.sending.drain(..).for_each(|part| part.abort());
-        if let Some(id) = &self.id {
-            let object = &self.object;
-            let _ = object.wait(object.client.bucket.abort_multipart(&object.path, id));
-        }
     }
 }

@@ -7,6 +7,7 @@ mod client;
 mod cloud;
 pub mod host;
 mod local;
+mod multipart;
 mod upload;
 
 use std::ops::Range;
