@@ -95,6 +95,7 @@
             <compat.spark>${spark.version}</compat.spark>
             <compat.jar>${connector.jar}</compat.jar>
             <compat.neighbours>${project.build.directory}/dependency</compat.neighbours>
+            <compat.checkout>${checkout}</compat.checkout>
             <compat.interop>${checkout}/interop</compat.interop>
             <compat.gaps>${basedir}/results/gaps</compat.gaps>
             <!-- For Proxy. A signature covers the host. -->
