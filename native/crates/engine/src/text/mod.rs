@@ -2,6 +2,7 @@
 //! so that they depend on nothing but the table's live rows.
 
 mod analyzer;
+mod column;
 mod directory;
 mod phrase;
 mod query;
@@ -10,9 +11,10 @@ mod scoring;
 mod syntax;
 
 pub use analyzer::Tokenizer;
+pub(crate) use column::visit_texts;
 pub(crate) use query::ParsedQuery;
 pub use query::TextQuery;
-pub(crate) use run::{Run, RunWriter, visit_texts};
+pub(crate) use run::{Run, RunWriter};
 pub use scoring::TextStatistics;
 
 impl From<tantivy::TantivyError> for crate::Error {

@@ -1,0 +1,34 @@
+//! Reads a column of texts from data files.
+
+use arrow_array::Array;
+use arrow_array::cast::AsArray;
+
+use crate::context::TableContext;
+use crate::parquet::FileSlice;
+use crate::scan::Scan;
+use crate::schema::FieldRef;
+use crate::{Error, Monitor, Result};
+
+/// Shows the text of every row, deleted or not, and reports the rows to the monitor.
+pub(crate) fn visit_texts(
+    slices: &[FileSlice],
+    field: &FieldRef,
+    context: &TableContext,
+    monitor: &mut dyn Monitor,
+    mut visit: impl FnMut(Option<&str>) -> Result<()>,
+) -> Result<Scan> {
+    let mut scan = Scan::of_all_rows(slices, vec![field.root()], context);
+    while let Some(batch) = scan.next(monitor)? {
+        let (texts, nulls) = field.descend(batch.column(0));
+        let texts = texts.as_string_opt::<i32>().ok_or_else(|| {
+            Error::InvalidInput(format!("Column {} does not hold text", field.column.name))
+        })?;
+        for row in 0..texts.len() {
+            visit(
+                nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)).then(|| texts.value(row)),
+            )?;
+        }
+        monitor.advance(batch.num_rows() as u64)?;
+    }
+    Ok(scan)
+}
