@@ -14,7 +14,6 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.JoinedRow;
-import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.types.DataTypes;
 
@@ -32,14 +31,11 @@ record KnownDistance(
       DriverRead read, LogicalPlan projection, List<Attribute> columns) {
     Ranking.Dense search =
         read.nearest().filter(dense -> dense.field().parents().isEmpty()).orElse(null);
-    int at =
-        search == null
-            ? -1
-            : columns.stream()
-                .map(Attribute::name)
-                .toList()
-                .indexOf(search.field().column().name());
-    if (search == null || at < 0) {
+    if (search == null) {
+      return Optional.empty();
+    }
+    int at = columns.stream().map(Attribute::name).toList().indexOf(search.field().column().name());
+    if (at < 0) {
       return Optional.empty();
     }
     KnownDistance known =
@@ -78,9 +74,8 @@ record KnownDistance(
   }
 
   private boolean isQuery(Expression value) {
-    return value instanceof Literal literal
-        && new Constant(literal.value(), literal.dataType())
-            .asVector()
-            .equals(Optional.of(search.vector()));
+    return Constant.ofLiteral(value)
+        .flatMap(Constant::asVector)
+        .equals(Optional.of(search.vector()));
   }
 }

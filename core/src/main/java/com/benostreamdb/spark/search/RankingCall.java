@@ -15,7 +15,6 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.ApplyFunctionExpression;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.RuntimeReplaceable;
 import org.apache.spark.sql.catalyst.expressions.objects.StaticInvoke;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
@@ -52,13 +51,7 @@ public record RankingCall<E>(
   public static Optional<RankingCall<Expression>> of(Expression expression) {
     List<Expression> arguments = Plans.childrenOf(expression);
     if (expression instanceof ApplyFunctionExpression call) {
-      return of(
-          call.function().canonicalName(),
-          arguments,
-          argument ->
-              argument instanceof Literal literal
-                  ? Optional.of(new Constant(literal.value(), literal.dataType()))
-                  : Optional.empty());
+      return of(call.function().canonicalName(), arguments, Constant::ofLiteral);
     }
     String name =
         expression instanceof StaticInvoke call
