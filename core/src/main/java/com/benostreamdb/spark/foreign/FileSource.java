@@ -13,7 +13,6 @@ import com.benostreamdb.spark.shim.Shims;
 import com.benostreamdb.spark.storage.Locations;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -96,12 +95,12 @@ public record FileSource(LogicalRelation leaf, HadoopFsRelation relation, String
 
   @Override
   public Schema columns(ForeignLog log) {
-    return ParquetColumns.of(relation.schema(), new HashMap<>(log.read().fieldIds())).schema();
+    return ColumnNumbering.columns(relation.schema(), log.read().fieldIds()).schema();
   }
 
   /** Columns as they are numbered for a first read. */
   public static Schema numbered(StructType columns) {
-    return ParquetColumns.of(columns, new HashMap<>()).schema();
+    return ColumnNumbering.columns(columns, Map.of()).schema();
   }
 
   @Override
@@ -111,7 +110,7 @@ public record FileSource(LogicalRelation leaf, HadoopFsRelation relation, String
 
   /** Without a log of the table: the columns keep the ids that they had among the earlier ones. */
   public IcebergTable readAfter(StructType earlier, String folder, List<Expression> filters) {
-    return table(folder, idsOf(earlier), filters);
+    return table(folder, ColumnNumbering.ids(earlier, Map.of()), filters);
   }
 
   @Override
@@ -121,16 +120,10 @@ public record FileSource(LogicalRelation leaf, HadoopFsRelation relation, String
     return read(log, List.of());
   }
 
-  private static Map<String, Integer> idsOf(StructType columns) {
-    Map<String, Integer> ids = new HashMap<>();
-    ParquetColumns.of(columns, ids);
-    return ids;
-  }
-
   private IcebergTable table(
       String folder, Map<String, Integer> fieldIds, List<Expression> filters) {
     Storage storage = NativeEngine.get().storage();
-    ForeignColumns columns = ParquetColumns.of(relation.schema(), new HashMap<>(fieldIds));
+    ForeignColumns columns = ColumnNumbering.columns(relation.schema(), fieldIds);
     PartitionSpec spec = PartitionSpec.builderFor(columns.schema()).build();
     List<Listed> listed = ListedFiles.of(relation, filters, storage);
     List<LiveFile> files =

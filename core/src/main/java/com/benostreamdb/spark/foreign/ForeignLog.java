@@ -7,7 +7,6 @@ import com.benostreamdb.spark.jni.NativeEngine;
 import com.benostreamdb.spark.storage.JsonLog;
 import com.benostreamdb.spark.storage.Locations;
 import com.benostreamdb.spark.types.TableField;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -33,9 +32,7 @@ public record ForeignLog(Storage storage, String folder) {
       Map<String, KnownFile> files) {
     /** With ids for those of the columns that have none. */
     State numbering(StructType columns) {
-      Map<String, Integer> ids = new HashMap<>(fieldIds);
-      ParquetColumns.of(columns, ids);
-      return new State(primaryKey, ids, layouts, files);
+      return new State(primaryKey, ColumnNumbering.ids(columns, fieldIds), layouts, files);
     }
   }
 

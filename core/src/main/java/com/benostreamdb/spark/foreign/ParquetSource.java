@@ -67,7 +67,7 @@ record ParquetSource(String name, String location, HadoopFsRelation relation)
   }
 
   private ForeignColumns columns(ForeignLog.State state) {
-    return ParquetColumns.of(relation.schema(), new HashMap<>(state.fieldIds()));
+    return ColumnNumbering.columns(relation.schema(), state.fieldIds());
   }
 
   private IcebergTable table(
