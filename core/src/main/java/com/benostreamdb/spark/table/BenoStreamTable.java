@@ -7,9 +7,6 @@ import com.benostreamdb.spark.changes.ChangeFeed;
 import com.benostreamdb.spark.changes.TableStream;
 import com.benostreamdb.spark.config.StreamSettings;
 import com.benostreamdb.spark.iceberg.IcebergTable;
-import com.benostreamdb.spark.index.HnswIndex;
-import com.benostreamdb.spark.index.Index;
-import com.benostreamdb.spark.index.Indexes;
 import com.benostreamdb.spark.partition.PartitionTransforms;
 import com.benostreamdb.spark.rowlevel.DeltaOperation;
 import com.benostreamdb.spark.rowlevel.RowChanges;
@@ -18,15 +15,11 @@ import com.benostreamdb.spark.scan.QueryReads;
 import com.benostreamdb.spark.scan.ScannedTable;
 import com.benostreamdb.spark.scan.TimeTravel;
 import com.benostreamdb.spark.shim.Shims;
-import com.benostreamdb.spark.types.ColumnNames;
 import com.benostreamdb.spark.types.SparkTypes;
-import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Properties;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -42,7 +35,6 @@ import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.connector.catalog.index.SupportsIndex;
 import org.apache.spark.sql.connector.catalog.index.TableIndex;
-import org.apache.spark.sql.connector.expressions.Expressions;
 import org.apache.spark.sql.connector.expressions.NamedReference;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
@@ -54,7 +46,6 @@ import org.apache.spark.sql.connector.write.WriteBuilder;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.jspecify.annotations.Nullable;
-import scala.Option;
 
 /**
  * A table as Spark sees it. Its columns are fixed when it is loaded; each query reads the latest
@@ -186,60 +177,26 @@ public final class BenoStreamTable
       Map<NamedReference, Map<String, String>> columnOptions,
       Map<String, String> options)
       throws IndexAlreadyExistsException {
-    if (indexExists(indexName)) {
-      throw new IndexAlreadyExistsException(indexName, name, Option.empty());
-    }
-    if (columnOptions.values().stream().anyMatch(ofColumn -> !ofColumn.isEmpty())) {
-      throw new IllegalArgumentException(
-          "An index column takes no options. Put OPTIONS after the list of columns");
-    }
-    Map<String, String> ofIndex = new HashMap<>(options);
-    String algorithm =
-        Optional.ofNullable(ofIndex.remove(PROP_TYPE))
-            .filter(type -> !type.isEmpty())
-            .orElse(HnswIndex.ALGORITHM);
-    Indexes indexes = new Indexes(table);
-    indexes.create(
-        indexes.define(
-            indexName,
-            algorithm,
-            Arrays.stream(columns)
-                .map(column -> ColumnNames.find(table.schema(), column.fieldNames()))
-                .toList(),
-            ofIndex));
+    indexes().create(indexName, columns, columnOptions, options);
   }
 
   @Override
   public void dropIndex(String indexName) throws NoSuchIndexException {
-    Indexes indexes = new Indexes(table);
-    indexes.drop(
-        List.of(
-            indexes
-                .find(indexName)
-                .orElseThrow(() -> new NoSuchIndexException(indexName, name, Option.empty()))));
+    indexes().drop(indexName);
   }
 
   @Override
   public boolean indexExists(String indexName) {
-    return new Indexes(table).find(indexName).isPresent();
+    return indexes().exists(indexName);
   }
 
   @Override
   public TableIndex[] listIndexes() {
-    return new Indexes(table).active().stream().map(this::describe).toArray(TableIndex[]::new);
+    return indexes().list();
   }
 
-  private TableIndex describe(Index index) {
-    Properties options = new Properties();
-    options.putAll(index.options());
-    if (!index.includedIds().isEmpty()) {
-      options.put("include", ColumnNames.toList(index.included(table.schema())));
-    }
-    NamedReference[] columns =
-        index.columns(table.schema()).stream()
-            .map(column -> Expressions.column(column.sqlName()))
-            .toArray(NamedReference[]::new);
-    return new TableIndex(index.name(), index.algorithm(), columns, Map.of(), options);
+  private IndexStatements indexes() {
+    return new IndexStatements(name, table);
   }
 
   /** Spark's cache matches plans by their tables, whatever the snapshot. */
