@@ -1,12 +1,9 @@
 package com.benostreamdb.spark.spark41;
 
-import com.benostreamdb.spark.catalog.FrontCatalog;
-import com.benostreamdb.spark.catalog.SessionTables;
+import com.benostreamdb.spark.catalog.OwnTables;
 import com.benostreamdb.spark.catalog.Undeclared;
 import com.benostreamdb.spark.index.EdgeProperties;
 import com.benostreamdb.spark.plan.Plans;
-import com.benostreamdb.spark.shim.Shims;
-import com.benostreamdb.spark.table.TableDefinition;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -25,7 +22,6 @@ import org.apache.spark.sql.catalyst.parser.SqlBaseLexer;
 import org.apache.spark.sql.catalyst.parser.UpperCaseCharStream;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.TableSpecBase;
-import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import org.apache.spark.sql.execution.SparkSqlParser;
 import org.apache.spark.sql.execution.command.ExplainCommand;
 import org.apache.spark.sql.types.DataType;
@@ -154,21 +150,9 @@ final class TableTypeParser extends SparkSqlParser {
                             ? CollectionConverters.asJava(altered.multipartIdentifier()).stream()
                             : Stream.empty())
             .toList();
-    return (name.size() > 1
-            ? Shims.get().catalog(session, name.get(0))
-            : Optional.<CatalogPlugin>empty())
-        .or(() -> Shims.get().catalog(session, session.catalog().currentCatalog()))
-        .filter(
-            catalog ->
-                catalog instanceof FrontCatalog
-                    || (catalog instanceof SessionTables
-                        && Plans.part(statement, TableSpecBase.class)
-                            .map(
-                                created ->
-                                    created
-                                        .provider()
-                                        .exists(TableDefinition.PROVIDER::equalsIgnoreCase))
-                            .orElse(true)))
-        .isPresent();
+    Optional<String> provider =
+        Plans.part(statement, TableSpecBase.class)
+            .map(spec -> spec.provider().isDefined() ? spec.provider().get() : "");
+    return OwnTables.include(session, name, provider);
   }
 }

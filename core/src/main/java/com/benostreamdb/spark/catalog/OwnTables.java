@@ -1,0 +1,27 @@
+package com.benostreamdb.spark.catalog;
+
+import com.benostreamdb.spark.shim.Shims;
+import com.benostreamdb.spark.table.TableDefinition;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.catalog.CatalogPlugin;
+
+/** Tells whether a statement that is not yet resolved is for our catalogs to carry out. */
+public final class OwnTables {
+  private OwnTables() {}
+
+  /** {@code provider} is empty unless the statement creates the table, and blank without USING. */
+  public static boolean include(
+      SparkSession session, List<String> name, Optional<String> provider) {
+    Optional<CatalogPlugin> named =
+        name.size() > 1 ? Shims.get().catalog(session, name.get(0)) : Optional.empty();
+    boolean mayBeOurs = provider.map(TableDefinition.PROVIDER::equalsIgnoreCase).orElse(true);
+    return named
+        .or(() -> Shims.get().catalog(session, session.catalog().currentCatalog()))
+        .filter(
+            catalog ->
+                catalog instanceof FrontCatalog || (catalog instanceof SessionTables && mayBeOurs))
+        .isPresent();
+  }
+}
