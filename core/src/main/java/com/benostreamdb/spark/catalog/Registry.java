@@ -46,4 +46,9 @@ interface Registry {
   boolean purgeTable(Identifier identifier);
 
   void renameTable(Identifier from, Identifier to);
+
+  static UnsupportedOperationException cannotDropDefault() {
+    return new UnsupportedOperationException(
+        "The namespace default always exists. Drop its tables instead");
+  }
 }

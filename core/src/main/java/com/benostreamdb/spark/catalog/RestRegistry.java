@@ -113,8 +113,7 @@ final class RestRegistry implements Registry {
   @Override
   public boolean dropNamespace(String[] namespace, boolean cascade) {
     if (orDefault(namespace).equals(DEFAULT)) {
-      throw new UnsupportedOperationException(
-          "The namespace default always exists. Drop its tables instead");
+      throw Registry.cannotDropDefault();
     }
     if (cascade) {
       Stream.of(listNamespaces(namespace))

@@ -105,8 +105,7 @@ abstract class WarehouseNamespaces implements Registry {
               CatalogState state = warehouse().adoptingAll(latest, List.of(namespace));
               List<String> doomed = existing(state, List.of(namespace)).name();
               if (doomed.equals(CatalogState.DEFAULT_NAMESPACE)) {
-                throw new UnsupportedOperationException(
-                    "The namespace default always exists. Drop its tables instead");
+                throw Registry.cannotDropDefault();
               }
               dropped.clear();
               state.tables().stream()

@@ -6,7 +6,6 @@ import com.benostreamdb.spark.types.SparkValues;
 import java.util.Optional;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.transforms.Transforms;
-import org.apache.iceberg.types.Types;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.functions.BoundFunction;
@@ -55,7 +54,7 @@ public record PartitionFunction(String name) implements UnboundFunction {
 
     @Override
     public DataType resultType() {
-      return SparkTypes.typeOf(Types.NestedField.optional(0, name, value.resultType()));
+      return SparkTypes.typeOf(name, value.resultType());
     }
 
     @Override

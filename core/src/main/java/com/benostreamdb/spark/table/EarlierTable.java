@@ -14,21 +14,16 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.jspecify.annotations.Nullable;
 
 /** A table as of a snapshot that a query has named. It can only be read. */
-public record EarlierTable(String name, IcebergTable table)
+public record EarlierTable(String name, IcebergTable iceberg)
     implements ScannedTable, SupportsMetadataColumns {
   @Override
-  public IcebergTable iceberg() {
-    return table;
-  }
-
-  @Override
   public StructType schema() {
-    return SparkTypes.schemaOf(table.schema());
+    return SparkTypes.schemaOf(iceberg.schema());
   }
 
   @Override
   public MetadataColumn[] metadataColumns() {
-    return HiddenColumn.of(table);
+    return HiddenColumn.of(iceberg);
   }
 
   @Override
@@ -38,20 +33,20 @@ public record EarlierTable(String name, IcebergTable table)
 
   @Override
   public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
-    return new TableScanBuilder(table, options, /* takesRuntimeFilters= */ true, filter -> {});
+    return new TableScanBuilder(iceberg, options, /* takesRuntimeFilters= */ true, filter -> {});
   }
 
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof EarlierTable that
-        && table.uuid().equals(that.table.uuid())
-        && table.snapshotId().equals(that.table.snapshotId())
-        && table.schema().sameSchema(that.table.schema());
+        && iceberg.uuid().equals(that.iceberg.uuid())
+        && iceberg.snapshotId().equals(that.iceberg.snapshotId())
+        && iceberg.schema().sameSchema(that.iceberg.schema());
   }
 
   @Override
   public int hashCode() {
-    return table.snapshotId().hashCode();
+    return iceberg.snapshotId().hashCode();
   }
 
   @Override

@@ -62,7 +62,7 @@ public final class ColumnDefaults {
               + sql
               + ". Iceberg takes a literal number, boolean, string, binary, date or time");
     }
-    DataType sparkType = SparkTypes.typeOf(Types.NestedField.optional(0, column, type));
+    DataType sparkType = SparkTypes.typeOf(column, type);
     Object value =
         new Cast(
                 parsed,
