@@ -3,6 +3,7 @@
 mod block;
 mod codec;
 pub mod hnsw;
+mod huge_pages;
 pub mod kernels;
 mod metric;
 mod top_k;

@@ -245,3 +245,28 @@ fn quantizers_keep_their_recall_at_a_large_k() {
         assert!(recall >= 0.95, "{codec:?}: {recall}");
     }
 }
+
+#[test]
+fn many_threads_build_as_good_a_graph_as_one() {
+    let (rows, queries) = (clusters(1, 20_000, 16, 0.8), clusters(2, 200, 16, 0.8));
+    let [alone, many] = [1, 48].map(|threads| {
+        let (metric, flat) = (Metric::L2, rows.concat());
+        let built = build::<()>(&flat, 16, BuildOptions { threads, ..options(metric) }, |_| Ok(()));
+        let fixture = Fixture { metric, rows: rows.clone(), flat, built: built.unwrap() };
+        fixture.recall(&queries, SearchOptions { ef: 24, ..TOP_10 }, &|_| true).0
+    });
+    assert!(alone >= 0.97 && many >= alone - 0.015, "{alone} alone, {many} with many");
+}
+
+#[test]
+fn a_filter_that_accepts_all_and_a_very_wide_walk_change_no_answer() {
+    let fixture = Fixture::new(Metric::L2, clusters(1, 6000, 24, 0.8));
+    let index = fixture.built.with(&fixture.flat);
+    let all = Filter { accepts: &|_| true, count: 6000 };
+    for query in clusters(2, 30, 24, 0.8) {
+        let query = Query::new(Metric::L2, &query);
+        assert_eq!(index.search(&query, TOP_10, Some(all)), index.search(&query, TOP_10, None));
+        let at = |ef| index.search(&query, SearchOptions { ef, ..TOP_10 }, None);
+        assert_eq!(at(1500), at(1000));
+    }
+}

@@ -52,6 +52,11 @@ fn every_instruction_set_sums_codes_exactly_up_to_the_stated_range() {
                     set.code_squared_l2(&query, &codes),
                     pairs().map(|(q, c)| (q - c).pow(2)).sum()
                 );
+                let (records, mut sums) = ([vec![0; length], codes.clone()].concat(), [0.0; 2]);
+                set.code_sums::<false>(&query, &records, &[1, 0], &mut sums);
+                assert_eq!(sums, [set.code_dot(&query, &codes) as f32, 0.0]);
+                set.code_sums::<true>(&query, &records, &[1], &mut sums);
+                assert_eq!(sums[0], set.code_squared_l2(&query, &codes) as f32);
             }
         }
     }

@@ -15,7 +15,11 @@ pub use product::ProductQuantizer;
 pub use scalar::ScalarQuantizer;
 pub use turbo::TurboQuantizer;
 
+use crate::huge_pages::on_huge_pages;
 use crate::{Metric, Query};
+
+/// How many nodes ahead of the one being scored are on their way from memory.
+const PREFETCH_AHEAD: usize = 3;
 
 /// How a build codes the vectors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -40,6 +44,17 @@ pub enum Quantizer {
 pub(crate) trait Scorer {
     fn prefetch(&self, node: u32);
     fn score(&self, node: u32) -> f32;
+
+    /// Fills the start of `scores`.
+    fn score_all(&self, nodes: &[u32], scores: &mut [f32]) {
+        nodes.iter().take(PREFETCH_AHEAD).for_each(|&node| self.prefetch(node));
+        for (position, (&node, score)) in nodes.iter().zip(scores).enumerate() {
+            if let Some(&ahead) = nodes.get(position + PREFETCH_AHEAD) {
+                self.prefetch(ahead);
+            }
+            *score = self.score(node);
+        }
+    }
 }
 
 /// A scorer of codes, whose scores stand for distances.
@@ -70,7 +85,7 @@ struct CacheLine([u8; 64]);
 
 impl CodeBuffer {
     fn zeroed(bytes: usize) -> Self {
-        Self(vec![CacheLine::zeroed(); bytes.div_ceil(size_of::<CacheLine>())])
+        Self(on_huge_pages(bytes.div_ceil(size_of::<CacheLine>()), CacheLine::zeroed))
     }
 
     pub fn bytes(&self) -> &[u8] {

@@ -156,4 +156,13 @@ impl Scorer for CodeScorer<'_> {
             _ => self.kernels.code_squared_l2(&self.query, codes) as f32,
         }
     }
+
+    fn score_all(&self, nodes: &[u32], scores: &mut [f32]) {
+        if let Estimate::Dot { .. } = self.estimate {
+            self.kernels.code_sums::<false>(&self.query, self.codes, nodes, scores);
+            scores[..nodes.len()].iter_mut().for_each(|score| *score = -*score);
+        } else {
+            self.kernels.code_sums::<true>(&self.query, self.codes, nodes, scores);
+        }
+    }
 }

@@ -4,16 +4,18 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use super::nodes::Nodes;
+use super::pool::Scored;
 use super::space::{Probe, Space};
-use super::walk::{Level, Link, Scored, Walker};
-use super::{Hnsw, Levels, NO_LINK};
-use crate::codec::{Coded, ProductQuantizer, ScalarQuantizer, Scorer, TurboQuantizer, record};
+use super::walk::{Level, Link, Walker};
+use super::{Hnsw, Levels, NO_LINK, locality};
+use crate::codec::{Coded, ProductQuantizer, ScalarQuantizer, Scorer, TurboQuantizer};
+use crate::huge_pages::on_huge_pages;
 use crate::{Codec, MAX_DIMENSION, Metric, Pieces, Quantizer};
 
-/// Nodes that are inserted at the same moment cannot find each other, which matters only while
-/// the graph is tiny.
+/// Nodes that are inserted at the same moment cannot find each other. So one thread starts the
+/// graph, and then each takes a run of nodes, since those next in number are often neighbours.
 const INSERTED_ALONE: u32 = 256;
-const INSERTS_PER_REPORT: u32 = 64;
+const INSERTS_PER_CLAIM: u32 = 64;
 
 #[derive(Clone, Copy, Debug)]
 pub struct BuildOptions {
@@ -72,25 +74,35 @@ pub fn build_assisted<E>(
     assert!(
         (1..=MAX_DIMENSION).contains(&dimension) && vectors.len() >= dimension && options.m >= 2
     );
-    let nodes = Nodes::group(options.metric, vectors, dimension);
+    let mut nodes = Nodes::group(options.metric, vectors, dimension);
     let count = nodes.count();
-    let by_node: Vec<_> =
-        (0..count).map(|node| record(vectors, dimension, nodes.first_member(node))).collect();
+    let alone = INSERTED_ALONE.min(count);
+    let levels = Levels::new(count, options.m);
     let quantizer =
         ScalarQuantizer::fit(options.metric, dimension, vectors.chunks_exact(dimension));
+    // The upper levels have to stay a random sample, and they come first to lay the long links.
+    let scattered = alone.max(levels.sizes.get(1).copied().unwrap_or(0));
+    let gathered = locality::order(
+        quantizer.encode(nodes.vectors(vectors, dimension).into_iter()).bytes(),
+        quantizer.stride(),
+        scattered..count,
+    );
+    nodes.renumber((0..scattered).chain(gathered));
+    let by_node = nodes.vectors(vectors, dimension);
     let codes = quantizer.encode(by_node.iter().copied());
-    let levels = Levels::new(count, options.m);
     let space = Space::new(&quantizer, codes.bytes(), vectors, &nodes);
     let graph = Graph {
         levels: &levels,
-        links: (0..levels.link_count()).map(|_| AtomicU32::new(NO_LINK)).collect(),
+        links: on_huge_pages(levels.link_count(), || AtomicU32::new(NO_LINK)),
         locks: (0..count).map(|_| Mutex::new(())).collect(),
         ef: options.ef_construction.max(options.m),
     };
 
-    let alone = INSERTED_ALONE.min(count);
     let next = AtomicU32::new(alone);
-    let claim = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&node| node < count);
+    let claim = || {
+        let first = next.fetch_add(INSERTS_PER_CLAIM, Ordering::Relaxed);
+        (first < count).then(|| first..count.min(first + INSERTS_PER_CLAIM))
+    };
     let mut inserter = Inserter::new(&graph, &space);
     (1..alone).for_each(|node| inserter.insert(node));
     std::thread::scope(|scope| {
@@ -100,16 +112,14 @@ pub fn build_assisted<E>(
                 scope,
                 || {
                     let mut inserter = Inserter::new(&graph, &space);
-                    std::iter::from_fn(claim).for_each(|node| inserter.insert(node));
+                    std::iter::from_fn(claim).flatten().for_each(|node| inserter.insert(node));
                 },
             );
         }
-        for (inserted, node) in (0..).zip(std::iter::from_fn(claim)) {
-            inserter.insert(node);
-            if inserted % INSERTS_PER_REPORT == 0 {
-                report(f64::from(node) / f64::from(count))
-                    .inspect_err(|_| next.store(count, Ordering::Relaxed))?;
-            }
+        while let Some(claimed) = claim() {
+            report(f64::from(claimed.start) / f64::from(count))
+                .inspect_err(|_| next.store(count, Ordering::Relaxed))?;
+            claimed.for_each(|node| inserter.insert(node));
         }
         Ok(())
     })?;
@@ -164,7 +174,8 @@ impl<'a> Inserter<'a> {
         let mut chosen = Vec::with_capacity(top + 1);
         for level in (0..=top).rev() {
             let level = self.level(level);
-            let candidates = self.nearest(&level, entry, |other| other != node);
+            let mut candidates = self.nearest(&level, entry, None);
+            candidates.retain(|other| other.node() != node);
             entry = candidates.first().copied().unwrap_or(entry);
             let neighbors = self.choose(&candidates, level.width);
             store(level.slots(node), &neighbors);
@@ -187,9 +198,10 @@ impl<'a> Inserter<'a> {
         &mut self,
         level: &Level<'_, AtomicU32>,
         entry: Scored,
-        accept: impl Fn(u32) -> bool,
+        accepts: Option<&dyn Fn(u32) -> bool>,
     ) -> Vec<Scored> {
-        let found = self.walker.walk(level, entry, self.graph.ef, &self.target, accept, usize::MAX);
+        let found =
+            self.walker.walk(level, entry, self.graph.ef, &self.target, accepts, usize::MAX);
         found.unwrap_or_default()
     }
 
@@ -240,7 +252,7 @@ impl<'a> Inserter<'a> {
                 } else {
                     Scored::new(self.target.score(0), 0)
                 };
-                let hosts = self.nearest(&bottom, entry, |host| reached[host as usize]);
+                let hosts = self.nearest(&bottom, entry, Some(&|host| reached[host as usize]));
                 if !hosts.iter().any(|host| append(bottom.slots(host.node()), node)) {
                     continue;
                 }

@@ -1,12 +1,14 @@
 //! A hierarchical navigable small-world graph (Malkov and Yashunin), laid out as flat arrays so
 //! that it can be searched in a memory map.
 //!
-//! Equal vectors share a node, since a crowd of them would trap a walk. Nodes are numbered in
-//! random order and level `l` holds the first `level_sizes[l]` of them, so node 0 is the entry
-//! and no level needs a table of its members.
+//! Equal vectors share a node, since a crowd of them would trap a walk. Level `l` holds the
+//! first `sizes[l]` nodes, so node 0 is the entry and no level needs a table of its members. The
+//! nodes of the upper levels are numbered at random, and the rest by their place in space.
 
 mod build;
+mod locality;
 mod nodes;
+mod pool;
 mod search;
 mod space;
 mod walk;
@@ -87,6 +89,7 @@ impl Hnsw<'_> {
             && (1..=32).contains(&sizes.len())
             && sizes.is_sorted_by(|below, above| below >= above)
             && !sizes.contains(&0)
+            && sizes[0] <= pool::MOST_NODES
             && self.vectors.len() == count * dimension
             && self.quantizer.fits(nodes, self.codes, self.codebook)
             && self.links.len() == self.levels.link_count()

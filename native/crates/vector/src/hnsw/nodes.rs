@@ -34,6 +34,22 @@ impl Nodes {
         Self { member_starts, members: hashed.into_iter().map(|(_, id)| id).collect() }
     }
 
+    /// Node `n` becomes what node `order[n]` was.
+    pub fn renumber(&mut self, order: impl Iterator<Item = u32>) {
+        let mut member_starts = Vec::with_capacity(self.member_starts.len());
+        let mut members = Vec::with_capacity(self.members.len());
+        for node in order {
+            member_starts.push(members.len() as u32);
+            members.extend(members_of(&self.member_starts, &self.members, node));
+        }
+        member_starts.push(members.len() as u32);
+        *self = Self { member_starts, members };
+    }
+
+    pub fn vectors<'a>(&self, vectors: &'a [f32], dimension: usize) -> Vec<&'a [f32]> {
+        (0..self.count()).map(|node| record(vectors, dimension, self.first_member(node))).collect()
+    }
+
     pub fn count(&self) -> u32 {
         self.member_starts.len() as u32 - 1
     }

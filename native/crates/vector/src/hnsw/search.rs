@@ -1,7 +1,8 @@
 //! Answers a query: walks the graph on the codes, then ranks the best by their true distance.
 
 use super::Hnsw;
-use super::walk::{Scored, Walker};
+use super::pool::Scored;
+use super::walk::Walker;
 use crate::codec::{Estimator, Scorer};
 use crate::kernels::prefetch;
 use crate::{Neighbor, Quantizer, Query, TopK, in_walkable_range};
@@ -111,9 +112,10 @@ impl Search<'_> {
         let Hnsw { levels, links, .. } = *self.index;
         let mut walker = Walker::default();
         let entry = walker.descend(levels, links, 0, self.options.ef, scorer);
-        let accept = |node| self.filter.is_none() || self.accepted_members(node).next().is_some();
+        let accepts = |node| self.accepted_members(node).next().is_some();
+        let accepts = self.filter.map(|_| &accepts as _);
         let bottom = levels.level(links, 0);
-        walker.walk(&bottom, entry, self.options.ef, scorer, accept, budget).ok()
+        walker.walk(&bottom, entry, self.options.ef, scorer, accepts, budget).ok()
     }
 
     /// Measures candidates in the order of their estimates, until the next cannot beat the k-th

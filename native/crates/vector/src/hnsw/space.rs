@@ -17,7 +17,7 @@ pub struct Space<'a> {
     /// product is then also the nearest point (Bachrach et al., 2014).
     lift: Vec<f32>,
     /// Codes that are closer than this are mostly rounding noise, so the vectors are compared.
-    noise_floor: i64,
+    noise_floor: f32,
     kernels: Kernels,
 }
 
@@ -28,7 +28,7 @@ impl<'a> Space<'a> {
         vectors: &'a [f32],
         nodes: &'a Nodes,
     ) -> Self {
-        let noise_floor = 4 * quantizer.dimension() as i64 + 1024;
+        let noise_floor = (4 * quantizer.dimension() + 1024) as f32;
         let kernels = Kernels::best();
         let mut space =
             Self { quantizer, codes, vectors, nodes, lift: vec![], noise_floor, kernels };
@@ -68,6 +68,17 @@ impl Probe<'_> {
         self.exact.take();
     }
 
+    /// The score of a node whose codes are `coarse` away.
+    #[inline]
+    fn refine(&self, node: u32, coarse: f32) -> f32 {
+        let space = self.space;
+        let score = if coarse < space.noise_floor { self.exact_score(node) } else { coarse };
+        match space.lift.get(node as usize) {
+            Some(lift) => score + (lift - space.lift[self.node as usize]).powi(2),
+            None => score,
+        }
+    }
+
     #[cold]
     fn exact_score(&self, node: u32) -> f32 {
         let space = self.space;
@@ -90,11 +101,11 @@ impl Scorer for Probe<'_> {
     fn score(&self, node: u32) -> f32 {
         let space = self.space;
         let codes = record(space.codes, self.codes.len(), node);
-        let coarse = space.kernels.code_squared_l2(&self.codes, codes);
-        let score = if coarse < space.noise_floor { self.exact_score(node) } else { coarse as f32 };
-        match space.lift.get(node as usize) {
-            Some(lift) => score + (lift - space.lift[self.node as usize]).powi(2),
-            None => score,
-        }
+        self.refine(node, space.kernels.code_squared_l2(&self.codes, codes) as f32)
+    }
+
+    fn score_all(&self, nodes: &[u32], scores: &mut [f32]) {
+        self.space.kernels.code_sums::<true>(&self.codes, self.space.codes, nodes, scores);
+        nodes.iter().zip(scores).for_each(|(&node, score)| *score = self.refine(node, *score));
     }
 }

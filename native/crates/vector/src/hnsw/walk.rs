@@ -1,15 +1,12 @@
 //! The best-first walk over one level, shared by building and searching.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use super::pool::{Beam, Heaps, Pool, Scored};
 use super::{Levels, NO_LINK};
 use crate::codec::{Scorer, record};
 use crate::kernels::prefetch;
 
-/// How many nodes ahead of the one being scored are on their way from memory.
-const PREFETCH_AHEAD: usize = 3;
 /// How many times narrower than a walk the last step of the descent to it is.
 const DESCENT_NARROWING: usize = 4;
 
@@ -19,12 +16,14 @@ pub trait Link {
 }
 
 impl Link for u32 {
+    #[inline]
     fn get(&self) -> u32 {
         *self
     }
 }
 
 impl Link for AtomicU32 {
+    #[inline]
     fn get(&self) -> u32 {
         self.load(Ordering::Relaxed)
     }
@@ -45,31 +44,6 @@ impl<'a, L: Link> Level<'a, L> {
     }
 }
 
-/// A score and a node in one integer that orders by score, which keeps the heaps cheap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Scored(i64);
-
-impl Scored {
-    const WORST: Self = Self(i64::MAX);
-
-    pub fn new(score: f32, node: u32) -> Self {
-        Self((i64::from(order_preserving(score.to_bits() as i32)) << 32) | i64::from(node))
-    }
-
-    pub fn score(self) -> f32 {
-        f32::from_bits(order_preserving((self.0 >> 32) as i32) as u32)
-    }
-
-    pub fn node(self) -> u32 {
-        self.0 as u32
-    }
-}
-
-/// Turns a float's bits into an integer of the same order, and back.
-fn order_preserving(bits: i32) -> i32 {
-    bits ^ (((bits >> 31) as u32) >> 1) as i32
-}
-
 /// The walk gave up, because it had scored more nodes than it was allowed to.
 pub struct OverBudget;
 
@@ -77,9 +51,10 @@ pub struct OverBudget;
 #[derive(Default)]
 pub struct Walker {
     visited: Vec<u64>,
-    frontier: BinaryHeap<Reverse<Scored>>,
-    nearest: BinaryHeap<Scored>,
+    beam: Beam,
     unseen: Vec<u32>,
+    scores: Vec<f32>,
+    closer: Vec<Scored>,
 }
 
 impl Walker {
@@ -99,73 +74,73 @@ impl Walker {
         for level in (to + 1..levels.sizes.len()).rev() {
             let width = if level == to + 1 { (ef / DESCENT_NARROWING).max(1) } else { 1 };
             let level = levels.level(links, level);
-            let found = self.walk(&level, best, width, scorer, |_| true, usize::MAX);
+            let found = self.walk(&level, best, width, scorer, None, usize::MAX);
             best = found.unwrap_or_default().first().copied().unwrap_or(best);
         }
         best
     }
 
-    /// The `ef` nearest accepted nodes that the walk finds, nearest first. It passes through the
-    /// nodes that are not accepted, so a filter cannot cut the graph apart.
+    /// The `ef` nearest accepted nodes that the walk finds, nearest first.
     pub fn walk<L: Link>(
         &mut self,
         level: &Level<'_, L>,
         entry: Scored,
         ef: usize,
         scorer: &impl Scorer,
-        accept: impl Fn(u32) -> bool,
+        accepts: Option<&dyn Fn(u32) -> bool>,
+        budget: usize,
+    ) -> Result<Vec<Scored>, OverBudget> {
+        if accepts.is_some() || ef > Beam::WIDEST {
+            let mut heaps = Heaps::accepting(|node| accepts.is_none_or(|accepts| accepts(node)));
+            return self.fill(&mut heaps, level, entry, ef, scorer, budget);
+        }
+        let mut beam = std::mem::take(&mut self.beam);
+        let found = self.fill(&mut beam, level, entry, ef, scorer, budget);
+        self.beam = beam;
+        found
+    }
+
+    fn fill<L: Link>(
+        &mut self,
+        pool: &mut impl Pool,
+        level: &Level<'_, L>,
+        entry: Scored,
+        ef: usize,
+        scorer: &impl Scorer,
         mut budget: usize,
     ) -> Result<Vec<Scored>, OverBudget> {
         self.visited.clear();
         self.visited.resize((level.links.len() / level.width).div_ceil(64), 0);
         self.unseen.resize(level.width, 0);
-        self.frontier.clear();
-        self.nearest.clear();
+        self.scores.resize(level.width, 0.0);
+        self.closer.resize(level.width, entry);
+        let (visited, unseen) = (&mut self.visited[..], &mut self.unseen[..]);
+        let (scores, closer) = (&mut self.scores[..], &mut self.closer[..]);
 
-        visit(&mut self.visited, entry.node());
-        self.frontier.push(Reverse(entry));
-        if accept(entry.node()) {
-            self.nearest.push(entry);
-        }
-        let mut bound = if self.nearest.len() >= ef { entry } else { Scored::WORST };
-        while let Some(Reverse(current)) = self.frontier.pop() {
-            if current > bound {
-                break;
-            }
+        pool.reset(ef);
+        visit(visited, entry.node());
+        pool.offer(entry);
+        while let Some(current) = pool.take() {
+            // Which nodes pass is as good as random, so both lists are filtered without a branch.
             let mut count = 0;
-            for node in level.neighbors(current.node()) {
-                self.unseen[count] = node;
-                count += usize::from(visit(&mut self.visited, node));
+            for node in level.neighbors(current) {
+                unseen[count] = node;
+                count += usize::from(visit(visited, node));
             }
-            let unseen = &self.unseen[..count];
+            let unseen = &unseen[..count];
             budget = budget.checked_sub(count).ok_or(OverBudget)?;
-            unseen.iter().take(PREFETCH_AHEAD).for_each(|&node| scorer.prefetch(node));
-            for (position, &node) in unseen.iter().enumerate() {
-                if let Some(&ahead) = unseen.get(position + PREFETCH_AHEAD) {
-                    scorer.prefetch(ahead);
-                }
-                let scored = Scored::new(scorer.score(node), node);
-                if scored >= bound {
-                    continue;
-                }
-                prefetch(level.slots(node));
-                self.frontier.push(Reverse(scored));
-                if !accept(node) {
-                    continue;
-                }
-                if self.nearest.len() < ef {
-                    self.nearest.push(scored);
-                } else if let Some(mut worst) = self.nearest.peek_mut() {
-                    *worst = scored.min(*worst);
-                }
-                if self.nearest.len() >= ef {
-                    bound = self.nearest.peek().copied().unwrap_or(bound);
-                }
+            scorer.score_all(unseen, scores);
+            let (bound, mut count) = (pool.bound(), 0);
+            for (&node, &score) in unseen.iter().zip(&*scores) {
+                closer[count] = Scored::new(score, node);
+                count += usize::from(closer[count] < bound);
+            }
+            for &scored in &closer[..count] {
+                prefetch(level.slots(scored.node()));
+                pool.offer(scored);
             }
         }
-        let mut found: Vec<Scored> = self.nearest.drain().collect();
-        found.sort_unstable();
-        Ok(found)
+        Ok(pool.nearest())
     }
 }
 

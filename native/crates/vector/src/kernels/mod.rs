@@ -21,6 +21,9 @@ pub use quantized::{
 /// Code vectors are padded to a multiple of this many elements, so the kernels need no tail loop.
 pub const CODE_BLOCK: usize = 32;
 
+/// About what a core can have on its way from memory.
+const PREFETCHED_BYTES: usize = 2048;
+
 /// An element of a stored vector.
 pub trait Element: Copy + Into<f64> {}
 impl Element for f32 {}
@@ -97,6 +100,36 @@ impl Kernels {
         self.codes::<false>(query, codes)
     }
 
+    /// [`Self::code_squared_l2`], or else [`Self::code_dot`], for the given records of `codes`.
+    pub fn code_sums<const L2: bool>(
+        self,
+        query: &[i16],
+        codes: &[u8],
+        records: &[u32],
+        sums: &mut [f32],
+    ) {
+        match self.0 {
+            InstructionSet::Portable => {
+                for_records(query, codes, records, sums, portable::codes::<L2>)
+            }
+            // SAFETY: a `Kernels` exists only for an instruction set that was detected.
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx2 => unsafe {
+                x86::code_sums_avx2::<L2>(query, codes, records, sums)
+            },
+            // SAFETY: as above.
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx512 => unsafe {
+                x86::code_sums_avx512::<L2>(query, codes, records, sums)
+            },
+            #[cfg(target_arch = "aarch64")]
+            InstructionSet::Neon => for_records(query, codes, records, sums, |query, codes| {
+                // SAFETY: as above.
+                unsafe { neon::codes::<L2>(query, codes) }
+            }),
+        }
+    }
+
     fn floats<T: Element, const SUM: u8>(self, query: &[f64], vector: &[T]) -> (f64, f64) {
         assert_eq!(query.len(), vector.len());
         match self.0 {
@@ -127,6 +160,26 @@ impl Kernels {
             #[cfg(target_arch = "aarch64")]
             InstructionSet::Neon => unsafe { neon::codes::<L2>(query, codes) },
         }
+    }
+}
+
+/// Applies a kernel to scattered records, while the next ones are on their way from memory.
+#[inline(always)]
+fn for_records(
+    query: &[i16],
+    codes: &[u8],
+    records: &[u32],
+    sums: &mut [f32],
+    kernel: impl Fn(&[[i16; CODE_BLOCK]], &[[u8; CODE_BLOCK]]) -> i64,
+) {
+    let code = |record: u32| &codes[record as usize * query.len()..][..query.len()];
+    let ahead = PREFETCHED_BYTES.div_ceil(query.len());
+    records.iter().take(ahead).for_each(|&record| prefetch(code(record)));
+    for (position, (&record, sum)) in records.iter().zip(sums).enumerate() {
+        if let Some(&later) = records.get(position + ahead) {
+            prefetch(code(later));
+        }
+        *sum = kernel(query.as_chunks().0, code(record).as_chunks().0) as f32;
     }
 }
 

@@ -4,7 +4,7 @@ use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::{CODE_BLOCK, Element, PerCentroid, portable};
+use super::{CODE_BLOCK, Element, PerCentroid, for_records, portable};
 
 #[target_feature(enable = "avx2")]
 pub fn floats_avx2<T: Element, const SUM: u8>(query: &[f64], vector: &[T]) -> (f64, f64) {
@@ -16,6 +16,27 @@ pub fn floats_avx512<T: Element, const SUM: u8>(query: &[f64], vector: &[T]) -> 
     portable::floats::<T, SUM>(query, vector)
 }
 
+#[target_feature(enable = "avx2")]
+pub fn code_sums_avx2<const L2: bool>(
+    query: &[i16],
+    codes: &[u8],
+    records: &[u32],
+    sums: &mut [f32],
+) {
+    for_records(query, codes, records, sums, |query, codes| codes_avx2::<L2>(query, codes));
+}
+
+#[target_feature(enable = "avx512f,avx512bw")]
+pub fn code_sums_avx512<const L2: bool>(
+    query: &[i16],
+    codes: &[u8],
+    records: &[u32],
+    sums: &mut [f32],
+) {
+    for_records(query, codes, records, sums, |query, codes| codes_avx512::<L2>(query, codes));
+}
+
+#[inline]
 #[target_feature(enable = "avx2")]
 pub fn codes_avx2<const L2: bool>(query: &[[i16; CODE_BLOCK]], codes: &[[u8; CODE_BLOCK]]) -> i64 {
     let mut sums = [_mm256_setzero_si256(); 2];
@@ -36,6 +57,7 @@ pub fn codes_avx2<const L2: bool>(query: &[[i16; CODE_BLOCK]], codes: &[[u8; COD
     lanes.into_iter().map(i64::from).sum()
 }
 
+#[inline]
 #[target_feature(enable = "avx512f,avx512bw")]
 pub fn codes_avx512<const L2: bool>(
     query: &[[i16; CODE_BLOCK]],
