@@ -19,6 +19,9 @@ use crate::{Error, Result};
 /// Fetching one row decodes its column's whole dictionary. Vectors either have a few hundred
 /// distinct elements or gain nothing from one.
 const VECTOR_DICTIONARY_BYTES: usize = 8 << 10;
+/// Skips the entropy coding, which saves little on embeddings and takes longer to undo than a
+/// search takes to measure them.
+const VECTOR_ZSTD_LEVEL: i32 = -1;
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
@@ -65,6 +68,10 @@ impl WriteRequest {
             if matches!(leaf.physical_type(), Physical::FLOAT | Physical::DOUBLE) {
                 let limit = VECTOR_DICTIONARY_BYTES.min(self.dictionary_bytes);
                 builder = builder.set_column_dictionary_page_size_limit(leaf.path().clone(), limit);
+                if let (Codec::Zstd, None) = (self.codec, level) {
+                    let quick = Compression::ZSTD(ZstdLevel::try_new(VECTOR_ZSTD_LEVEL)?);
+                    builder = builder.set_column_compression(leaf.path().clone(), quick);
+                }
             }
         }
         Ok(builder.build())
