@@ -86,7 +86,12 @@ class DriverAnswersTest extends SparkSuite {
             "in_task",
             (UDF1<Long, Boolean>) id -> TaskContext.get() != null,
             DataTypes.BooleanType);
-    assertThat(sql("SELECT in_task(id) FROM t WHERE key = '17'")).containsExactly("true");
+    spark.conf().set("spark.sql.catalog.tasks", TaskFunctions.class.getName());
+    for (String function : List.of("in_task", "tasks.by_class", "tasks.by_instance")) {
+      assertThat(sql("SELECT " + function + "(id) FROM t WHERE key = '17'"))
+          .as(function)
+          .containsExactly("true");
+    }
     assertThat(jobsOf("SELECT key FROM t WHERE id = 17")).isPositive();
     spark.conf().set("spark.benostream.driver.max-index-size", "1k");
     assertThat(jobsOf("SELECT id FROM t ORDER BY l2_distance(v, " + QUERY + ") LIMIT 1"))

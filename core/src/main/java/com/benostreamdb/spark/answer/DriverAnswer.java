@@ -16,14 +16,17 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.ApplyFunctionExpression;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UserDefinedExpression;
+import org.apache.spark.sql.catalyst.expressions.objects.StaticInvoke;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.GlobalLimit;
 import org.apache.spark.sql.catalyst.plans.logical.LocalLimit;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.connector.catalog.functions.BoundFunction;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
 
 /**
@@ -57,7 +60,16 @@ record DriverAnswer(DriverRead read, List<LogicalPlan> steps) {
   private static boolean needsTask(Expression part) {
     return part instanceof ApplyFunctionExpression call
         ? !SystemFunctions.isOurs(call.function())
-        : part instanceof SubqueryExpression || part instanceof UserDefinedExpression;
+        : part instanceof SubqueryExpression
+            || part instanceof UserDefinedExpression
+            || isMagicMethod(part);
+  }
+
+  /** Spark calls a catalog function's {@code invoke} on its class, or on a literal of it. */
+  private static boolean isMagicMethod(Expression part) {
+    return part instanceof StaticInvoke call
+        ? BoundFunction.class.isAssignableFrom(call.staticObject())
+        : part instanceof Literal target && target.value() instanceof BoundFunction;
   }
 
   Result run() {

@@ -35,7 +35,7 @@ public final class SessionSettings {
   public static final Setting<Boolean> DRIVER_ANSWERS =
       Setting.flag("spark.benostream.driver.answers", true);
   public static final Setting<Long> DRIVER_INDEX_SIZE =
-      Setting.bytes("spark.benostream.driver.max-index-size", 512L << 20);
+      Setting.bytes("spark.benostream.driver.max-index-size", 2L << 30);
   public static final Setting<Long> GRACE_PERIOD =
       Setting.millis("spark.benostream.index.grace-period", Duration.ofHours(1).toMillis());
 
