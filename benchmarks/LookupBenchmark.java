@@ -70,6 +70,9 @@ public final class LookupBenchmark {
         "Iceberg with Bloom filters",
         lookups.get(ICEBERG));
 
+    Goals.atLeast(
+        2, "Key lookup: Lance's B-tree in a task / ours", lookups.get(LANCE) / lookups.get(OURS));
+
     Map<String, Double> merges =
         Race.medians("the MERGE", 2, 5, List.of(OURS, ICEBERG), inTurns(this::merge));
     print(

@@ -73,7 +73,7 @@ public final class VectorSearchBenchmark {
         List.of(ours, floor, peer, exact).forEach(List::clear);
       }
       ours.add(millis(search(query, "")));
-      floor.add(millis("SELECT id, " + literal(query) + "[id] AS d FROM VALUES (0) AS t(id)"));
+      floor.add(millis("SELECT id, " + data.literal(query) + "[id] AS d FROM VALUES (0) AS t(id)"));
       if (turn % PEER_EVERY == 0 && turn >= WARM_UP - TIMED) {
         spark.conf().set(EXACT, true);
         exact.add(millis(search(query, "")));
@@ -85,7 +85,7 @@ public final class VectorSearchBenchmark {
                             + " LIMIT %d"
                         : "SELECT id, vector_cosine_similarity(embedding, %s) AS d FROM plain ORDER"
                             + " BY d DESC LIMIT %d")
-                    .formatted(literal(query), K)));
+                    .formatted(data.literal(query), K)));
       }
     }
     System.out.printf(
@@ -104,6 +104,9 @@ public final class VectorSearchBenchmark {
         median(peer) / median(ours),
         median(exact),
         median(peer) / median(exact));
+    Goals.atMost(1.25, "Top 10 of " + data.name + ": ours / no job", median(ours) / median(floor));
+    Goals.atLeast(
+        3, "Exact top 10 of " + data.name + ": Spark / ours", median(peer) / median(exact));
   }
 
   /** Equal vectors tie, so a row counts if it is as near as the true tenth. */
@@ -131,17 +134,11 @@ public final class VectorSearchBenchmark {
     return "SELECT id, "
         + data.usualMetric
         + "_distance(embedding, "
-        + literal(query)
+        + data.literal(query)
         + ") AS d FROM benostream.default.t"
         + filter
         + " ORDER BY d LIMIT "
         + K;
-  }
-
-  private String literal(int query) {
-    return IntStream.range(0, data.dimension)
-        .mapToObj(i -> data.queries[query][i] + "F")
-        .collect(joining(", ", "array(", ")"));
   }
 
   private double millis(String statement) {

@@ -1,3 +1,5 @@
+import static java.util.stream.Collectors.joining;
+
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -37,6 +39,16 @@ final class VectorSet {
     return List.of(
         new VectorSet(data, "fashion-mnist", 784, "l2"),
         new VectorSet(data, "wordnet-minilm", 384, "cosine"));
+  }
+
+  static VectorSet million(Path data) throws IOException {
+    return new VectorSet(data, "fashion-sift", 128, "l2");
+  }
+
+  String literal(int query) {
+    return IntStream.range(0, dimension)
+        .mapToObj(i -> queries[query][i] + "F")
+        .collect(joining(", ", "array(", ")"));
   }
 
   /** The file of {@code base} or {@code queries}, with the columns id and embedding. */

@@ -1,7 +1,7 @@
 """The libraries that engine.py compares ours with.
 
-Each builds with M 16 and ef_construction 200 on two threads, and searches on one. All but Lance get
-every query in one call, so Python adds nothing to their time.
+Each builds with M 16 and ef_construction 200 on two threads, and searches on one. The two table formats
+take one query a call. The others get all in one, so Python adds nothing to their time.
 """
 
 import os
@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import benostreamdb
 import faiss
 import hnswlib
 import numpy as np
@@ -101,10 +102,35 @@ def build_lance(base: Vectors, is_l2: bool, folder: Path) -> Search:
     return search
 
 
+def build_benostreamdb(base: Vectors, _: bool, folder: Path) -> Search:
+    """At its own build settings. Its plain index has more recall than its quantized ones."""
+    vectors = pa.FixedSizeListArray.from_arrays(base.ravel(), base.shape[1])
+    rows = pa.table({"id": np.arange(len(base)), "v": vectors})
+    table = benostreamdb.Table.create(str(folder / "table"), rows.schema)
+    table.add_index("v", "hnsw")
+    table.write_arrow(rows)
+    table.commit()
+    table.wait_for_background_tasks()
+
+    def search(queries: Vectors, ef: int) -> NDArray[np.int64]:
+        found = np.full((len(queries), K), -1)
+        for own, query in zip(found, queries, strict=True):
+            # Its default metric, L2, ranks unit vectors as the cosine does.
+            nearest = {"column": "v", "query": query.tolist(), "k": K, "ef_search": ef}
+            ids = table.to_arrow(vector_filter=nearest, columns=["id"])["id"]
+            own[: len(ids)] = ids
+        return found
+
+    return search
+
+
 PEERS: dict[str, Build] = {
     "faiss, flat": partial(build_faiss, "Flat"),
     "faiss, SQ8": partial(build_faiss, "SQ8"),
     "hnswlib": build_hnswlib,
     "usearch": build_usearch,
     "Lance, SQ": build_lance,
+    "benostreamdb": build_benostreamdb,
 }
+# Their time goes to the call and not to the walk, so a coarse sweep loses them little.
+ONE_QUERY_A_CALL = (build_lance, build_benostreamdb)

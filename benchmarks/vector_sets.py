@@ -14,6 +14,7 @@ import onnxruntime
 import pyarrow as pa
 import pyarrow.parquet as pq
 from huggingface_hub import hf_hub_download
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
@@ -25,6 +26,8 @@ WORDNET = Path("/usr/share/wordnet")
 MODEL = "Xenova/all-MiniLM-L6-v2"
 QUERIES = 10_000
 IDX_HEADER_BYTES = 16
+DESCRIPTORS = 1_000_000
+SIFT_CLIP = 0.2
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,30 @@ def fashion_mnist() -> tuple[Vectors, Vectors]:
         return pixels.reshape(-1, 784).astype(np.float32)
 
     return images("train"), images("t10k")[:QUERIES]
+
+
+def descriptors(images: Vectors, count: int) -> Vectors:
+    """Dense SIFT at random places: 4 x 4 cells of 4 x 4 pixels, each with 8 gradient directions."""
+    down, right = (np.gradient(images.reshape(-1, 28, 28), axis=axis) for axis in (1, 2))
+    directions = np.round(np.arctan2(down, right) / (np.pi / 4)) % 8
+    votes = np.hypot(down, right)[..., None] * (directions[..., None] == np.arange(8))
+    rows = sum(votes[:, shift : shift + 25] for shift in range(4))
+    cells = sum(np.asarray(rows)[:, :, shift : shift + 25] for shift in range(4))
+    windows = sliding_window_view(cells, (13, 13), axis=(1, 2))[..., ::4, ::4]
+    places = windows.shape[:3]
+    chosen = np.random.default_rng(0).choice(np.prod(places), 2 * count, replace=False)
+    histograms = windows[np.unravel_index(chosen, places)].reshape(2 * count, -1)
+    return unit(np.minimum(unit(histograms[histograms.any(axis=1)][:count]), SIFT_CLIP))
+
+
+def unit(vectors: Vectors) -> Vectors:
+    scaled: Vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    return scaled
+
+
+def fashion_sift() -> tuple[Vectors, Vectors]:
+    base, queries = fashion_mnist()
+    return descriptors(base, DESCRIPTORS), descriptors(queries, QUERIES)
 
 
 def wordnet_glosses() -> list[str]:
@@ -84,14 +111,14 @@ def embed(texts: list[str]) -> Vectors:
             "attention_mask": np.ones_like(ids),
             "token_type_ids": np.zeros_like(ids),
         }
-        pooled = model.run(None, inputs)[0].mean(axis=1)
-        vectors[batch] = pooled / np.linalg.norm(pooled, axis=1, keepdims=True)
+        vectors[batch] = unit(model.run(None, inputs)[0].mean(axis=1))
     return vectors
 
 
 SETS = [
     VectorSet("fashion-mnist", 784, "l2", fashion_mnist),
     VectorSet("wordnet-minilm", 384, "cosine", wordnet),
+    VectorSet("fashion-sift", 128, "l2", fashion_sift),
 ]
 
 
