@@ -15,7 +15,7 @@ from pathlib import Path
 import faiss
 import matplotlib.pyplot as plt
 import numpy as np
-from engine_peers import ONE_QUERY_A_CALL, PEERS, Build, K
+from engine_peers import ONE_QUERY_A_CALL, PEERS, Build, Job, K
 from numpy.typing import NDArray
 from vector_sets import SETS, Vectors, VectorSet
 
@@ -24,8 +24,8 @@ Distances = NDArray[np.float64]
 OURS = "BenoStream"
 GOAL = 2
 PASSES = 5
-# A slow peer's passes end after this many seconds.
-PATIENCE = 2
+# A slow peer's passes end after so many seconds.
+PATIENCE = 1
 QUERIES = 1000
 TARGETS = (0.95, 0.99)
 WIDTHS = [*range(10, 40, 2), *range(40, 64, 4), *range(64, 128, 8), 128, 144, 160, 200, 300]
@@ -40,9 +40,6 @@ class Point:
     ef: int
     recall: float
     queries_per_second: float
-
-    def __str__(self) -> str:
-        return f"{self.queries_per_second:,.0f} (ef {self.ef}, recall {self.recall:.4f})"
 
 
 @dataclass(frozen=True)
@@ -81,11 +78,18 @@ def true_bounds(metric: str, base: Vectors, queries: Vectors) -> Distances:
     return np.asarray(farthest + TOLERANCE)
 
 
-def run_ours(binary: Path, folder: Path, vector_set: VectorSet, bounds: Distances) -> Run:
+def ef_construction(base: Vectors) -> int:
+    """Our default, halved for a million vectors, where each peer builds for minutes."""
+    return 200 if len(base) < 1_000_000 else 100
+
+
+def run_ours(
+    binary: Path, folder: Path, vector_set: VectorSet, width: int, bounds: Distances
+) -> Run:
     with tempfile.NamedTemporaryFile() as truth:
         bounds.astype("<f8").tofile(truth.name)
         data = [str(folder / vector_set.name), str(vector_set.dimension), vector_set.metric]
-        command = [str(binary), *data, "hnsw", ",".join(map(str, WIDTHS)), truth.name]
+        command = [str(binary), *data, "hnsw", str(width), ",".join(map(str, WIDTHS)), truth.name]
         build, *points = map(json.loads, subprocess.check_output(command).splitlines())
     print(f"Our kernels: {build['simd']}", file=sys.stderr)
     return Run(build["build_seconds"], [Point(**point) for point in points])
@@ -94,7 +98,7 @@ def run_ours(binary: Path, folder: Path, vector_set: VectorSet, bounds: Distance
 def run_peer(build: Build, metric: str, base: Vectors, queries: Vectors, bounds: Distances) -> Run:
     with tempfile.TemporaryDirectory() as scratch:
         start = time.perf_counter()
-        search = build(base, metric == "l2", Path(scratch))
+        search = build(Job(base, metric == "l2", ef_construction(base), Path(scratch)))
         run = Run(time.perf_counter() - start, [])
         for ef in COARSE_WIDTHS if build in ONE_QUERY_A_CALL else WIDTHS:
             seconds: list[float] = []
@@ -112,11 +116,11 @@ def run_peer(build: Build, metric: str, base: Vectors, queries: Vectors, bounds:
 def compare(binary: Path, folder: Path, vector_set: VectorSet) -> dict[str, Run]:
     base, queries = vector_set.read(folder, "base"), vector_set.read(folder, "queries")[:QUERIES]
     bounds = true_bounds(vector_set.metric, base, queries)
-    runs = {OURS: run_ours(binary, folder, vector_set, bounds)}
+    runs = {OURS: run_ours(binary, folder, vector_set, ef_construction(base), bounds)}
+    print(f"{vector_set.name}, {OURS}: {runs[OURS]}", file=sys.stderr)
     for name, build in PEERS.items():
         runs[name] = run_peer(build, vector_set.metric, base, queries, bounds)
-    for name, run in runs.items():
-        print(f"{vector_set.name}, {name}: {'; '.join(map(str, run.points))}", file=sys.stderr)
+        print(f"{vector_set.name}, {name}: {runs[name]}", file=sys.stderr)
     return runs
 
 

@@ -1,11 +1,12 @@
 """The libraries that engine.py compares ours with.
 
-Each builds with M 16 and ef_construction 200 on two threads, and searches on one. The two table formats
-take one query a call. The others get all in one, so Python adds nothing to their time.
+Each builds with M 16 on two threads, and searches on one. The two table formats take one query a
+call. The others get all in one, so Python adds nothing to their time.
 """
 
 import os
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -20,23 +21,37 @@ from vector_sets import Vectors
 
 K = 10
 M = 16
-EF_CONSTRUCTION = 200
 BUILD_THREADS = 2
+
+
+@dataclass(frozen=True)
+class Job:
+    base: Vectors
+    # The cosine set holds unit vectors, so their inner product ranks them.
+    is_l2: bool
+    ef_construction: int
+    scratch: Path
+
+    @property
+    def dimension(self) -> int:
+        return int(self.base.shape[1])
+
+    def as_arrow(self) -> pa.Array:
+        return pa.FixedSizeListArray.from_arrays(self.base.ravel(), self.dimension)
+
 
 # Gives each query's neighbours at a search width, with -1 for a missing one.
 Search = Callable[[Vectors, int], NDArray[np.int64]]
-# Takes the vectors, whether they compare by L2, and a scratch folder. The cosine set holds unit
-# vectors, so their inner product ranks them.
-Build = Callable[[Vectors, bool, Path], Search]
+Build = Callable[[Job], Search]
 
 
-def build_faiss(storage: str, base: Vectors, is_l2: bool, _: Path) -> Search:
-    metric = faiss.METRIC_L2 if is_l2 else faiss.METRIC_INNER_PRODUCT
-    index = faiss.index_factory(base.shape[1], f"HNSW{M},{storage}", metric)
-    index.hnsw.efConstruction = EF_CONSTRUCTION
+def build_faiss(storage: str, job: Job) -> Search:
+    metric = faiss.METRIC_L2 if job.is_l2 else faiss.METRIC_INNER_PRODUCT
+    index = faiss.index_factory(job.dimension, f"HNSW{M},{storage}", metric)
+    index.hnsw.efConstruction = job.ef_construction
     faiss.omp_set_num_threads(BUILD_THREADS)
-    index.train(base)
-    index.add(base)
+    index.train(job.base)
+    index.add(job.base)
     faiss.omp_set_num_threads(1)
 
     def search(queries: Vectors, ef: int) -> NDArray[np.int64]:
@@ -46,10 +61,10 @@ def build_faiss(storage: str, base: Vectors, is_l2: bool, _: Path) -> Search:
     return search
 
 
-def build_hnswlib(base: Vectors, is_l2: bool, _: Path) -> Search:
-    index = hnswlib.Index("l2" if is_l2 else "ip", base.shape[1])
-    index.init_index(len(base), M, EF_CONSTRUCTION)
-    index.add_items(base, num_threads=BUILD_THREADS)
+def build_hnswlib(job: Job) -> Search:
+    index = hnswlib.Index("l2" if job.is_l2 else "ip", job.dimension)
+    index.init_index(len(job.base), M, job.ef_construction)
+    index.add_items(job.base, num_threads=BUILD_THREADS)
 
     def search(queries: Vectors, ef: int) -> NDArray[np.int64]:
         index.set_ef(ef)
@@ -58,14 +73,14 @@ def build_hnswlib(base: Vectors, is_l2: bool, _: Path) -> Search:
     return search
 
 
-def build_usearch(base: Vectors, is_l2: bool, _: Path) -> Search:
+def build_usearch(job: Job) -> Search:
     index = usearch.index.Index(
-        ndim=base.shape[1],
-        metric="l2sq" if is_l2 else "ip",
+        ndim=job.dimension,
+        metric="l2sq" if job.is_l2 else "ip",
         connectivity=M,
-        expansion_add=EF_CONSTRUCTION,
+        expansion_add=job.ef_construction,
     )
-    index.add(np.arange(len(base)), base, threads=BUILD_THREADS)
+    index.add(np.arange(len(job.base)), job.base, threads=BUILD_THREADS)
 
     def search(queries: Vectors, ef: int) -> NDArray[np.int64]:
         index.expansion_search = ef
@@ -74,20 +89,19 @@ def build_usearch(base: Vectors, is_l2: bool, _: Path) -> Search:
     return search
 
 
-def build_lance(base: Vectors, is_l2: bool, folder: Path) -> Search:
+def build_lance(job: Job) -> Search:
     # Lance reads this when it is imported.
     os.environ["LANCE_CPU_THREADS"] = str(BUILD_THREADS)
     import lance
 
-    vectors = pa.FixedSizeListArray.from_arrays(base.ravel(), base.shape[1])
-    table = lance.write_dataset(pa.table({"v": vectors}), folder / "lance")
+    table = lance.write_dataset(pa.table({"v": job.as_arrow()}), job.scratch / "lance")
     table.create_index(
         "v",
         "IVF_HNSW_SQ",
-        metric="l2" if is_l2 else "dot",
+        metric="l2" if job.is_l2 else "dot",
         num_partitions=1,
         m=M,
-        ef_construction=EF_CONSTRUCTION,
+        ef_construction=job.ef_construction,
     )
 
     def search(queries: Vectors, ef: int) -> NDArray[np.int64]:
@@ -102,11 +116,10 @@ def build_lance(base: Vectors, is_l2: bool, folder: Path) -> Search:
     return search
 
 
-def build_benostreamdb(base: Vectors, _: bool, folder: Path) -> Search:
+def build_benostreamdb(job: Job) -> Search:
     """At its own build settings. Its plain index has more recall than its quantized ones."""
-    vectors = pa.FixedSizeListArray.from_arrays(base.ravel(), base.shape[1])
-    rows = pa.table({"id": np.arange(len(base)), "v": vectors})
-    table = benostreamdb.Table.create(str(folder / "table"), rows.schema)
+    rows = pa.table({"id": np.arange(len(job.base)), "v": job.as_arrow()})
+    table = benostreamdb.Table.create(str(job.scratch / "table"), rows.schema)
     table.add_index("v", "hnsw")
     table.write_arrow(rows)
     table.commit()

@@ -14,8 +14,7 @@ use benostream_vector::hnsw::{BuildOptions, Hnsw, SearchOptions, build};
 use benostream_vector::kernels::Kernels;
 use benostream_vector::{Codec, Metric, Query, TopK};
 
-const USAGE: &str =
-    "usage: hnsw_benchmark FOLDER DIMENSION l2|cosine|dot hnsw|tq8|tq4|pq EF,EF,... [TRUTH]";
+const USAGE: &str = "usage: hnsw_benchmark FOLDER DIMENSION l2|cosine|dot hnsw|tq8|tq4|pq EF_CONSTRUCTION EF,EF,... [TRUTH]";
 const K: usize = 10;
 /// The fastest pass counts, since other work on the machine can only slow one down.
 const PASSES: usize = 5;
@@ -26,7 +25,8 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let [folder, dimension, metric, codec, widths, truth @ ..] = &arguments[..] else {
+    let [folder, dimension, metric, codec, ef_construction, widths, truth @ ..] = &arguments[..]
+    else {
         return Err(USAGE.into());
     };
     let dimension: usize = dimension.parse()?;
@@ -52,7 +52,8 @@ fn main() -> Result<()> {
     };
     let queries = queries.get(..bounds.len()).ok_or("TRUTH has more distances than queries")?;
 
-    let options = BuildOptions { metric, codec, m: 16, ef_construction: 200, threads: 2 };
+    let ef_construction = ef_construction.parse()?;
+    let options = BuildOptions { metric, codec, m: 16, ef_construction, threads: 2 };
     let start = Instant::now();
     let built = build(&base, dimension, options, |_| Result::Ok(()))?;
     let (seconds, kernels) = (start.elapsed().as_secs_f64(), Kernels::best().name());
