@@ -3,30 +3,21 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.util.Locale;
 
 /** Adds rows to the table that {@code benchmarks/run} prints last. */
 final class Goals {
   private Goals() {}
 
   static void atLeast(double goal, String work, double ratio) {
-    add(work, "at least", goal, ratio, ratio >= goal);
+    add(work, "least", goal, ratio);
   }
 
   static void atMost(double goal, String work, double ratio) {
-    add(work, "at most", goal, ratio, ratio <= goal);
+    add(work, "most", goal, ratio);
   }
 
-  private static void add(String work, String side, double goal, double ratio, boolean isMet) {
-    String row =
-        String.format(
-            Locale.ROOT,
-            "| %s | %s %.2fx | %.2fx | %s |%n",
-            work,
-            side,
-            goal,
-            ratio,
-            isMet ? "yes" : "no");
+  private static void add(String work, String side, double goal, double ratio) {
+    String row = work + "\t" + side + "\t" + goal + "\t" + ratio + "\n";
     try {
       Files.writeString(Path.of(System.getenv("GOALS")), row, StandardOpenOption.APPEND);
     } catch (IOException cause) {

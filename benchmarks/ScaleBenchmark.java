@@ -3,8 +3,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.stream.IntStream;
-import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
 /**
@@ -84,17 +82,7 @@ public final class ScaleBenchmark {
   }
 
   private double recall(int rows) {
-    long found = IntStream.range(0, RECALL_QUERIES).mapToLong(query -> hits(rows, query)).sum();
-    return (double) found / (VectorSet.K * RECALL_QUERIES);
-  }
-
-  private long hits(int rows, int query) {
-    double tenth = data.tenth("l2", query, id -> id < rows);
-    List<Row> found = spark.sql(search(rows, query)).collectAsList();
-    return found.stream()
-        .mapToInt(row -> (int) row.getLong(0))
-        .distinct()
-        .filter(id -> data.distance("l2", id, query) <= tenth)
-        .count();
+    return data.recall(
+        RECALL_QUERIES, id -> id < rows, query -> spark.sql(search(rows, query)).collectAsList());
   }
 }

@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.IntStream;
-import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
 /**
@@ -109,25 +108,12 @@ public final class VectorSearchBenchmark {
         3, "Exact top 10 of " + data.name + ": Spark / ours", median(peer) / median(exact));
   }
 
-  /** Equal vectors tie, so a row counts if it is as near as the true tenth. */
   private double recall(int percent) {
-    long found = 0;
-    for (int query = 0; query < RECALL_QUERIES; query++) {
-      int number = query;
-      double tenth = data.tenth(data.usualMetric, query, id -> id % 100 < percent);
-      List<Row> rows =
-          spark
-              .sql(search(query, percent == 100 ? "" : " WHERE bucket < " + percent))
-              .collectAsList();
-      found +=
-          rows.stream()
-              .mapToInt(row -> (int) row.getLong(0))
-              .distinct()
-              .filter(
-                  id -> id % 100 < percent && data.distance(data.usualMetric, id, number) <= tenth)
-              .count();
-    }
-    return (double) found / (K * RECALL_QUERIES);
+    String filter = percent == 100 ? "" : " WHERE bucket < " + percent;
+    return data.recall(
+        RECALL_QUERIES,
+        id -> id % 100 < percent,
+        query -> spark.sql(search(query, filter)).collectAsList());
   }
 
   private String search(int query, String filter) {

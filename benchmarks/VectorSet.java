@@ -10,6 +10,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntFunction;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Row;
@@ -57,13 +58,31 @@ final class VectorSet {
   }
 
   /** The tenth distance from a query among the rows that pass. */
-  double tenth(String metric, int query, IntPredicate passes) {
+  private double tenth(String metric, int query, IntPredicate passes) {
     return IntStream.range(0, base.length)
         .parallel()
         .filter(passes)
         .mapToDouble(id -> distance(metric, id, query))
         .sorted()
         .toArray()[K - 1];
+  }
+
+  /** Over the first queries, of a search among the ids that pass. Its rows start with an id. */
+  double recall(int queryCount, IntPredicate passes, IntFunction<List<Row>> search) {
+    long found = 0;
+    for (int query = 0; query < queryCount; query++) {
+      found += hits(query, passes, search.apply(query));
+    }
+    return (double) found / (K * queryCount);
+  }
+
+  private long hits(int query, IntPredicate passes, List<Row> rows) {
+    double tenth = tenth(usualMetric, query, passes);
+    return rows.stream()
+        .mapToInt(row -> (int) row.getLong(0))
+        .distinct()
+        .filter(passes.and(id -> distance(usualMetric, id, query) <= tenth))
+        .count();
   }
 
   /**

@@ -17,7 +17,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from engine_peers import ONE_QUERY_A_CALL, PEERS, Build, Job, K
 from numpy.typing import NDArray
-from vector_sets import SETS, Vectors, VectorSet
+from vector_sets import SETS, Vectors, VectorSet, unit
 
 Distances = NDArray[np.float64]
 
@@ -51,11 +51,6 @@ class Run:
         """The fastest search that reaches the recall."""
         reaching = [point for point in self.points if point.recall >= recall]
         return max(reaching, key=lambda point: point.queries_per_second, default=None)
-
-
-def unit(vectors: Distances) -> Distances:
-    scaled: Distances = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return scaled
 
 
 def distances(metric: str, queries: Vectors, results: Vectors) -> Distances:
@@ -146,14 +141,14 @@ def report_goals(name: str, runs: dict[str, Run]) -> None:
     faiss_build = min(run.build_seconds for peer, run in runs.items() if "faiss" in peer)
     ratios = {f"HNSW build of {name}: faiss / ours": faiss_build / ours.build_seconds}
     for recall in TARGETS:
+        # A peer that falls short of the recall would be slower yet if it reached it.
+        best = max((run.at(recall) or run.points[-1]).queries_per_second for run in peers)
         our = ours.at(recall)
-        best = max(point.queries_per_second for run in peers if (point := run.at(recall)))
         work = f"Queries/s on {name} at {recall}: ours / best peer"
         ratios[work] = our.queries_per_second / best if our else 0
     with Path(os.environ["GOALS"]).open("a") as table:
         for work, ratio in ratios.items():
-            met = "yes" if ratio >= GOAL else "no"
-            print(f"| {work} | at least {GOAL:.2f}x | {ratio:.2f}x | {met} |", file=table)
+            print(work, "least", GOAL, ratio, sep="\t", file=table)
 
 
 def plot(sets: dict[str, dict[str, Run]], target: Path) -> None:

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import onnxruntime
@@ -19,6 +20,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 Vectors = NDArray[np.float32]
+Float = TypeVar("Float", np.float32, np.float64)
 
 FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
 WORDNET = Path("/usr/share/wordnet")
@@ -64,8 +66,8 @@ def descriptors(images: Vectors, count: int) -> Vectors:
     return unit(np.minimum(unit(histograms[histograms.any(axis=1)][:count]), SIFT_CLIP))
 
 
-def unit(vectors: Vectors) -> Vectors:
-    scaled: Vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+def unit(vectors: NDArray[Float]) -> NDArray[Float]:
+    scaled: NDArray[Float] = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
     return scaled
 
 

@@ -16,6 +16,7 @@ pub use scalar::ScalarQuantizer;
 pub use turbo::TurboQuantizer;
 
 use crate::huge_pages::on_huge_pages;
+use crate::kernels::prefetched;
 use crate::{Metric, Query};
 
 /// How many nodes ahead of the one being scored are on their way from memory.
@@ -47,11 +48,8 @@ pub(crate) trait Scorer {
 
     /// Fills the start of `scores`.
     fn score_all(&self, nodes: &[u32], scores: &mut [f32]) {
-        nodes.iter().take(PREFETCH_AHEAD).for_each(|&node| self.prefetch(node));
-        for (position, (&node, score)) in nodes.iter().zip(scores).enumerate() {
-            if let Some(&ahead) = nodes.get(position + PREFETCH_AHEAD) {
-                self.prefetch(ahead);
-            }
+        let nodes = prefetched(nodes, PREFETCH_AHEAD, |node| self.prefetch(node));
+        for (node, score) in nodes.zip(scores) {
             *score = self.score(node);
         }
     }

@@ -163,7 +163,23 @@ impl Kernels {
     }
 }
 
-/// Applies a kernel to scattered records, while the next ones are on their way from memory.
+/// Yields the records, while the next `ahead` are on their way from memory.
+#[inline(always)]
+pub(crate) fn prefetched(
+    records: &[u32],
+    ahead: usize,
+    fetch: impl Fn(u32),
+) -> impl Iterator<Item = u32> {
+    records.iter().take(ahead).for_each(|&record| fetch(record));
+    records.iter().enumerate().map(move |(position, &record)| {
+        if let Some(&later) = records.get(position + ahead) {
+            fetch(later);
+        }
+        record
+    })
+}
+
+/// Applies a kernel to scattered records.
 #[inline(always)]
 fn for_records(
     query: &[i16],
@@ -174,11 +190,7 @@ fn for_records(
 ) {
     let code = |record: u32| &codes[record as usize * query.len()..][..query.len()];
     let ahead = PREFETCHED_BYTES.div_ceil(query.len());
-    records.iter().take(ahead).for_each(|&record| prefetch(code(record)));
-    for (position, (&record, sum)) in records.iter().zip(sums).enumerate() {
-        if let Some(&later) = records.get(position + ahead) {
-            prefetch(code(later));
-        }
+    for (record, sum) in prefetched(records, ahead, |record| prefetch(code(record))).zip(sums) {
         *sum = kernel(query.as_chunks().0, code(record).as_chunks().0) as f32;
     }
 }
