@@ -9,8 +9,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
+from subprocess import PIPE
 
 import faiss
 import matplotlib.pyplot as plt
@@ -23,12 +27,13 @@ Distances = NDArray[np.float64]
 
 OURS = "BenoStream"
 GOAL = 2
-PASSES = 5
-# A slow peer's passes end after so many seconds.
-PATIENCE = 1
+# A sweep keeps the fastest of these passes at each width, and a race the median of its rounds.
+PASSES = 3
+ROUNDS = 31
 QUERIES = 1000
+FEW_QUERIES = 200
 TARGETS = (0.95, 0.99)
-WIDTHS = [*range(10, 40, 2), *range(40, 64, 4), *range(64, 128, 8), 128, 144, 160, 200, 300]
+WIDTHS = [*range(10, 40, 2), *range(40, 64, 4), *range(64, 128, 8), 128, 144, 160, 200, 300, 500]
 COARSE_WIDTHS = [20, 40, 80, 160, 300]
 ENOUGH_RECALL = 0.993
 # Equal vectors tie, so a result counts if it is as close as the tenth nearest, within rounding.
@@ -43,14 +48,20 @@ class Point:
 
 
 @dataclass(frozen=True)
+class Contender:
+    build_seconds: float
+    # Runs all queries once, at a width.
+    measure: Callable[[int], Point]
+    # Too slow to race, or to sweep finely.
+    is_slow: bool = False
+
+
+@dataclass(frozen=True)
 class Run:
     build_seconds: float
     points: list[Point]
-
-    def at(self, recall: float) -> Point | None:
-        """The fastest search that reaches the recall."""
-        reaching = [point for point in self.points if point.recall >= recall]
-        return max(reaching, key=lambda point: point.queries_per_second, default=None)
+    # Queries per second at each target recall that it reaches.
+    rates: dict[float, float]
 
 
 def distances(metric: str, queries: Vectors, results: Vectors) -> Distances:
@@ -78,74 +89,115 @@ def ef_construction(base: Vectors) -> int:
     return 200 if len(base) < 1_000_000 else 100
 
 
-def run_ours(
+@contextmanager
+def ours(
     binary: Path, folder: Path, vector_set: VectorSet, width: int, bounds: Distances
-) -> Run:
+) -> Iterator[Contender]:
     with tempfile.NamedTemporaryFile() as truth:
         bounds.astype("<f8").tofile(truth.name)
         data = [str(folder / vector_set.name), str(vector_set.dimension), vector_set.metric]
-        command = [str(binary), *data, "hnsw", str(width), ",".join(map(str, WIDTHS)), truth.name]
-        build, *points = map(json.loads, subprocess.check_output(command).splitlines())
-    print(f"Our kernels: {build['simd']}", file=sys.stderr)
-    return Run(build["build_seconds"], [Point(**point) for point in points])
+        command = [str(binary), *data, "hnsw", str(width), truth.name]
+        with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True) as process:
+            widths, answers = process.stdin, process.stdout
+            assert widths and answers
+
+            def measure(ef: int) -> Point:
+                print(ef, file=widths, flush=True)
+                return Point(**json.loads(answers.readline()))
+
+            build = json.loads(answers.readline())
+            print(f"Our kernels: {build['simd']}", file=sys.stderr)
+            yield Contender(build["build_seconds"], measure)
 
 
-def run_peer(build: Build, metric: str, base: Vectors, queries: Vectors, bounds: Distances) -> Run:
+@contextmanager
+def peer(
+    build: Build, metric: str, base: Vectors, queries: Vectors, bounds: Distances
+) -> Iterator[Contender]:
+    is_slow = build in ONE_QUERY_A_CALL
+    if is_slow:
+        queries, bounds = queries[:FEW_QUERIES], bounds[:FEW_QUERIES]
+
+    def measure(ef: int) -> Point:
+        start = time.perf_counter()
+        found = search(queries, ef)
+        seconds = time.perf_counter() - start
+        hits = (distances(metric, queries, base[found]) <= bounds[:, None]) & (found >= 0)
+        return Point(ef, float(hits.mean()), len(queries) / seconds)
+
     with tempfile.TemporaryDirectory() as scratch:
         start = time.perf_counter()
         search = build(Job(base, metric == "l2", ef_construction(base), Path(scratch)))
-        run = Run(time.perf_counter() - start, [])
-        for ef in COARSE_WIDTHS if build in ONE_QUERY_A_CALL else WIDTHS:
-            seconds: list[float] = []
-            while len(seconds) < PASSES and sum(seconds) < PATIENCE:
-                start = time.perf_counter()
-                found = search(queries, ef)
-                seconds.append(time.perf_counter() - start)
-            hits = (distances(metric, queries, base[found]) <= bounds[:, None]) & (found >= 0)
-            run.points.append(Point(ef, float(hits.mean()), len(queries) / min(seconds)))
-            if hits.mean() >= ENOUGH_RECALL:
-                break
-    return run
+        yield Contender(time.perf_counter() - start, measure, is_slow)
+
+
+def sweep(contender: Contender) -> list[Point]:
+    points = []
+    for ef in COARSE_WIDTHS if contender.is_slow else WIDTHS:
+        passes = [contender.measure(ef) for _ in range(1 if contender.is_slow else PASSES)]
+        points.append(max(passes, key=lambda point: point.queries_per_second))
+        if points[-1].recall >= ENOUGH_RECALL:
+            break
+    return points
+
+
+def race(contenders: dict[str, Contender], runs: dict[str, Run], recall: float) -> None:
+    """Each at its narrowest width for the recall. They take turns, since a machine's speed drifts."""
+    turns = {
+        name: [first]
+        for name, run in runs.items()
+        if (first := next((point for point in run.points if point.recall >= recall), None))
+    }
+    for _ in range(ROUNDS - 1):
+        for name, points in turns.items():
+            if not contenders[name].is_slow:
+                points.append(contenders[name].measure(points[0].ef))
+    for name, points in turns.items():
+        runs[name].rates[recall] = median(point.queries_per_second for point in points)
 
 
 def compare(binary: Path, folder: Path, vector_set: VectorSet) -> dict[str, Run]:
     base, queries = vector_set.read(folder, "base"), vector_set.read(folder, "queries")[:QUERIES]
     bounds = true_bounds(vector_set.metric, base, queries)
-    runs = {OURS: run_ours(binary, folder, vector_set, ef_construction(base), bounds)}
-    print(f"{vector_set.name}, {OURS}: {runs[OURS]}", file=sys.stderr)
-    for name, build in PEERS.items():
-        runs[name] = run_peer(build, vector_set.metric, base, queries, bounds)
-        print(f"{vector_set.name}, {name}: {runs[name]}", file=sys.stderr)
+    entrants = {OURS: ours(binary, folder, vector_set, ef_construction(base), bounds)} | {
+        name: peer(build, vector_set.metric, base, queries, bounds) for name, build in PEERS.items()
+    }
+    contenders, runs = {}, {}
+    with ExitStack() as built:
+        for name, entrant in entrants.items():
+            contenders[name] = contender = built.enter_context(entrant)
+            runs[name] = Run(contender.build_seconds, sweep(contender), {})
+            print(f"{vector_set.name}, {name}: {runs[name]}", file=sys.stderr)
+        for recall in TARGETS:
+            race(contenders, runs, recall)
     return runs
 
 
-def print_table(name: str, runs: dict[str, Run]) -> None:
-    header = [name, "Build", "Its / ours"]
+def print_table(data_set: str, runs: dict[str, Run]) -> None:
+    header = [data_set, "Build", "Its / ours"]
     for recall in TARGETS:
         header += [f"Queries/s at {recall}", "Ours / its"]
-    rows, ours = [header, ["---"] * len(header)], runs[OURS]
-    for peer, run in runs.items():
+    rows, own = [header, ["---"] * len(header)], runs[OURS]
+    for name, run in runs.items():
         rows.append(
-            [peer, f"{run.build_seconds:.1f} s", f"{run.build_seconds / ours.build_seconds:.2f}x"]
+            [name, f"{run.build_seconds:.1f} s", f"{run.build_seconds / own.build_seconds:.2f}x"]
         )
         for recall in TARGETS:
-            our, its = ours.at(recall), run.at(recall)
-            ratio = f"{our.queries_per_second / its.queries_per_second:.2f}x" if our and its else ""
-            rows[-1] += [f"{its.queries_per_second:,.0f}" if its else "not reached", ratio]
+            our, its = own.rates.get(recall), run.rates.get(recall)
+            ratio = f"{our / its:.2f}x" if our and its else ""
+            rows[-1] += [f"{its:,.0f}" if its else "not reached", ratio]
     print("".join(f"| {' | '.join(cells)} |\n" for cells in rows), flush=True)
 
 
-def report_goals(name: str, runs: dict[str, Run]) -> None:
-    """Adds to the table that benchmarks/run prints last."""
-    ours, peers = runs[OURS], [run for peer, run in runs.items() if peer != OURS]
-    faiss_build = min(run.build_seconds for peer, run in runs.items() if "faiss" in peer)
-    ratios = {f"HNSW build of {name}: faiss / ours": faiss_build / ours.build_seconds}
+def report_goals(data_set: str, runs: dict[str, Run]) -> None:
+    """Adds to the table that benchmarks/run prints last. A recall that no peer reaches has no row."""
+    own, peers = runs[OURS], [run for name, run in runs.items() if name != OURS]
+    faiss_build = min(run.build_seconds for name, run in runs.items() if "faiss" in name)
+    ratios = {f"HNSW build of {data_set}: faiss / ours": faiss_build / own.build_seconds}
     for recall in TARGETS:
-        # A peer that falls short of the recall would be slower yet if it reached it.
-        best = max((run.at(recall) or run.points[-1]).queries_per_second for run in peers)
-        our = ours.at(recall)
-        work = f"Queries/s on {name} at {recall}: ours / best peer"
-        ratios[work] = our.queries_per_second / best if our else 0
+        if best := max(run.rates.get(recall, 0) for run in peers):
+            work = f"Queries/s on {data_set} at {recall}: ours / best peer"
+            ratios[work] = own.rates.get(recall, 0) / best
     with Path(os.environ["GOALS"]).open("a") as table:
         for work, ratio in ratios.items():
             print(work, "least", GOAL, ratio, sep="\t", file=table)
@@ -155,9 +207,9 @@ def plot(sets: dict[str, dict[str, Run]], target: Path) -> None:
     plt.rcParams["svg.fonttype"] = "none"
     figure, panels = plt.subplots(1, len(sets), figsize=(5 * len(sets), 4), layout="constrained")
     for panel, (name, runs) in zip(panels, sets.items(), strict=True):
-        for peer, run in runs.items():
+        for label, run in runs.items():
             rates = [point.queries_per_second for point in run.points]
-            panel.plot([point.recall for point in run.points], rates, label=peer)
+            panel.plot([point.recall for point in run.points], rates, label=label)
         panel.set(title=name, xlabel=f"Recall@{K}", ylabel="Queries/s", xlim=(0.9, 1), yscale="log")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center")
     figure.savefig(target, metadata={"Date": None})

@@ -1,15 +1,13 @@
 //! Segments that earlier releases wrote stay searchable. A fixture is never rewritten: a new
 //! format version adds one.
 
-use std::path::{Path, PathBuf};
-
 use benostream_engine::Metric;
 use benostream_engine::schema::Primitive;
 use tempfile::tempdir;
 
 use crate::support::values::Value;
 use crate::support::vectors::*;
-use crate::support::write;
+use crate::support::{fixture, write};
 use crate::{graph, sparse, text};
 
 const NULL_ROW: usize = 3;
@@ -25,10 +23,6 @@ fn grid() -> Vec<Value> {
     vectors[OUTLIER_ROW] = vector(&[1e16, 0.0]);
     vectors[REPEATED_ROW] = vectors[REPEATED_ROW - 1].clone();
     vectors
-}
-
-fn fixture(kind: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/{kind}-v1.segment"))
 }
 
 #[test]

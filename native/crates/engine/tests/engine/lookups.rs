@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use benostream_engine::index::{
-    self, BitmapSpec, BitmapTest, BloomSpec, BloomTest, BuildRequest, IndexSpec, JsonOutcome,
-    JsonPath, JsonPathSpec, JsonTest, KeyTest, Step,
+    self, BitmapSpec, BitmapTest, BloomSpec, BloomTest, IndexSpec, JsonOutcome, JsonPath,
+    JsonPathSpec, JsonTest, KeyTest, Step,
 };
 use benostream_engine::lookup::{IndexedFilter, Lookup, Probe, estimate};
 use benostream_engine::parquet::{FileSlice, WriteRequest};
@@ -20,22 +20,14 @@ use tempfile::{TempDir, tempdir};
 use crate::support::damage::*;
 use crate::support::predicates::*;
 use crate::support::values::{Row, Value};
-use crate::support::vectors::whole_segment;
+use crate::support::vectors::{request_to_build, whole_segment};
 use crate::support::*;
 
 const AMPLE: usize = 1 << 30;
 
 fn build(folder: &Path, slices: &[FileSlice], spec: IndexSpec) -> SegmentSearch {
     let path = folder.join(format!("segment-{}", fastrand::u128(..)));
-    let (context, mut reported) = (Default::default(), 0);
-    let request = BuildRequest {
-        path: location(&path),
-        slices: slices.to_vec(),
-        context,
-        spec,
-        threads: 1,
-        gpu: None,
-    };
+    let (request, mut reported) = (request_to_build(&path, slices, spec), 0);
     let mut monitor = |rows| {
         reported += rows;
         Ok(())
@@ -295,8 +287,7 @@ fn no_bytes_under_a_valid_checksum_crash_a_lookup() {
 fn scalar_segments_of_format_version_1_are_read() {
     let table = Documents::new(1200);
     for (kind, name) in ["bitmap", "bloom", "json_path"].into_iter().enumerate() {
-        let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
-        let bytes = fs::read(fixtures.join(format!("{name}-v1.segment"))).unwrap();
+        let bytes = fs::read(fixture(name)).unwrap();
         for value in [0, 511, 512, 1199] {
             let (found, metrics) = table.find(kind, &bytes, value);
             assert_eq!((found, metrics.segments_searched), (vec![value as usize], 1));

@@ -5,7 +5,7 @@ pub mod predicates;
 pub mod values;
 pub mod vectors;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use arrow_array::ffi::FFI_ArrowArray;
 use arrow_array::{Array, RecordBatch, StructArray};
@@ -58,6 +58,10 @@ pub fn compare(column: &Column, operator: Operator, value: i128) -> Predicate {
 
 pub fn location(path: &Path) -> String {
     format!("file:{}", path.display())
+}
+
+pub fn fixture(kind: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/{kind}-v1.segment"))
 }
 
 pub fn unmonitored(_rows: u64) -> Result<()> {

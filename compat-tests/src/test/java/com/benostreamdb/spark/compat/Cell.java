@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.compat;
 
+import java.util.function.BiFunction;
 import com.benostreamdb.spark.BenoStreamExtensions;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -47,6 +48,11 @@ final class Cell {
 
   static synchronized SparkSession sessionWithCatalogAlone() {
     return activate(create(builder()));
+  }
+
+  @SuppressWarnings("unchecked") // Each Scala version has its own build of the class.
+  static <A, B, R> BiFunction<A, B, R> scalaProgram(String name) throws ReflectiveOperationException {
+    return Class.forName(Cell.class.getPackageName() + "." + name).asSubclass(BiFunction.class).getConstructor().newInstance();
   }
 
   private static SparkSession.Builder builder() {

@@ -46,14 +46,8 @@ class DataFrameApiTest extends SparkSuite {
 
   @Test
   @Tag("smoke")
-  @SuppressWarnings("unchecked") // Each Scala version has its own build of the class.
   void scalaImplicitsTakeNamedAndDefaultArguments() throws ReflectiveOperationException {
-    var scala =
-        (BiFunction<String, Dataset<Row>, Dataset<Row>>)
-            Class.forName(getClass().getPackageName() + ".ScalaCalls")
-                .asSubclass(BiFunction.class)
-                .getConstructor()
-                .newInstance();
+    BiFunction<String, Dataset<Row>, Dataset<Row>> scala = Cell.scalaProgram("ScalaCalls");
     assertThat(rows(scala.apply("defaults", table).select("id"))).containsExactly("0", "1");
     assertThat(rows(scala.apply("floats", table).select("id", "_distance")))
         .containsExactly("7|0.25", "8|0.75");

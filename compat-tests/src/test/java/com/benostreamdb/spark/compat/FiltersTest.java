@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.compat;
 
+import static java.util.function.Predicate.not;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -25,20 +26,14 @@ class FiltersTest extends SparkSuite {
             + " 'write.parquet.row-group-size-bytes' = '2000') AS SELECT * FROM source");
 
     List<String> filters = random.next(120);
-    // Spark's Parquet reader and cache prune floats in their own way, so the oracle only projects.
-    List<Row> truth =
-        spark.sql("SELECT id, " + String.join(", ", filters) + " FROM source").collectAsList();
+    List<List<String>> passing = idsPassing("source", filters);
     int leftToSpark = 0;
     for (int i = 0; i < filters.size(); i++) {
-      int column = i + 1;
       Dataset<Row> ours = spark.sql("SELECT id FROM t WHERE " + filters.get(i));
       assertThat(rows(ours))
           .as(filters.get(i))
           .containsExactlyInAnyOrderElementsOf(
-              truth.stream()
-                  .filter(row -> Objects.equals(row.get(column), true))
-                  .map(row -> row.get(0).toString())
-                  .toList());
+              passing.get(i));
       leftToSpark +=
           ours.queryExecution().executedPlan().exists(node -> node instanceof FilterExec) ? 1 : 0;
     }
@@ -47,17 +42,14 @@ class FiltersTest extends SparkSuite {
         .isLessThan(filters.size() / 10);
 
     // A DELETE drops the files in which statistics show that every row passes.
+    List<String> all = sql("SELECT id FROM source");
     long whole = snapshots("t").get(0);
     for (int i = 0; i < 25; i++) {
-      int column = i + 1;
       sql("DELETE FROM t WHERE " + filters.get(i));
       assertThat(sql("SELECT id FROM t"))
           .as(filters.get(i))
           .containsExactlyInAnyOrderElementsOf(
-              truth.stream()
-                  .filter(row -> !Objects.equals(row.get(column), true))
-                  .map(row -> row.get(0).toString())
-                  .toList());
+              all.stream().filter(not(passing.get(i)::contains)).toList());
       call("rollback_to_snapshot('t', " + whole + ")");
     }
   }

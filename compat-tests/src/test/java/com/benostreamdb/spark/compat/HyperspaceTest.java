@@ -43,18 +43,12 @@ class HyperspaceTest extends CoveringSuite {
 
   @Test
   @Tag("smoke")
-  @SuppressWarnings("unchecked") // Each Scala version has its own build of the class.
   void quickStartRunsFromScalaWithNoCatalogOrExtension() throws ReflectiveOperationException {
     SparkSession bare = Cell.sessionWithCatalogAlone();
     bare.conf().unset("spark.sql.catalog.benostream");
     bare.conf().unset("spark.sql.catalog.benostream.warehouse");
-    Map<String, String> seen =
-        ((BiFunction<SparkSession, String, Map<String, String>>)
-                Class.forName(getClass().getPackageName() + ".HyperspaceQuickStart")
-                    .asSubclass(BiFunction.class)
-                    .getConstructor()
-                    .newInstance())
-            .apply(bare, "target/" + folder.getFileName());
+    BiFunction<SparkSession, String, Map<String, String>> quickStart = Cell.scalaProgram("HyperspaceQuickStart");
+ Map<String, String> seen = quickStart.apply(bare, "target/" + folder.getFileName());
     for (String source : List.of("plain", "globs")) {
       String found = source.equals("plain") ? "[name1]" : "[later][name1]";
       Function<String, String> at = step -> seen.get(source + " " + step);

@@ -15,8 +15,7 @@ class NeighboursTest {
   @TempDir Path folder;
 
   private Submission beside(String neighbour, String extension, boolean oursFirst) {
-    Path jar = Path.of(System.getProperty("compat.neighbours"), neighbour + ".jar");
-    assumeTrue(Files.exists(jar), "no " + neighbour + " jar was available for this Spark");
+    Path jar = Submission.neighbour(neighbour);
     return new Submission(folder)
         .onClassPath(oursFirst ? List.of(Submission.JAR, jar) : List.of(jar, Submission.JAR))
         .set(

@@ -29,8 +29,7 @@ class OtherEnginesTest extends SparkSuite {
   }
 
   private void runBesideIceberg(String program) throws Exception {
-    Path iceberg = Path.of(System.getProperty("compat.neighbours"), "iceberg.jar");
-    assumeTrue(Files.exists(iceberg), "no iceberg jar was available for this Spark");
+    Path iceberg = Submission.neighbour("iceberg");
     new Submission(folder)
         .onClassPath(List.of(Submission.JAR, iceberg))
         .runSource(PROGRAMS.resolve(program))

@@ -156,8 +156,7 @@ class RestCatalogTest extends StoreSuite {
 
   @Test
   void coreScenariosRunBesideStockIceberg() throws Exception {
-    Path iceberg = Path.of(System.getProperty("compat.neighbours"), "iceberg.jar");
-    assumeTrue(Files.exists(iceberg), "no iceberg jar was available for this Spark");
+    Path iceberg = Submission.neighbour("iceberg");
     Submission submission =
         new Submission(folder)
             .onClassPath(List.of(Submission.JAR, iceberg))

@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.compat;
 
+import com.fasterxml.jackson.databind.json.JsonMapper;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -75,8 +76,7 @@ abstract class SparkSuite {
    * Each filter has to give the table's rows that Spark's projection of it gives for the oracle.
    */
   void assertFiltersAgree(String table, String oracle, List<String> filters) {
-    List<Row> truth =
-        spark.sql("SELECT id, " + String.join(", ", filters) + " FROM " + oracle).collectAsList();
+    List<List<String>> passing = idsPassing(oracle, filters);
     String all =
         IntStream.range(0, filters.size())
             .mapToObj(i -> "SELECT " + i + " AS f, id FROM " + table + " WHERE " + filters.get(i))
@@ -84,14 +84,16 @@ abstract class SparkSuite {
     List<Row> found = spark.sql(all).collectAsList();
     for (int i = 0; i < filters.size(); i++) {
       int filter = i;
-      assertThat(found.stream().filter(row -> row.getInt(0) == filter).map(row -> row.get(1)))
-          .as(filters.get(i))
-          .containsExactlyInAnyOrderElementsOf(
-              truth.stream()
-                  .filter(row -> Objects.equals(row.get(filter + 1), true))
-                  .map(row -> row.get(0))
-                  .toList());
+      assertThat(found.stream().filter(row -> row.getInt(0) == filter).map(row -> row.get(1).toString())).as(filters.get(i)).containsExactlyInAnyOrderElementsOf(passing.get(i));
     }
+  }
+
+  /** For each filter. Spark's readers prune floats in their own way, so this only projects. */
+  List<List<String>> idsPassing(String oracle, List<String> filters) {
+    List<Row> truth = spark.sql("SELECT id, " + String.join(", ", filters) + " FROM " + oracle).collectAsList();
+    return IntStream.rangeClosed(1, filters.size())
+        .mapToObj(column -> truth.stream().filter(row -> Objects.equals(row.get(column), true)).map(row -> row.get(0).toString()).toList())
+        .toList();
   }
 
   void assertFails(String statement, String... fragments) {
@@ -120,6 +122,10 @@ abstract class SparkSuite {
 
   Path folderOf(String table) {
     return Cell.warehouse().resolve(namespace).resolve(table);
+  }
+
+  static String uuidOf(Path table) throws IOException {
+    return new JsonMapper().readTree(table.resolve("metadata/v1.metadata.json").toFile()).get("table-uuid").asText();
   }
 
   static List<Path> filesUnder(Path folder, String suffix) throws IOException {

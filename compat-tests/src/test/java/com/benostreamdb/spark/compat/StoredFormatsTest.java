@@ -41,10 +41,7 @@ class StoredFormatsTest extends SparkSuite {
     spark.sql(pointsOnLine(0, 40, 1)).write().format("benostream").save(table.toString());
     Path file = filesUnder(table, ".parquet").get(0);
     String uuid =
-        new JsonMapper()
-            .readTree(table.resolve("metadata/v1.metadata.json").toFile())
-            .get("table-uuid")
-            .asText();
+        uuidOf(table);
     Map<String, String> places =
         Map.of(
             "table",

@@ -218,10 +218,7 @@ class StreamSourceTest extends StreamSuite {
     sql("CREATE TABLE t AS " + ids(0, 4, 1));
     sql("INSERT INTO t VALUES (4)");
     String uuid =
-        new JsonMapper()
-            .readTree(folderOf("t").resolve("metadata/v1.metadata.json").toFile())
-            .get("table-uuid")
-            .asText();
+        uuidOf(folderOf("t"));
     String offset =
         """
         {"version":1,"table":"%s","snapshot":%d,"sequence":1,"ordinal":0,"existing":true,"rows":\

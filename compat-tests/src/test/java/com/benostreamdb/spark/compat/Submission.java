@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.compat;
 
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -65,6 +66,13 @@ final class Submission {
         .map(entry -> Path.of(entry).toAbsolutePath().normalize())
         .filter(entry -> !entry.equals(JAR))
         .toList();
+  }
+
+  /** Another connector's jar. The test is skipped if this Spark has none. */
+  static Path neighbour(String name) {
+    Path jar = Path.of(System.getProperty("compat.neighbours"), name + ".jar");
+    assumeTrue(Files.exists(jar), "no " + name + " jar was available for this Spark");
+    return jar;
   }
 
   String warehouse() {
