@@ -18,7 +18,8 @@ pub const MAX_DIMENSION: usize = 16_384;
 
 /// Whether single-precision arithmetic on the vector can neither overflow nor vanish.
 pub fn in_walkable_range<T: Copy + Into<f64>>(vector: &[T]) -> bool {
-    let largest = vector.iter().map(|&x| x.into().abs().to_bits()).max();
-    let largest = f64::from_bits(largest.unwrap_or(0));
-    largest == 0.0 || (1e-15..=1e15).contains(&largest)
+    let sizes = || vector.iter().map(|&x| x.into().abs());
+    // Without an early exit, this loop is vectorized.
+    let is_small = sizes().fold(true, |all, size| all & (size <= 1e15));
+    is_small && (sizes().any(|size| size >= 1e-15) || sizes().all(|size| size == 0.0))
 }
