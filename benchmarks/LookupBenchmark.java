@@ -50,25 +50,22 @@ public final class LookupBenchmark {
     spark.sql("CALL benostream.system.add_index('" + OURS_SMALL + "', 'key', 'bitmap')");
     spark.sql("CALL benostream.system.add_index('" + FOREIGN + "', 'key', 'bitmap')");
     Map<String, Double> lookups =
-        Race.medians(
-            "a lookup",
-            200,
-            200,
-            List.of(OURS, OURS_SMALL, FOREIGN, LANCE, ICEBERG),
-            inTurns(this::find));
-    print(
-        "Find a row by key", lookups.get(OURS), "Iceberg with Bloom filters", lookups.get(ICEBERG));
+        Race.medians("a lookup", 1000, 500, List.of(OURS, LANCE, OURS_SMALL), inTurns(this::find));
     print("Find a row by key", lookups.get(OURS), "Lance's B-tree in a task", lookups.get(LANCE));
     print(
         "Find a row by key",
         lookups.get(OURS),
         "Ours, on a tenth of the rows",
         lookups.get(OURS_SMALL));
+    // Iceberg's scan empties the processor's caches for whoever is next, so it has its own race.
+    Map<String, Double> scans =
+        Race.medians("a lookup", 100, 100, List.of(OURS, FOREIGN, ICEBERG), inTurns(this::find));
+    print("Find a row by key", scans.get(OURS), "Iceberg with Bloom filters", scans.get(ICEBERG));
     print(
         "The same in a foreign Parquet table",
-        lookups.get(FOREIGN),
+        scans.get(FOREIGN),
         "Iceberg with Bloom filters",
-        lookups.get(ICEBERG));
+        scans.get(ICEBERG));
 
     Goals.atLeast(
         2, "Key lookup: Lance's B-tree in a task / ours", lookups.get(LANCE) / lookups.get(OURS));

@@ -1,11 +1,11 @@
 package com.benostreamdb.spark.compat;
 
-import java.util.function.BiFunction;
 import com.benostreamdb.spark.BenoStreamExtensions;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.function.BiFunction;
 import org.apache.spark.sql.SparkSession;
 
 /** The Spark version and codegen mode of this JVM, and its shared Spark context. */
@@ -51,8 +51,12 @@ final class Cell {
   }
 
   @SuppressWarnings("unchecked") // Each Scala version has its own build of the class.
-  static <A, B, R> BiFunction<A, B, R> scalaProgram(String name) throws ReflectiveOperationException {
-    return Class.forName(Cell.class.getPackageName() + "." + name).asSubclass(BiFunction.class).getConstructor().newInstance();
+  static <A, B, R> BiFunction<A, B, R> scalaProgram(String name)
+      throws ReflectiveOperationException {
+    return Class.forName(Cell.class.getPackageName() + "." + name)
+        .asSubclass(BiFunction.class)
+        .getConstructor()
+        .newInstance();
   }
 
   private static SparkSession.Builder builder() {

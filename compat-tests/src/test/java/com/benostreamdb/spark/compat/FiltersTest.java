@@ -8,7 +8,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Objects;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -30,10 +29,7 @@ class FiltersTest extends SparkSuite {
     int leftToSpark = 0;
     for (int i = 0; i < filters.size(); i++) {
       Dataset<Row> ours = spark.sql("SELECT id FROM t WHERE " + filters.get(i));
-      assertThat(rows(ours))
-          .as(filters.get(i))
-          .containsExactlyInAnyOrderElementsOf(
-              passing.get(i));
+      assertThat(rows(ours)).as(filters.get(i)).containsExactlyInAnyOrderElementsOf(passing.get(i));
       leftToSpark +=
           ours.queryExecution().executedPlan().exists(node -> node instanceof FilterExec) ? 1 : 0;
     }

@@ -47,8 +47,9 @@ class HyperspaceTest extends CoveringSuite {
     SparkSession bare = Cell.sessionWithCatalogAlone();
     bare.conf().unset("spark.sql.catalog.benostream");
     bare.conf().unset("spark.sql.catalog.benostream.warehouse");
-    BiFunction<SparkSession, String, Map<String, String>> quickStart = Cell.scalaProgram("HyperspaceQuickStart");
- Map<String, String> seen = quickStart.apply(bare, "target/" + folder.getFileName());
+    BiFunction<SparkSession, String, Map<String, String>> quickStart =
+        Cell.scalaProgram("HyperspaceQuickStart");
+    Map<String, String> seen = quickStart.apply(bare, "target/" + folder.getFileName());
     for (String source : List.of("plain", "globs")) {
       String found = source.equals("plain") ? "[name1]" : "[later][name1]";
       Function<String, String> at = step -> seen.get(source + " " + step);

@@ -1,10 +1,10 @@
 package com.benostreamdb.spark.compat;
 
-import com.fasterxml.jackson.databind.json.JsonMapper;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import com.fasterxml.jackson.databind.json.JsonMapper;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -84,15 +84,26 @@ abstract class SparkSuite {
     List<Row> found = spark.sql(all).collectAsList();
     for (int i = 0; i < filters.size(); i++) {
       int filter = i;
-      assertThat(found.stream().filter(row -> row.getInt(0) == filter).map(row -> row.get(1).toString())).as(filters.get(i)).containsExactlyInAnyOrderElementsOf(passing.get(i));
+      assertThat(
+              found.stream()
+                  .filter(row -> row.getInt(0) == filter)
+                  .map(row -> row.get(1).toString()))
+          .as(filters.get(i))
+          .containsExactlyInAnyOrderElementsOf(passing.get(i));
     }
   }
 
   /** For each filter. Spark's readers prune floats in their own way, so this only projects. */
   List<List<String>> idsPassing(String oracle, List<String> filters) {
-    List<Row> truth = spark.sql("SELECT id, " + String.join(", ", filters) + " FROM " + oracle).collectAsList();
+    List<Row> truth =
+        spark.sql("SELECT id, " + String.join(", ", filters) + " FROM " + oracle).collectAsList();
     return IntStream.rangeClosed(1, filters.size())
-        .mapToObj(column -> truth.stream().filter(row -> Objects.equals(row.get(column), true)).map(row -> row.get(0).toString()).toList())
+        .mapToObj(
+            column ->
+                truth.stream()
+                    .filter(row -> Objects.equals(row.get(column), true))
+                    .map(row -> row.get(0).toString())
+                    .toList())
         .toList();
   }
 
@@ -125,7 +136,10 @@ abstract class SparkSuite {
   }
 
   static String uuidOf(Path table) throws IOException {
-    return new JsonMapper().readTree(table.resolve("metadata/v1.metadata.json").toFile()).get("table-uuid").asText();
+    return new JsonMapper()
+        .readTree(table.resolve("metadata/v1.metadata.json").toFile())
+        .get("table-uuid")
+        .asText();
   }
 
   static List<Path> filesUnder(Path folder, String suffix) throws IOException {

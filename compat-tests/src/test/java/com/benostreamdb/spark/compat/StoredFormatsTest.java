@@ -3,6 +3,7 @@ package com.benostreamdb.spark.compat;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import java.io.IOException;
 import java.io.InputStream;
@@ -33,32 +34,46 @@ class StoredFormatsTest extends SparkSuite {
     Files.writeString(Files.createDirectories(folder).resolve("v1.json"), text);
   }
 
+  /** Makes the table {@code old.stored.t}, with the given log of indexes, and returns its folder. */
+  private Path layTable(String format, String indexes, Path warehouse) throws IOException {
+    Path table = warehouse.resolve("elsewhere");
+    spark.sql(pointsOnLine(0, 40, 1)).write().format("benostream").save(table.toString());
+    Path file = filesUnder(table, ".parquet").get(0);
+    String uuid = uuidOf(table);
+    Map<String, String> places =
+        Map.of("table", "file:" + table, "uuid", uuid, "file", "file:" + file, "fileSize", "" + Files.size(file));
+    lay(format + "/catalog.json", warehouse.resolve("_benostream/catalog"), places);
+    lay(format + "/" + indexes, table.resolve("_indexes/" + uuid + "/log"), places);
+    spark.conf().set("spark.sql.catalog.old", Cell.CATALOG_CLASS);
+    spark.conf().set("spark.sql.catalog.old.warehouse", warehouse.toString());
+    sql("USE old.stored");
+    return table;
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = "format-1")
+  void coveringIndexServesWithoutItsSource(String format, @TempDir Path warehouse) throws IOException {
+    Path table = layTable(format, "covering.json", warehouse);
+    JsonNode segment = new JsonMapper().readTree(filesUnder(table.resolve("_indexes"), "v1.json").get(0).toFile()).at("/state/indexes/0/segments/0");
+    Path parts = Files.createDirectory(table.resolve(Path.of(segment.get("path").asText()).getFileName()));
+    for (String part : segment.get("parts").findValuesAsText("name")) {
+      Files.write(parts.resolve(part), stored(format + "/covering/" + part));
+    }
+
+    sql("DELETE FROM t WHERE id = 8");
+    Files.delete(filesUnder(table.resolve("data"), ".parquet").get(0));
+    String query = "SELECT id, v[0] FROM t WHERE id IN (7, 8, 9, 10)";
+    assertThat(explain(query)).contains("index=covered (covering)").doesNotContain("unindexed");
+    assertThat(sql(query)).containsExactlyInAnyOrder("7|7.0", "9|9.0", "10|10.0");
+  }
+
   @ParameterizedTest
   @ValueSource(strings = "format-1")
   void catalogAndIndexesOpenAndTakeChanges(String format, @TempDir Path warehouse)
       throws IOException {
-    Path table = warehouse.resolve("elsewhere");
-    spark.sql(pointsOnLine(0, 40, 1)).write().format("benostream").save(table.toString());
-    Path file = filesUnder(table, ".parquet").get(0);
-    String uuid =
-        uuidOf(table);
-    Map<String, String> places =
-        Map.of(
-            "table",
-            "file:" + table,
-            "uuid",
-            uuid,
-            "file",
-            "file:" + file,
-            "fileSize",
-            "" + Files.size(file));
-    lay(format + "/catalog.json", warehouse.resolve("_benostream/catalog"), places);
-    lay(format + "/indexes.json", table.resolve("_indexes/" + uuid + "/log"), places);
+    Path table = layTable(format, "indexes.json", warehouse);
     Files.write(table.resolve("kept.segment"), stored(format + "/kept.segment"));
 
-    spark.conf().set("spark.sql.catalog.old", Cell.CATALOG_CLASS);
-    spark.conf().set("spark.sql.catalog.old.warehouse", warehouse.toString());
-    sql("USE old.stored");
     assertThat(String.join("", sql("DESCRIBE NAMESPACE EXTENDED stored")))
         .contains("(team,search)");
     assertThat(

@@ -2,7 +2,6 @@ package com.benostreamdb.spark.compat;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.json.JsonMapper;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.UUID;
@@ -217,8 +216,7 @@ class StreamSourceTest extends StreamSuite {
   void offsetOfFormatOneResumes() throws Exception {
     sql("CREATE TABLE t AS " + ids(0, 4, 1));
     sql("INSERT INTO t VALUES (4)");
-    String uuid =
-        uuidOf(folderOf("t"));
+    String uuid = uuidOf(folderOf("t"));
     String offset =
         """
         {"version":1,"table":"%s","snapshot":%d,"sequence":1,"ordinal":0,"existing":true,"rows":\

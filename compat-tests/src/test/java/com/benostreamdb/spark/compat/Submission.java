@@ -1,8 +1,8 @@
 package com.benostreamdb.spark.compat;
 
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.File;
 import java.io.IOException;
