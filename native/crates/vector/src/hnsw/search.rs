@@ -13,6 +13,8 @@ const WALK_STEPS_PER_SCANNED_VECTOR: usize = 4;
 const WALK_STEPS_PER_RESULT: usize = 8;
 /// How far below the errors seen so far the next may lie, as a share of their range.
 const ERROR_MARGIN: f64 = 0.25;
+/// How many vectors beyond the one being measured are on their way from memory.
+const RERANKED_AHEAD: usize = 2;
 
 #[derive(Clone, Copy, Debug)]
 pub struct SearchOptions {
@@ -124,7 +126,13 @@ impl Search<'_> {
     fn rerank(&self, candidates: &[Scored], scorer: &impl Estimator) -> Option<TopK<u32>> {
         let mut top = self.top_k();
         let (mut least, mut most) = (f64::MAX, f64::MIN);
-        candidates.iter().take(self.options.k.min(16)).for_each(|c| self.prefetch(c.node()));
+        // Translating an address takes as long as fetching it, so the likely ones are begun together.
+        let likely = candidates.iter().take(self.options.k.min(16) + RERANKED_AHEAD + 1);
+        for vector in Vec::from_iter(likely.map(|candidate| self.node_vector(candidate.node()))) {
+            prefetch(&vector[..1]);
+            prefetch(&vector[vector.len() - 1..]);
+        }
+        candidates.iter().take(RERANKED_AHEAD).for_each(|first| self.prefetch(first.node()));
         for (measured, candidate) in candidates.iter().enumerate() {
             let estimate = scorer.estimate(candidate.score());
             // Vectors that were all rounded alike show less error than the next one may have.
@@ -141,7 +149,7 @@ impl Search<'_> {
             if measured >= 8 && top.bound().is_some_and(beaten) {
                 return Some(top);
             }
-            if let Some(next) = candidates.get(measured + 1) {
+            if let Some(next) = candidates.get(measured + RERANKED_AHEAD) {
                 self.prefetch(next.node());
             }
             let error = self.offer_members(candidate.node(), &mut top) - estimate;
