@@ -22,7 +22,7 @@ pub use quantized::{
 pub const CODE_BLOCK: usize = 32;
 
 /// About what a core can have on its way from memory.
-const PREFETCHED_BYTES: usize = 8192;
+const PREFETCHED_BYTES: usize = 5 << 10;
 
 /// An element of a stored vector.
 pub trait Element: Copy + Into<f64> {}

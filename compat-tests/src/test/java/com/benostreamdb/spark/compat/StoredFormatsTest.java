@@ -34,14 +34,24 @@ class StoredFormatsTest extends SparkSuite {
     Files.writeString(Files.createDirectories(folder).resolve("v1.json"), text);
   }
 
-  /** Makes the table {@code old.stored.t}, with the given log of indexes, and returns its folder. */
+  /**
+   * Makes the table {@code old.stored.t}, with the given log of indexes, and returns its folder.
+   */
   private Path layTable(String format, String indexes, Path warehouse) throws IOException {
     Path table = warehouse.resolve("elsewhere");
     spark.sql(pointsOnLine(0, 40, 1)).write().format("benostream").save(table.toString());
     Path file = filesUnder(table, ".parquet").get(0);
     String uuid = uuidOf(table);
     Map<String, String> places =
-        Map.of("table", "file:" + table, "uuid", uuid, "file", "file:" + file, "fileSize", "" + Files.size(file));
+        Map.of(
+            "table",
+            "file:" + table,
+            "uuid",
+            uuid,
+            "file",
+            "file:" + file,
+            "fileSize",
+            "" + Files.size(file));
     lay(format + "/catalog.json", warehouse.resolve("_benostream/catalog"), places);
     lay(format + "/" + indexes, table.resolve("_indexes/" + uuid + "/log"), places);
     spark.conf().set("spark.sql.catalog.old", Cell.CATALOG_CLASS);
@@ -52,10 +62,15 @@ class StoredFormatsTest extends SparkSuite {
 
   @ParameterizedTest
   @ValueSource(strings = "format-1")
-  void coveringIndexServesWithoutItsSource(String format, @TempDir Path warehouse) throws IOException {
+  void coveringIndexServesWithoutItsSource(String format, @TempDir Path warehouse)
+      throws IOException {
     Path table = layTable(format, "covering.json", warehouse);
-    JsonNode segment = new JsonMapper().readTree(filesUnder(table.resolve("_indexes"), "v1.json").get(0).toFile()).at("/state/indexes/0/segments/0");
-    Path parts = Files.createDirectory(table.resolve(Path.of(segment.get("path").asText()).getFileName()));
+    JsonNode segment =
+        new JsonMapper()
+            .readTree(filesUnder(table.resolve("_indexes"), "v1.json").get(0).toFile())
+            .at("/state/indexes/0/segments/0");
+    Path parts =
+        Files.createDirectory(table.resolve(Path.of(segment.get("path").asText()).getFileName()));
     for (String part : segment.get("parts").findValuesAsText("name")) {
       Files.write(parts.resolve(part), stored(format + "/covering/" + part));
     }
