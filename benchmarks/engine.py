@@ -209,7 +209,7 @@ def plot(sets: dict[str, dict[str, Run]], target: Path) -> None:
     for panel, (name, runs) in zip(panels, sets.items(), strict=True):
         for label, run in runs.items():
             rates = [point.queries_per_second for point in run.points]
-            panel.plot([point.recall for point in run.points], rates, label=label)
+            panel.plot([point.recall for point in run.points], rates, ".-", label=label)
         panel.set(title=name, xlabel=f"Recall@{K}", ylabel="Queries/s", xlim=(0.9, 1), yscale="log")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center")
     figure.savefig(target, metadata={"Date": None})
