@@ -57,7 +57,7 @@ public final class LookupBenchmark {
         lookups.get(OURS),
         "Ours, on a tenth of the rows",
         lookups.get(OURS_SMALL));
-    // Iceberg's scan empties the processor's caches for whoever is next, so it has its own race.
+    // Iceberg's scan is too slow for so many turns, so it has its own race.
     Map<String, Double> scans =
         Race.medians("a lookup", 100, 100, List.of(OURS, FOREIGN, ICEBERG), inTurns(this::find));
     print("Find a row by key", scans.get(OURS), "Iceberg with Bloom filters", scans.get(ICEBERG));

@@ -25,7 +25,10 @@ class FiltersTest extends SparkSuite {
             + " 'write.parquet.row-group-size-bytes' = '2000') AS SELECT * FROM source");
 
     List<String> filters = random.next(120);
-    List<List<String>> passing = idsPassing("source", filters);
+    List<List<String>> passing =
+        idsPassing("source", filters).stream()
+            .map(ids -> ids.stream().map(Object::toString).toList())
+            .toList();
     int leftToSpark = 0;
     for (int i = 0; i < filters.size(); i++) {
       Dataset<Row> ours = spark.sql("SELECT id FROM t WHERE " + filters.get(i));

@@ -76,7 +76,7 @@ abstract class SparkSuite {
    * Each filter has to give the table's rows that Spark's projection of it gives for the oracle.
    */
   void assertFiltersAgree(String table, String oracle, List<String> filters) {
-    List<List<String>> passing = idsPassing(oracle, filters);
+    List<List<Object>> passing = idsPassing(oracle, filters);
     String all =
         IntStream.range(0, filters.size())
             .mapToObj(i -> "SELECT " + i + " AS f, id FROM " + table + " WHERE " + filters.get(i))
@@ -84,17 +84,14 @@ abstract class SparkSuite {
     List<Row> found = spark.sql(all).collectAsList();
     for (int i = 0; i < filters.size(); i++) {
       int filter = i;
-      assertThat(
-              found.stream()
-                  .filter(row -> row.getInt(0) == filter)
-                  .map(row -> row.get(1).toString()))
+      assertThat(found.stream().filter(row -> row.getInt(0) == filter).map(row -> row.get(1)))
           .as(filters.get(i))
           .containsExactlyInAnyOrderElementsOf(passing.get(i));
     }
   }
 
   /** For each filter. Spark's readers prune floats in their own way, so this only projects. */
-  List<List<String>> idsPassing(String oracle, List<String> filters) {
+  List<List<Object>> idsPassing(String oracle, List<String> filters) {
     List<Row> truth =
         spark.sql("SELECT id, " + String.join(", ", filters) + " FROM " + oracle).collectAsList();
     return IntStream.rangeClosed(1, filters.size())
@@ -102,7 +99,7 @@ abstract class SparkSuite {
             column ->
                 truth.stream()
                     .filter(row -> Objects.equals(row.get(column), true))
-                    .map(row -> row.get(0).toString())
+                    .map(row -> row.get(0))
                     .toList())
         .toList();
   }
