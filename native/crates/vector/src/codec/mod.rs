@@ -117,7 +117,7 @@ impl Quantizer {
         k.saturating_add(match self {
             Self::Product(_) => k.saturating_mul(2).saturating_add(16),
             Self::Turbo(quantizer) if quantizer.has_nibbles() => k.saturating_add(16),
-            Self::Turbo(_) | Self::Scalar(_) => k / 4 + 1,
+            Self::Turbo(_) | Self::Scalar(_) => k / 4 + 4,
         })
     }
 

@@ -95,7 +95,8 @@ impl ScalarQuantizer {
             for ((x, center), code) in values.iter().zip(&self.centers).zip(&mut coded) {
                 let steps = (x * scale - center) * per_step;
                 fits &= steps.abs() < limit - CENTER_CODE - 1.0;
-                *code = rounded(steps + CENTER_CODE);
+                *code = (steps + 0.5_f64.copysign(steps)) as i16;
+                *code = code.saturating_add(CENTER_CODE as i16);
             }
             match self.metric {
                 _ if !fits => return None,
@@ -105,12 +106,6 @@ impl ScalarQuantizer {
         };
         Some(CodeScorer { query: coded, codes, estimate, kernels: Kernels::best() })
     }
-}
-
-/// For a number within range. Adding 1.5 × 2⁵² leaves it in the lowest bits, and unlike a
-/// saturating cast that is vectorized.
-fn rounded(number: f64) -> i16 {
-    (number + (3_u64 << 51) as f64).to_bits() as i16
 }
 
 /// How a score becomes an estimate of the distance.
