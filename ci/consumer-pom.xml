@@ -115,7 +115,7 @@
             </goals>
             <configuration>
               <reportsDirectory>${basedir}/results/codegen-on</reportsDirectory>
-              <groups>${suite.tags}</groups>
+              <groups>${codegen-on.tags}</groups>
               <systemPropertyVariables>
                 <compat.mode>codegen-on</compat.mode>
               </systemPropertyVariables>
@@ -128,7 +128,7 @@
             </goals>
             <configuration>
               <reportsDirectory>${basedir}/results/codegen-off</reportsDirectory>
-              <groups>${suite.tags}</groups>
+              <groups>${codegen-off.tags}</groups>
               <systemPropertyVariables>
                 <compat.mode>codegen-off</compat.mode>
               </systemPropertyVariables>

@@ -16,8 +16,8 @@
     <skipTests>false</skipTests>
     <!-- Minor versions from ci/spark-versions, exact versions, or "all". -->
     <compat.versions>3.5 4.2</compat.versions>
-    <!-- "smoke", "suite", or "certify", which adds the packaging checks. -->
-    <compat.scope>suite</compat.scope>
+    <!-- "smoke"; "split", the suite in one codegen mode and smoke in the other; "suite"; or "certify", which adds the packaging checks. -->
+    <compat.scope>split</compat.scope>
     <compat.ignoreFailures>false</compat.ignoreFailures>
   </properties>
 
