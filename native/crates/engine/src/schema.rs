@@ -21,6 +21,7 @@ pub struct Column {
 pub enum ColumnType {
     Primitive(Primitive),
     Decimal { precision: u8, scale: i8 },
+    Fixed { length: i32 },
     Spatial { geography: bool, crs: String, srid: i32 },
     Struct { fields: Vec<Column> },
     ListOf { element: Box<Column> },
@@ -42,6 +43,7 @@ pub enum Primitive {
     TimestampNanos,
     TimestampNanosNtz,
     String,
+    Uuid,
     Binary,
     Variant,
     Void,
@@ -65,7 +67,7 @@ impl ColumnType {
                 Primitive::TimestampNtz => DataType::Timestamp(TimeUnit::Microsecond, None),
                 Primitive::TimestampNanos => DataType::Timestamp(TimeUnit::Nanosecond, utc()),
                 Primitive::TimestampNanosNtz => DataType::Timestamp(TimeUnit::Nanosecond, None),
-                Primitive::String => DataType::Utf8,
+                Primitive::String | Primitive::Uuid => DataType::Utf8,
                 Primitive::Binary => DataType::Binary,
                 Primitive::Variant => {
                     DataType::Struct(vec![binary("value"), binary("metadata")].into())
@@ -73,6 +75,7 @@ impl ColumnType {
                 Primitive::Void => DataType::Null,
             },
             Self::Decimal { precision, scale } => DataType::Decimal128(*precision, *scale),
+            Self::Fixed { .. } => DataType::Binary,
             Self::Spatial { .. } => DataType::Struct(
                 vec![Field::new("srid", DataType::Int32, true), binary("wkb")].into(),
             ),

@@ -16,6 +16,7 @@ use arrow_array::{
 use arrow_schema::{DataType, Fields, TimeUnit};
 
 use super::DataFile;
+use super::fixed_length::{UUID_BYTES, fixed_to_binary, uuids_to_text};
 use super::projection::FileField;
 use crate::schema::{Column, ColumnType, Primitive};
 use crate::{Error, Result};
@@ -111,6 +112,12 @@ fn conform(
         (ColumnType::Spatial { srid, .. }, DataType::Binary, DataType::Struct(parts)) => {
             let srids = Arc::new(Int32Array::from_value(*srid, stored.len()));
             Arc::new(StructArray::try_new(parts.clone(), vec![srids, stored.clone()], nulls)?)
+        }
+        (ColumnType::Primitive(Primitive::Uuid), DataType::FixedSizeBinary(UUID_BYTES), _) => {
+            uuids_to_text(stored.as_fixed_size_binary())
+        }
+        (_, DataType::FixedSizeBinary(_), DataType::Binary) => {
+            fixed_to_binary(stored.as_fixed_size_binary())
         }
         (_, DataType::Int8, DataType::Int32 | DataType::Int64) => {
             let ints = stored.as_primitive::<Int8Type>().unary::<_, Int32Type>(i32::from);

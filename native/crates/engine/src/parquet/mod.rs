@@ -3,6 +3,7 @@
 mod conform;
 mod file;
 mod filter;
+mod fixed_length;
 mod float_lists;
 mod footer;
 mod implied;

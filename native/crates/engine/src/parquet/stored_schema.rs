@@ -12,6 +12,7 @@ use parquet::basic::{
 use parquet::errors::Result;
 use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 
+use super::fixed_length::{UUID_BYTES, fixed_from_binary, uuids_from_text};
 use crate::schema::{Column, ColumnType, Primitive, map_entries};
 
 /// A column that is always null takes no room in a file.
@@ -64,6 +65,9 @@ fn parquet_type(name: &str, column: &Column) -> Result<TypePtr> {
             Primitive::TimestampNanos => timestamp(true, TimeUnit::NANOS),
             Primitive::TimestampNanosNtz => timestamp(false, TimeUnit::NANOS),
             Primitive::String => leaf(Physical::BYTE_ARRAY, Some(LogicalType::String)).build(),
+            Primitive::Uuid => leaf(Physical::FIXED_LEN_BYTE_ARRAY, Some(LogicalType::Uuid))
+                .with_length(UUID_BYTES)
+                .build(),
             Primitive::Binary => leaf(Physical::BYTE_ARRAY, None).build(),
             Primitive::Void => leaf(Physical::INT32, Some(LogicalType::Unknown)).build(),
             Primitive::Variant => {
@@ -83,6 +87,9 @@ fn parquet_type(name: &str, column: &Column) -> Result<TypePtr> {
                 _ => leaf(Physical::FIXED_LEN_BYTE_ARRAY, logical).with_length(bytes as i32),
             };
             builder.with_precision(precision.into()).with_scale(scale.into()).build()
+        }
+        &ColumnType::Fixed { length } => {
+            leaf(Physical::FIXED_LEN_BYTE_ARRAY, None).with_length(length).build()
         }
         ColumnType::Spatial { geography, crs, .. } => {
             let logical = match geography {
@@ -159,6 +166,8 @@ fn stored(array: &ArrayRef, column: &Column) -> ArrowResult<(FieldRef, ArrayRef)
             let nanos = array.as_primitive::<Time64NanosecondType>();
             Arc::new(nanos.unary::<_, Time64MicrosecondType>(|time| time / 1000))
         }
+        ColumnType::Primitive(Primitive::Uuid) => uuids_from_text(&column.name, array.as_string())?,
+        &ColumnType::Fixed { length } => fixed_from_binary(&column.name, array.as_binary(), length)?,
         ColumnType::Primitive(_) | ColumnType::Decimal { .. } => array.clone(),
     };
     Ok((Arc::new(Field::new(&column.name, array.data_type().clone(), column.nullable)), array))

@@ -47,6 +47,8 @@ fn every_type() -> Vec<Column> {
         spatial(25, false),
         spatial(26, true),
         required(primitive(27, Long)),
+ primitive(28, Uuid),
+ column(29, ColumnType::Fixed { length: 3 }),
         structure(30, vec![primitive(31, Void), structure(32, vec![primitive(33, Time)])]),
         list(40, pair),
         list(50, list(51, required(primitive(52, Float)))),

@@ -160,6 +160,7 @@ pub fn random_value(random: &mut Rng, column: &Column) -> Value {
         ColumnType::Decimal { precision, .. } => {
             random_whole(random, 10_i128.pow((*precision).into()) - 1)
         }
+        ColumnType::Fixed { length } => Value::Bytes((0..*length).map(|_| random.u8(..)).collect()),
         ColumnType::Spatial { srid, .. } => {
             Value::Nested(vec![Value::Whole((*srid).into()), random_bytes(random)])
         }
@@ -197,6 +198,10 @@ fn random_primitive(random: &mut Rng, primitive: Primitive) -> Value {
         Primitive::Float => Value::real((random.f32() * 20.0 - 10.0).into()),
         Primitive::Double => Value::real(random.f64() * 20.0 - 10.0),
         Primitive::String => Value::text(&random_text(random)),
+        Primitive::Uuid => {
+            let group = |digits| (0..digits).map(|_| random.digit(16)).collect::<String>();
+            Value::text(&[8, 4, 4, 4, 12].map(group).join("-"))
+        }
         Primitive::Binary => random_bytes(random),
         Primitive::Variant => Value::Nested(vec![random_bytes(random), random_bytes(random)]),
     }

@@ -18,12 +18,17 @@ public sealed interface ColumnType extends Serializable {
     TIMESTAMP_NANOS,
     TIMESTAMP_NANOS_NTZ,
     STRING,
+    /** Stored as 16 bytes, and read and written as text. */
+    UUID,
     BINARY,
     VARIANT,
     VOID
   }
 
   record Decimal(int precision, int scale) implements ColumnType {}
+
+  /** Binary values of one length. */
+  record Fixed(int length) implements ColumnType {}
 
   record Spatial(boolean geography, String crs, int srid) implements ColumnType {}
 

@@ -41,8 +41,8 @@ final class IcebergValues {
     byte[] bytes = ((Literal.Bytes) literal).toArray();
     return switch (type.typeId()) {
       case BINARY -> Optional.of(ByteBuffer.wrap(bytes));
-      case STRING ->
-          Optional.of(new String(bytes, UTF_8))
+      case FIXED -> bytes.length == ((Types.FixedType) type).length() ? Optional.of(ByteBuffer.wrap(bytes)) : Optional.empty();
+ case STRING -> Optional.of(new String(bytes, UTF_8))
               .filter(text -> Arrays.equals(text.getBytes(UTF_8), bytes))
               .map(text -> text);
       default -> Optional.empty();
@@ -62,8 +62,8 @@ final class IcebergValues {
           case TIME -> Literal.Whole.of(TimeUnit.MICROSECONDS.toNanos((Long) value));
           case FLOAT, DOUBLE -> Literal.Real.of(((Number) value).doubleValue());
           case DECIMAL -> new Literal.Whole(((BigDecimal) value).unscaledValue());
-          case STRING -> Literal.Bytes.of(value.toString().getBytes(UTF_8));
-          case BINARY -> Literal.Bytes.of(ByteBuffers.toByteArray((ByteBuffer) value));
+          case STRING, UUID -> Literal.Bytes.of(value.toString().getBytes(UTF_8));
+          case BINARY, FIXED -> Literal.Bytes.of(ByteBuffers.toByteArray((ByteBuffer) value));
           default -> null;
         });
   }

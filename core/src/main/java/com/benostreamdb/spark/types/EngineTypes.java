@@ -72,7 +72,9 @@ public final class EngineTypes {
           Shims.get().srid(type));
     }
     return switch (type.typeId()) {
-      case TIME -> ColumnType.Primitive.TIME;
+      case UUID -> ColumnType.Primitive.UUID;
+ case FIXED -> new ColumnType.Fixed(((Types.FixedType) type).length());
+ case TIME -> ColumnType.Primitive.TIME;
       case VARIANT -> ColumnType.Primitive.VARIANT;
       default -> SimpleType.of(type).orElseThrow().engine();
     };

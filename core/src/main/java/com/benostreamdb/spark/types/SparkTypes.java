@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.types;
 
+import org.apache.spark.sql.types.DataTypes;
 import com.benostreamdb.spark.shim.Shims;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
@@ -63,6 +64,12 @@ public final class SparkTypes {
     if (type instanceof Types.DecimalType decimal) {
       return new DecimalType(decimal.precision(), decimal.scale());
     }
+    if (type instanceof Types.UUIDType) {
+      return DataTypes.StringType;
+    }
+    if (type instanceof Types.FixedType) {
+      return DataTypes.BinaryType;
+    }
     return SimpleType.of(type)
         .map(SimpleType::spark)
         .or(() -> Shims.get().toSpark(type))
@@ -74,7 +81,6 @@ public final class SparkTypes {
                         + " has the Iceberg type "
                         + type
                         + ", which BenoStream cannot read on this Spark. Variants need Spark 4.0,"
-                        + " times 4.1, spatial types 4.2 and nanosecond timestamps 4.3; uuid and"
-                        + " fixed are not supported"));
+                        + " times 4.1, spatial types 4.2 and nanosecond timestamps 4.3"));
   }
 }

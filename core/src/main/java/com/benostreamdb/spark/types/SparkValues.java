@@ -1,5 +1,8 @@
 package com.benostreamdb.spark.types;
 
+import java.util.Optional;
+import java.util.UUID;
+import java.util.regex.Pattern;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.nio.ByteBuffer;
@@ -30,13 +33,14 @@ import scala.Function1;
 /** Converts single values between Iceberg's Java form and Spark's internal one. */
 public final class SparkValues {
   private static final long NANOS_PER_MICRO = 1000;
+ private static final Pattern UUID_TEXT = Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
 
   private SparkValues() {}
 
   /** Whether values of the type are single, and have one form on every Spark that knows it. */
   public static boolean isPlain(Type type) {
     return switch (type.typeId()) {
-      case BOOLEAN, INTEGER, LONG, FLOAT, DOUBLE, DECIMAL, DATE, TIME, TIMESTAMP, STRING, BINARY ->
+      case BOOLEAN, INTEGER, LONG, FLOAT, DOUBLE, DECIMAL, DATE, TIME, TIMESTAMP, STRING, UUID, BINARY, FIXED ->
           true;
       default -> false;
     };
@@ -48,8 +52,8 @@ public final class SparkValues {
       return null;
     }
     return switch (type.typeId()) {
-      case STRING -> UTF8String.fromString(value.toString());
-      case BINARY -> value instanceof ByteBuffer bytes ? ByteBuffers.toByteArray(bytes) : value;
+      case STRING, UUID -> UTF8String.fromString(value.toString());
+      case BINARY, FIXED -> value instanceof ByteBuffer bytes ? ByteBuffers.toByteArray(bytes) : value;
       case DECIMAL -> Decimal.apply((BigDecimal) value);
       case TIME -> (Long) value * NANOS_PER_MICRO;
       case STRUCT -> row(type.asStructType(), (StructLike) value);
@@ -73,7 +77,8 @@ public final class SparkValues {
   public static Object toIceberg(Type type, Object value) {
     return switch (type.typeId()) {
       case STRING -> value.toString();
-      case BINARY -> ByteBuffer.wrap(((byte[]) value).clone());
+      case UUID -> parseUuid(value.toString()).orElseThrow(() -> new IllegalArgumentException("'" + value + "' is no UUID. Give 32 hexadecimal digits in groups of 8-4-4-4-12"));
+ case BINARY, FIXED -> ByteBuffer.wrap(((byte[]) value).clone());
       case DECIMAL ->
           ((Decimal) value)
               .toJavaBigDecimal()
@@ -81,6 +86,11 @@ public final class SparkValues {
       case TIME -> (Long) value / NANOS_PER_MICRO;
       default -> value;
     };
+  }
+
+  /** {@code UUID.fromString} alone would also take groups of other lengths. */
+  public static Optional<UUID> parseUuid(String text) {
+    return UUID_TEXT.matcher(text).matches() ? Optional.of(UUID.fromString(text)) : Optional.empty();
   }
 
   private static ArrayData array(Type type, Collection<?> values) {

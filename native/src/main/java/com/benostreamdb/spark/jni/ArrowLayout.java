@@ -36,7 +36,10 @@ final class ArrowLayout {
           new ArrowType.Decimal(decimal.precision(), decimal.scale(), 128),
           List.of());
     }
-    if (type instanceof ColumnType.Struct struct) {
+    if (type instanceof ColumnType.Fixed) {
+ return field(name, ColumnType.Primitive.BINARY, nullable);
+}
+if (type instanceof ColumnType.Struct struct) {
       return node(name, nullable, ArrowType.Struct.INSTANCE, fields(struct.fields()));
     }
     if (type instanceof ColumnType.ListOf list) {
@@ -90,7 +93,7 @@ final class ArrowLayout {
       case TIMESTAMP_NTZ -> new ArrowType.Timestamp(TimeUnit.MICROSECOND, null);
       case TIMESTAMP_NANOS -> new ArrowType.Timestamp(TimeUnit.NANOSECOND, "UTC");
       case TIMESTAMP_NANOS_NTZ -> new ArrowType.Timestamp(TimeUnit.NANOSECOND, null);
-      case STRING -> ArrowType.Utf8.INSTANCE;
+      case STRING, UUID -> ArrowType.Utf8.INSTANCE;
       case BINARY -> ArrowType.Binary.INSTANCE;
       case VARIANT -> ArrowType.Struct.INSTANCE;
       case VOID -> ArrowType.Null.INSTANCE;
