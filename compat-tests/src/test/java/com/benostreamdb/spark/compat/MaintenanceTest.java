@@ -120,6 +120,10 @@ class MaintenanceTest extends SparkSuite {
     }
     assertThat(call("remove_orphan_files('t', dry_run => true)"))
         .containsExactlyInAnyOrderElementsOf(orphans.stream().map(path -> "file:" + path).toList());
+    spark.conf().set("spark.benostream.orphans.min-age", "5d");
+    assertThat(call("remove_orphan_files('t', dry_run => true)")).isEmpty();
+    assertThat(call("remove_orphan_files('t')")).isEmpty();
+    spark.conf().set("spark.benostream.orphans.min-age", "90h");
     assertThat(call("remove_orphan_files('t')")).hasSize(4);
     assertThat(filesUnder(folderOf("t"), "")).isEqualTo(needed);
     assertThat(outside.resolve("precious")).exists();

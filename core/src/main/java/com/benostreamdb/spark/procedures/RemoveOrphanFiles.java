@@ -4,6 +4,7 @@ import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.maintenance.UnusedFiles;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
@@ -25,15 +26,19 @@ final class RemoveOrphanFiles extends ReportingProcedure {
   @Override
   List<Row> run(Arguments arguments) {
     long now = System.currentTimeMillis();
-    long before = arguments.millis(Parameter.OLDER_THAN).orElse(now - DEFAULT_AGE.toMillis());
-    boolean dryRun = arguments.value(DRY_RUN, Boolean.class).orElse(false);
     long leastAge = SessionSettings.ORPHAN_MIN_AGE.current();
+    long before =
+        arguments
+            .millis(Parameter.OLDER_THAN)
+            .orElse(now - Math.max(DEFAULT_AGE.toMillis(), leastAge));
+    boolean dryRun = arguments.value(DRY_RUN, Boolean.class).orElse(false);
+
     if (!dryRun && leastAge > 0 && before > now - leastAge) {
       throw new IllegalArgumentException(
           "older_than is so recent that the files of a running write would count as orphans. Give a"
-              + " time at least "
-              + Duration.ofMillis(leastAge).toHours()
-              + " hours ago, or lower "
+              + " time no later than "
+              + Instant.ofEpochMilli(now - leastAge)
+              + ", leave it out, or lower "
               + SessionSettings.ORPHAN_MIN_AGE.key()
               + " while nothing writes to the table");
     }
