@@ -217,8 +217,6 @@ public final class IcebergInterop {
         3);
     refused("DELETE FROM %s WHERE id = 1", "format version 1", Map.of());
     change(OURS, "INSERT OVERWRITE %s VALUES (5)", 1);
-    table().updateSchema().addColumn("u", Types.UUIDType.get()).commit();
-    refused("SELECT * FROM %s", "uuid", Map.of());
   }
 
   private void deleteEqual(String column, Object value) throws IOException {

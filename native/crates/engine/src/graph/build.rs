@@ -44,7 +44,10 @@ pub(crate) fn build_segment(
 ) -> Result<u64> {
     let mut segment = SegmentWriter::create(&request.path)?;
     let sink = &mut |name: &str, bytes: &[u8]| segment.section(name, bytes).map(drop);
-    let has_text_ids = matches!(spec.fields[0].column.kind, ColumnType::Primitive(Primitive::String | Primitive::Uuid));
+    let has_text_ids = matches!(
+        spec.fields[0].column.kind,
+        ColumnType::Primitive(Primitive::String | Primitive::Uuid)
+    );
     let write = if has_text_ids { write_rows::<Text> } else { write_rows::<i64> };
     let (runs, _) = write(&request.slices, &request.context, spec, sink, monitor)?;
     let rows = request.slices.iter().map(|slice| slice.row_count).sum::<u64>() as u32;

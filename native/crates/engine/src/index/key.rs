@@ -31,7 +31,8 @@ impl KeyType {
         match field.column.kind {
             ColumnType::Decimal { .. } => Self::Decimal,
             ColumnType::Primitive(Primitive::Float | Primitive::Double) => Self::Real,
-            ColumnType::Primitive(Primitive::String | Primitive::Uuid | Primitive::Binary) | ColumnType::Fixed { .. } => Self::Bytes,
+            ColumnType::Primitive(Primitive::String | Primitive::Uuid | Primitive::Binary)
+            | ColumnType::Fixed { .. } => Self::Bytes,
             _ => Self::Whole,
         }
     }

@@ -167,7 +167,9 @@ fn stored(array: &ArrayRef, column: &Column) -> ArrowResult<(FieldRef, ArrayRef)
             Arc::new(nanos.unary::<_, Time64MicrosecondType>(|time| time / 1000))
         }
         ColumnType::Primitive(Primitive::Uuid) => uuids_from_text(&column.name, array.as_string())?,
-        &ColumnType::Fixed { length } => fixed_from_binary(&column.name, array.as_binary(), length)?,
+        &ColumnType::Fixed { length } => {
+            fixed_from_binary(&column.name, array.as_binary(), length)?
+        }
         ColumnType::Primitive(_) | ColumnType::Decimal { .. } => array.clone(),
     };
     Ok((Arc::new(Field::new(&column.name, array.data_type().clone(), column.nullable)), array))

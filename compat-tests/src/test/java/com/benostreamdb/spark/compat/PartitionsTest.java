@@ -143,4 +143,30 @@ class PartitionsTest extends SparkSuite {
     assertThat(sql("SELECT * FROM u WHERE id > -2147483648")).containsExactly("5");
     assertThat(sql("SELECT * FROM u WHERE id < 0")).containsExactly("-2147483648");
   }
+
+  @Test
+  void columnsMayBeNamedLikePartitionFields() {
+    sql(
+        "CREATE TABLE t PARTITIONED BY (days(sold), sold_day, p, bucket(2, id)) AS SELECT 1 AS id,"
+            + " TIMESTAMP'2024-03-09 12:00:00' AS sold, 'Saturday' AS sold_day, 'a' AS p");
+    long first = snapshots("t").get(0);
+    sql("ALTER TABLE t RENAME COLUMN p TO q");
+    sql("ALTER TABLE t ADD COLUMNS (p INT, id_bucket INT)");
+    sql("ALTER TABLE t RENAME COLUMN id_bucket TO sold_day_1");
+    sql("INSERT INTO t SELECT 2, sold, sold_day, 'b', 5, 6 FROM t");
+    assertThat(sql("SELECT id, p, sold_day_1 FROM t WHERE q = 'b' AND sold > '2024'"))
+        .containsExactly("2|5|6");
+    assertThat(sql("SELECT partition.q, partition.sold_day FROM " + metadata("t", "partitions")))
+        .containsExactlyInAnyOrder("a|Saturday", "b|Saturday");
+    sql("DELETE FROM t WHERE q = 'a'");
+
+    sql(
+        "REPLACE TABLE t PARTITIONED BY (p, bucket(4, id)) AS SELECT id, p, sold, 7 AS sold_day_1_1"
+            + " FROM t");
+    sql("REPLACE TABLE t PARTITIONED BY (bucket(8, id)) AS SELECT * FROM t");
+    assertThat(sql("SELECT id, p FROM t")).containsExactly("2|5");
+    assertThat(sql("SELECT * FROM " + metadata("t", "all_data_files"))).hasSize(4);
+    assertThat(sql("SELECT id FROM t VERSION AS OF " + first + " WHERE p = 'a'"))
+        .containsExactly("1");
+  }
 }

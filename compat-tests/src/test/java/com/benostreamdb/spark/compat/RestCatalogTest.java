@@ -106,13 +106,22 @@ class RestCatalogTest extends StoreSuite {
   void tablesAndNamespacesLiveInTheCatalog() throws Exception {
     liveTableLife();
     sql("CREATE NAMESPACE a.b");
-    sql("CREATE TABLE a.b.c AS SELECT 1 AS id");
+    // The server writes the metadata files, so it may compress and delete them.
+    sql(
+        "CREATE TABLE a.b.c TBLPROPERTIES ('write.metadata.compression-codec' = 'gzip',"
+            + " 'write.metadata.delete-after-commit.enabled' = 'true',"
+            + " 'write.metadata.previous-versions-max' = '1') AS SELECT 1 AS id");
     sql("CREATE OR REPLACE TABLE a.b.c AS SELECT 'x' AS name");
     sql("ALTER TABLE a.b.c ADD COLUMN n INT");
     assertThat(race(Collections.nCopies(4, () -> sql("INSERT INTO a.b.c VALUES ('y', 1)"))))
         .isEmpty();
     assertThat(sql("SELECT count(*), sum(n) FROM a.b.c")).containsExactly("5|4");
     assertThat(sql("SELECT count(*) FROM shared.a.b.c.snapshots")).containsExactly("6");
+    assertThat(sql("SELECT file FROM shared.a.b.c.metadata_log_entries"))
+        .hasSize(2)
+        .allMatch(file -> file.endsWith(".gz.metadata.json"));
+    sql("CREATE TABLE a.b.p (id INT) PARTITIONED BY (bucket(2, id))");
+    assertFails("ALTER TABLE a.b.p ADD COLUMN id_bucket INT", "a REST catalog cannot rename");
     assertFails("CREATE TABLE a.b.c (id INT)", "TABLE_OR_VIEW_ALREADY_EXISTS");
     spark.range(1).write().parquet(folder.resolve("used/data").toString());
     assertFails(

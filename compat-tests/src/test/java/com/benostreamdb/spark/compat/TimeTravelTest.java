@@ -100,4 +100,41 @@ class TimeTravelTest extends SparkSuite {
     sql("REPLACE TABLE t (other INT)");
     assertThat(sql("SELECT * FROM t TIMESTAMP AS OF '2999-01-01'")).isEmpty();
   }
+
+  @Test
+  void metadataTablesDescribeAnEarlierSnapshot() {
+    sql("CREATE TABLE t AS SELECT id FROM range(0, 3, 1, 1)");
+    sql("INSERT INTO t VALUES (3)");
+    long first = snapshots("t").get(0);
+    String then =
+        sql("SELECT string(min(made_current_at)) FROM " + metadata("t", "history")).get(0);
+    String files = metadata("t", "files");
+    assertThat(sql("SELECT sum(record_count) FROM " + files + " VERSION AS OF 'main'"))
+        .containsExactly("4");
+    assertThat(sql("SELECT record_count FROM " + files + " TIMESTAMP AS OF '" + then + "'"))
+        .containsExactly("3");
+    assertThat(
+            sql(
+                "SELECT record_count FROM "
+                    + metadata("t", "partitions")
+                    + " VERSION AS OF "
+                    + first))
+        .containsExactly("3");
+    for (String kind : List.of("entries", "manifests", "snapshots")) {
+      // As in Iceberg, a table of the history itself is the same at every snapshot.
+      assertThat(sql("SELECT * FROM " + metadata("t", kind) + " VERSION AS OF " + first))
+          .as(kind)
+          .hasSize(kind.equals("snapshots") ? 2 : 1);
+    }
+    for (String option : List.of("snapshot-id", "versionAsOf")) {
+      assertThat(rows(spark.read().option(option, first).table(files).select("record_count")))
+          .containsExactly("3");
+    }
+    assertFails("SELECT * FROM " + files + " VERSION AS OF 1", "no snapshot, branch or tag 1");
+    for (String kind : List.of("all_files", "indexes")) {
+      assertFails(
+          "SELECT * FROM " + metadata("t", kind) + " VERSION AS OF 'main'",
+          "Cannot select a snapshot");
+    }
+  }
 }

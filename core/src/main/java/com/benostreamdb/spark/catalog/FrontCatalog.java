@@ -149,12 +149,18 @@ public class FrontCatalog implements ReplacingCatalog, SupportsNamespaces, Funct
 
   @Override
   public Table loadTable(Identifier identifier, String version) throws NoSuchTableException {
-    return load(identifier).asOf(version);
+    return find(identifier)
+        .<Table>map(table -> table.asOf(version))
+        .or(() -> MetadataTable.find(identifier, this::find).map(table -> table.asOf(version)))
+        .orElseThrow(() -> new NoSuchTableException(identifier));
   }
 
   @Override
   public Table loadTable(Identifier identifier, long micros) throws NoSuchTableException {
-    return load(identifier).asOf(micros);
+    return find(identifier)
+        .<Table>map(table -> table.asOf(micros))
+        .or(() -> MetadataTable.find(identifier, this::find).map(table -> table.asOf(micros)))
+        .orElseThrow(() -> new NoSuchTableException(identifier));
   }
 
   @Override

@@ -77,14 +77,20 @@ public class SessionTables extends DelegatingCatalogExtension implements Replaci
 
   @Override
   public Table loadTable(Identifier identifier, String version) throws NoSuchTableException {
-    Optional<BenoStreamTable> ours = find(identifier);
-    return ours.isPresent() ? ours.get().asOf(version) : super.loadTable(identifier, version);
+    Optional<Table> ours =
+        find(identifier)
+            .<Table>map(table -> table.asOf(version))
+            .or(() -> MetadataTable.find(identifier, this::find).map(table -> table.asOf(version)));
+    return ours.isPresent() ? ours.get() : super.loadTable(identifier, version);
   }
 
   @Override
   public Table loadTable(Identifier identifier, long micros) throws NoSuchTableException {
-    Optional<BenoStreamTable> ours = find(identifier);
-    return ours.isPresent() ? ours.get().asOf(micros) : super.loadTable(identifier, micros);
+    Optional<Table> ours =
+        find(identifier)
+            .<Table>map(table -> table.asOf(micros))
+            .or(() -> MetadataTable.find(identifier, this::find).map(table -> table.asOf(micros)));
+    return ours.isPresent() ? ours.get() : super.loadTable(identifier, micros);
   }
 
   @Override

@@ -1,6 +1,7 @@
 package com.benostreamdb.spark.catalog;
 
 import com.benostreamdb.spark.config.SqlNames;
+import com.benostreamdb.spark.config.TableSettings;
 import com.benostreamdb.spark.iceberg.Commits;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.iceberg.MetadataFile;
@@ -79,6 +80,8 @@ final class WarehouseRegistry extends WarehouseNamespaces {
 
   @Override
   public StagedTable stageCreate(Identifier identifier, TableDefinition definition) {
+    // Before a place is reserved, since no later table gets it.
+    TableSettings.validateForLog(definition.properties());
     List<String> namespace = namespaceForNew(warehouse().read(), identifier);
     String name = displayName(CatalogState.child(namespace, identifier.name()));
     if (definition.location().isPresent()) {

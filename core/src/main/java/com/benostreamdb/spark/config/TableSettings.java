@@ -52,7 +52,7 @@ public final class TableSettings {
 
   private record OnlyValue(String key, @Nullable String value, String reason) {}
 
-  private static final List<OnlyValue> RESTRICTED =
+  private static final List<OnlyValue> RESTRICTED_IN_LOG =
       List.of(
           new OnlyValue(
               TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED,
@@ -61,7 +61,10 @@ public final class TableSettings {
           new OnlyValue(
               TableProperties.METADATA_COMPRESSION,
               "none",
-              "two writers could commit one version under two names"),
+              "two writers could commit one version under two names"));
+
+  private static final List<OnlyValue> RESTRICTED =
+      List.of(
           new OnlyValue(
               TableProperties.DEFAULT_FILE_FORMAT, "parquet", "data files are always Parquet"),
           new OnlyValue(
@@ -84,8 +87,14 @@ public final class TableSettings {
     return properties;
   }
 
-  public static void validate(Map<String, String> properties) {
-    for (OnlyValue rule : RESTRICTED) {
+  /** For a table whose metadata files we write, where no catalog's server does. */
+  public static void validateForLog(Map<String, String> properties) {
+    check(RESTRICTED_IN_LOG, properties);
+    validate(properties);
+  }
+
+  private static void check(List<OnlyValue> rules, Map<String, String> properties) {
+    for (OnlyValue rule : rules) {
       String value = properties.get(rule.key());
       if (value != null && !value.equalsIgnoreCase(rule.value())) {
         throw new UnsupportedOperationException(
@@ -96,6 +105,10 @@ public final class TableSettings {
                 + ". Remove it");
       }
     }
+  }
+
+  public static void validate(Map<String, String> properties) {
+    check(RESTRICTED, properties);
     List.of(
             AUTO_REFRESH,
             AUTO_REFRESH_ROWS,

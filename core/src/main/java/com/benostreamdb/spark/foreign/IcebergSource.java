@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A table of Iceberg's own connector. Our copy of Iceberg is relocated, so reflection asks theirs
- * for the metadata file, and ours reads it.
+ * for its metadata as JSON, and ours parses it.
  */
 record IcebergSource(SupportsRead table, StructType wanted, CaseInsensitiveStringMap options)
     implements ForeignSource {
@@ -68,14 +68,14 @@ record IcebergSource(SupportsRead table, StructType wanted, CaseInsensitiveStrin
 
   @Override
   public Schema columns(ForeignLog log) {
-    return metadata(log).schema();
+    return metadata().schema();
   }
 
   @Override
   public IcebergTable read(ForeignLog log, List<Expression> filters) {
     // This refreshes the table exactly when a scan of it would.
     table.newScanBuilder(options);
-    TableMetadata metadata = metadata(log);
+    TableMetadata metadata = metadata();
     Long pinned = (Long) call(table, "snapshotId");
     Snapshot snapshot =
         pinned == null ? metadata.currentSnapshot() : requireNonNull(metadata.snapshot(pinned));
@@ -124,10 +124,24 @@ record IcebergSource(SupportsRead table, StructType wanted, CaseInsensitiveStrin
     return TypeUtil.indexByName(Types.StructType.of(column));
   }
 
-  private TableMetadata metadata(ForeignLog log) {
-    String file = (String) follow(table, "table", "operations", "current", "metadataFileLocation");
+  private TableMetadata metadata() {
+    Object theirs = follow(table, "table", "operations", "current");
+    String file = (String) follow(theirs, "metadataFileLocation");
     StoreAccess.introduce(file, SparkSession.active());
-    return PARSED.get(id() + file, key -> new MetadataFile(log.storage(), file).read());
+    return PARSED.get(id() + file, key -> MetadataFile.parse(file, toJson(theirs)));
+  }
+
+  /** The file itself may be gone, if the table deletes old versions after a commit. */
+  private static String toJson(Object metadata) {
+    Class<?> type = metadata.getClass();
+    try {
+      return (String)
+          Class.forName(type.getName() + "Parser", true, type.getClassLoader())
+              .getMethod("toJson", type)
+              .invoke(null, metadata);
+    } catch (ReflectiveOperationException e) {
+      throw unanswered("toJson", e);
+    }
   }
 
   private static Object follow(Object start, String... methods) {
@@ -145,9 +159,13 @@ record IcebergSource(SupportsRead table, StructType wanted, CaseInsensitiveStrin
       found.setAccessible(true);
       return found.invoke(target);
     } catch (ReflectiveOperationException e) {
-      throw new UnsupportedOperationException(
-          "This release of Iceberg's connector does not answer " + method + "(). Use Iceberg 1.12",
-          e);
+      throw unanswered(method, e);
     }
+  }
+
+  private static UnsupportedOperationException unanswered(String method, Exception cause) {
+    return new UnsupportedOperationException(
+        "This release of Iceberg's connector does not answer " + method + "(). Use Iceberg 1.12",
+        cause);
   }
 }

@@ -1,16 +1,13 @@
 package com.benostreamdb.spark.iceberg;
 
 import com.benostreamdb.spark.api.Storage;
-import com.benostreamdb.spark.config.TableSettings;
 import com.benostreamdb.spark.storage.EngineFileIO;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.apache.iceberg.LocationProviders;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
-import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.ValidationException;
@@ -77,13 +74,7 @@ final class CheckedOperations implements TableOperations {
   @Override
   public void commit(@Nullable TableMetadata base, TableMetadata changed) {
     TableMetadata metadata = batch == null ? changed : batch.markedIn(changed);
-    Map<String, String> properties = new HashMap<>(metadata.properties());
-    if (!home.isInFolder()) {
-      // Its catalog writes and names the metadata files.
-      properties.remove(TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED);
-      properties.remove(TableProperties.METADATA_COMPRESSION);
-    }
-    TableSettings.validate(properties);
+    home.validate(metadata.properties());
     WriterBatch.validateMarkers(metadata.properties());
     if (base == null) {
       if (home.latest().isPresent() || !home.commit(null, metadata)) {

@@ -1,5 +1,8 @@
 package com.benostreamdb.spark.iceberg;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.benostreamdb.spark.api.ColumnType;
 import com.benostreamdb.spark.api.FieldRef;
 import com.benostreamdb.spark.api.Literal;
 import com.benostreamdb.spark.api.Predicate;
@@ -51,6 +54,10 @@ final class FilterBounds {
           .orElse(Expressions.alwaysTrue());
     }
     if (predicate instanceof Predicate.Compare compare) {
+      // Iceberg does not order UUIDs as their text is ordered.
+      if (isUuid(compare.field()) && compare.operator() != Predicate.Operator.EQUAL) {
+        return Expressions.alwaysTrue();
+      }
       return onValues(
           compare.field(),
           List.of(compare.literal()),
@@ -156,7 +163,18 @@ final class FilterBounds {
       long value = nanos.value().longValueExact();
       return value % 1000 == 0 ? Optional.of(value / 1000) : Optional.empty();
     }
+    if (isUuid(field) && literal instanceof Literal.Bytes bytes) {
+      // Text in capitals equals no value that is read.
+      String text = new String(bytes.toArray(), UTF_8);
+      return SparkValues.parseUuid(text)
+          .filter(uuid -> uuid.toString().equals(text))
+          .map(uuid -> uuid);
+    }
     return IcebergValues.of(type, literal);
+  }
+
+  private static boolean isUuid(FieldRef field) {
+    return field.column().type() == ColumnType.Primitive.UUID;
   }
 
   /** The field's latest name, to which partitions are bound, if the field is still the same. */

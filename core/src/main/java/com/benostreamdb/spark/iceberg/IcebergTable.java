@@ -11,6 +11,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.BaseTable;
@@ -26,6 +27,7 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.Transaction;
 import org.apache.iceberg.Transactions;
 import org.apache.iceberg.exceptions.ValidationException;
+import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.util.LocationUtil;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.jspecify.annotations.Nullable;
@@ -112,6 +114,7 @@ public record IcebergTable(
       Schema schema,
       PartitionSpec spec,
       Map<String, String> properties) {
+    TableSettings.validateForLog(properties);
     TableMetadata metadata =
         TableMetadata.newTableMetadata(
             schema, spec, location, TableSettings.forNewTable(properties));
@@ -130,8 +133,14 @@ public record IcebergTable(
   /** Starts a replacement of the columns, key, comment and rows, which keeps the history. */
   public Transaction startReplace(
       Schema newSchema, PartitionSpec spec, Map<String, String> properties) {
+    home.validate(properties);
+    Schema withIds =
+        TypeUtil.assignFreshIds(
+            newSchema,
+            metadata.schema(),
+            new AtomicInteger(metadata.lastColumnId())::incrementAndGet);
     TableMetadata replacement =
-        TableMetadata.buildFrom(metadata)
+        TableMetadata.buildFrom(withRoomFor(withIds))
             .removeProperties(
                 Set.of(
                     TableSettings.PRIMARY_KEY,
@@ -140,18 +149,49 @@ public record IcebergTable(
             .build()
             .buildReplacement(newSchema, spec, SortOrder.unsorted(), location, properties);
     return Transactions.replaceTableTransaction(
-        location, operations(this::checkUnchanged), replacement);
+        location,
+        operations(metadata, this::checkUnchanged),
+        home.isInFolder() ? PartitionNames.fitTo(replacement, replacement.schema()) : replacement);
   }
 
-  /** Iceberg's interface for changes, which commit only while the columns are these. */
+  /** Starts a change of the columns to the {@code altered} ones. */
+  public Transaction startAlter(Schema altered) {
+    return new BaseTable(sameColumnOperations(withRoomFor(altered)), location).newTransaction();
+  }
+
+  /** The metadata, with no partition field in the way of these columns' names. */
+  private TableMetadata withRoomFor(Schema columns) {
+    if (home.isInFolder()) {
+      return PartitionNames.fitTo(metadata, columns);
+    }
+    PartitionNames.checkFit(metadata, columns);
+    return metadata;
+  }
+
+  /**
+   * Iceberg's interface to files and snapshots. Changes commit only while the columns are these.
+   */
   public Table forUpdate() {
-    return new BaseTable(sameColumnOperations(), location);
+    return new BaseTable(fileOperations(), location);
+  }
+
+  /** Iceberg's interface to columns and properties. */
+  public Table asStored() {
+    return new BaseTable(sameColumnOperations(metadata), location);
+  }
+
+  /** By id. They know the types of their values even where the source column has been dropped. */
+  public Map<Integer, PartitionSpec> specs() {
+    return fileOperations().current().specsById();
   }
 
   /** An append commits as long as its rows fit the columns. */
   public AppendFiles newAppend() {
     return new BaseTable(
-            operations(latest -> checkColumns(SchemaDrift.canAppend(schema, latest.schema()))),
+            new FileOperations(
+                operations(
+                    metadata,
+                    latest -> checkColumns(SchemaDrift.canAppend(schema, latest.schema())))),
             location)
         .newAppend();
   }
@@ -181,7 +221,7 @@ public record IcebergTable(
   /** The latest version, whatever its columns. */
   public IcebergTable latest() {
     return new IcebergTable(
-        storage, home, location, requireNonNull(operations(base -> {}).refresh()));
+        storage, home, location, requireNonNull(operations(metadata, base -> {}).refresh()));
   }
 
   public IcebergTable at(Snapshot earlier, Schema columns) {
@@ -271,12 +311,16 @@ public record IcebergTable(
         || Objects.equals(snapshot.schemaId(), metadata.currentSchemaId());
   }
 
-  TableOperations sameColumnOperations() {
-    return operations(latest -> checkColumns(latest.schema().sameSchema(schema)));
+  TableOperations fileOperations() {
+    return new FileOperations(sameColumnOperations(metadata));
   }
 
-  private TableOperations operations(Consumer<TableMetadata> baseCheck) {
-    return new CheckedOperations(storage, home, location, metadata, baseCheck, batch);
+  private TableOperations sameColumnOperations(TableMetadata loaded) {
+    return operations(loaded, latest -> checkColumns(latest.schema().sameSchema(schema)));
+  }
+
+  private TableOperations operations(TableMetadata loaded, Consumer<TableMetadata> baseCheck) {
+    return new CheckedOperations(storage, home, location, loaded, baseCheck, batch);
   }
 
   /** Iceberg would put a replacement in the place of whatever was committed meanwhile. */

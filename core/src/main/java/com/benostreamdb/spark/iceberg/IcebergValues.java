@@ -41,8 +41,12 @@ final class IcebergValues {
     byte[] bytes = ((Literal.Bytes) literal).toArray();
     return switch (type.typeId()) {
       case BINARY -> Optional.of(ByteBuffer.wrap(bytes));
-      case FIXED -> bytes.length == ((Types.FixedType) type).length() ? Optional.of(ByteBuffer.wrap(bytes)) : Optional.empty();
- case STRING -> Optional.of(new String(bytes, UTF_8))
+      case FIXED ->
+          bytes.length == ((Types.FixedType) type).length()
+              ? Optional.of(ByteBuffer.wrap(bytes))
+              : Optional.empty();
+      case STRING ->
+          Optional.of(new String(bytes, UTF_8))
               .filter(text -> Arrays.equals(text.getBytes(UTF_8), bytes))
               .map(text -> text);
       default -> Optional.empty();

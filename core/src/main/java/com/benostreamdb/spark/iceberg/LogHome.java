@@ -1,8 +1,10 @@
 package com.benostreamdb.spark.iceberg;
 
 import com.benostreamdb.spark.api.Storage;
+import com.benostreamdb.spark.config.TableSettings;
 import com.benostreamdb.spark.storage.Locations;
 import com.benostreamdb.spark.storage.VersionedLog;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.iceberg.TableMetadata;
@@ -73,6 +75,11 @@ record LogHome(Storage storage, String location) implements TableHome {
   @Override
   public void shrinkBefore(TableMetadata version, int kept) {
     log().shrinkBelow(numberOf(version) - kept);
+  }
+
+  @Override
+  public void validate(Map<String, String> properties) {
+    TableSettings.validateForLog(properties);
   }
 
   @Override

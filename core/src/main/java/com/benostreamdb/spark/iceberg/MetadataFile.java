@@ -9,8 +9,12 @@ import org.apache.iceberg.TableMetadataParser;
 
 /** A table's metadata file, which any kind of Iceberg catalog may have written. */
 public record MetadataFile(Storage storage, String path) {
-  public TableMetadata read() {
-    TableMetadata metadata = TableMetadataParser.read(new EngineFileIO(storage), path);
+  /** The content of a file that another Iceberg library has read. */
+  public static TableMetadata parse(String path, String json) {
+    return checked(TableMetadataParser.fromJson(path, json));
+  }
+
+  private static TableMetadata checked(TableMetadata metadata) {
     CheckedOperations.checkFormat(metadata.location(), metadata);
     return metadata;
   }
@@ -33,8 +37,8 @@ public record MetadataFile(Storage storage, String path) {
    */
   public IcebergTable open() {
     String location = tableLocation();
-    TableMetadata metadata = read();
-    TableSettings.validate(metadata.properties());
+    TableMetadata metadata = checked(TableMetadataParser.read(new EngineFileIO(storage), path));
+    TableSettings.validateForLog(metadata.properties());
     // Such catalogs number their files, with five digits or more.
     long number = numberOf(Locations.lastName(path));
     if (number >= 0

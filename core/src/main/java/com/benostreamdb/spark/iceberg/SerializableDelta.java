@@ -3,13 +3,12 @@ package com.benostreamdb.spark.iceberg;
 import com.benostreamdb.spark.api.Predicate;
 import org.apache.iceberg.BaseRowDelta;
 import org.apache.iceberg.BaseTable;
-import org.apache.iceberg.DataFile;
+import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotChanges;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.ValidationException;
-import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.util.SnapshotUtil;
 
 /** A change that commits only if the rows that its statement read are still as they were. */
@@ -18,15 +17,12 @@ public final class SerializableDelta extends BaseRowDelta {
   private final FilePruner readFiles;
 
   public SerializableDelta(IcebergTable read, Predicate filter) {
-    super(read.location(), read.sameColumnOperations());
+    super(read.location(), read.fileOperations());
     this.read = read;
     this.readFiles = FilePruner.mayMatch(read, filter);
-    Expression condition = readFiles.condition();
+
     read.snapshotId().ifPresent(this::validateFromSnapshot);
-    conflictDetectionFilter(condition)
-        .validateNoConflictingDataFiles()
-        .validateNoConflictingDeleteFiles()
-        .validateDeletedFiles();
+    validateDeletedFiles();
   }
 
   /** Iceberg calls a change that only drops whole files an overwrite. */
@@ -55,22 +51,37 @@ public final class SerializableDelta extends BaseRowDelta {
         "The table was replaced or rolled back");
     super.validate(base, parent);
     if (parent != null) {
-      SnapshotUtil.ancestorsBetween(parent.snapshotId(), start, base::snapshot)
-          .forEach(this::validateNoReadFileDropped);
+      for (Snapshot concurrent :
+          SnapshotUtil.ancestorsBetween(parent.snapshotId(), start, base::snapshot)) {
+        Long before = concurrent.parentId();
+        ValidationException.check(
+            before == null || base.snapshot(before) != null, "The snapshot %s has expired", before);
+        // A compaction changes no row.
+        if (!DataOperations.REPLACE.equals(concurrent.operation())) {
+          validateLeavesReadRows(concurrent);
+        }
+      }
     }
   }
 
-  /** Iceberg looks only at the files that the change touches. A compaction drops no row. */
-  private void validateNoReadFileDropped(Snapshot concurrent) {
-    if (!DataOperations.REPLACE.equals(concurrent.operation())
-        && !DataOperations.APPEND.equals(concurrent.operation())) {
-      for (DataFile file :
-          SnapshotChanges.builderFor(new BaseTable(ops(), read.location()))
-              .snapshot(concurrent)
-              .build()
-              .removedDataFiles()) {
-        ValidationException.check(
-            !readFiles.keeps(file), "The file %s was dropped", file.location());
+  /**
+   * Iceberg's own validation trusts its transforms and every bound, and passes over dropped files
+   * that this change does not touch.
+   */
+  private void validateLeavesReadRows(Snapshot concurrent) {
+    SnapshotChanges changes =
+        SnapshotChanges.builderFor(new BaseTable(ops(), read.location()))
+            .snapshot(concurrent)
+            .build();
+    validateNoneRead(changes.addedDataFiles(), "A file was added");
+    validateNoneRead(changes.removedDataFiles(), "A file was dropped");
+    validateNoneRead(changes.addedDeleteFiles(), "Rows were deleted");
+  }
+
+  private void validateNoneRead(Iterable<? extends ContentFile<?>> files, String conflict) {
+    for (ContentFile<?> file : files) {
+      if (readFiles.keeps(file)) {
+        throw new ValidationException("%s: %s", conflict, file.location());
       }
     }
   }

@@ -1,5 +1,7 @@
 package com.benostreamdb.spark.iceberg;
 
+import com.benostreamdb.spark.config.TableSettings;
+import java.util.Map;
 import java.util.Optional;
 import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +15,11 @@ public interface TableHome {
 
   /** Frees the room of the versions that are more than {@code kept} before this one. */
   default void shrinkBefore(TableMetadata version, int kept) {}
+
+  /** Refuses the table properties that cannot be honoured here. */
+  default void validate(Map<String, String> properties) {
+    TableSettings.validate(properties);
+  }
 
   /** Whether the table's folder alone says which version is current. */
   default boolean isInFolder() {

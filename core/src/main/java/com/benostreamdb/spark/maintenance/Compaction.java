@@ -22,6 +22,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.RewriteFiles;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.exceptions.ValidationException;
@@ -46,11 +47,13 @@ public final class Compaction {
   private record Rewrite(List<LiveFile> inputs, List<DataFile> outputs) {}
 
   private final IcebergTable table;
+  private final Map<Integer, PartitionSpec> specs;
   private List<Rewrite> rewrites = List.of();
   private int removedDeleteFiles;
 
   private Compaction(IcebergTable table) {
     this.table = table;
+    this.specs = table.specs();
   }
 
   public static Result run(IcebergTable table) {
@@ -88,7 +91,7 @@ public final class Compaction {
   /** Files stay in their order and their partition, so their statistics go on pruning. */
   private List<List<LiveFile>> plan() {
     long target = TableSettings.TARGET_FILE_SIZE.from(table.properties());
-    PartitionMap<List<LiveFile>> byPartition = PartitionMap.create(table.metadata().specsById());
+    PartitionMap<List<LiveFile>> byPartition = PartitionMap.create(specs);
     table.files().stream()
         .filter(
             file ->
@@ -111,7 +114,7 @@ public final class Compaction {
     FileLayout layout =
         FileLayout.of(
             table,
-            table.metadata().spec(first.specId()),
+            requireNonNull(specs.get(first.specId())),
             table.hasRowLineage() ? List.of(RowFields.ROW_ID, RowFields.LAST_UPDATED) : List.of());
     List<FileSlice> rows = group.stream().map(LiveFile::rows).toList();
     return new RewriteTask(

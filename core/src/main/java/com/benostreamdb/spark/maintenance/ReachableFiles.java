@@ -15,6 +15,7 @@ import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.ManifestFiles;
 import org.apache.iceberg.ManifestReader;
+import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
@@ -36,6 +37,7 @@ public final class ReachableFiles {
   ReachableFiles(IcebergTable table) {
     TableMetadata metadata = table.metadata();
     FileIO io = new EngineFileIO(table.storage());
+    Map<Integer, PartitionSpec> specs = table.specs();
     for (Snapshot snapshot : metadata.snapshots()) {
       if (snapshot.manifestListLocation() != null) {
         byPath.put(snapshot.manifestListLocation(), Kind.MANIFEST_LIST);
@@ -44,8 +46,8 @@ public final class ReachableFiles {
         if (byPath.put(manifest.path(), Kind.MANIFEST) == null) {
           addEntries(
               manifest.content() == ManifestContent.DATA
-                  ? ManifestFiles.read(manifest, io, metadata.specsById())
-                  : ManifestFiles.readDeleteManifest(manifest, io, metadata.specsById()));
+                  ? ManifestFiles.read(manifest, io, specs)
+                  : ManifestFiles.readDeleteManifest(manifest, io, specs));
         }
       }
     }

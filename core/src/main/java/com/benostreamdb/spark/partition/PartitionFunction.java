@@ -6,6 +6,8 @@ import com.benostreamdb.spark.types.SparkValues;
 import java.util.Optional;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.transforms.Transforms;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.functions.BoundFunction;
@@ -19,14 +21,17 @@ import org.jspecify.annotations.Nullable;
 public record PartitionFunction(String name) implements UnboundFunction {
   private static final String PREFIX = "__partition_";
 
+  /** Spark sees a UUID as text, but its bucket comes from its bytes. */
+  private static final String OF_UUID = "_of_uuid";
+
   public static Optional<UnboundFunction> find(Identifier identifier) {
     return identifier.name().startsWith(PREFIX)
         ? Optional.of(new PartitionFunction(identifier.name()))
         : Optional.empty();
   }
 
-  static String nameOf(PartitionField field) {
-    return PREFIX + field.transform();
+  static String nameOf(PartitionField field, Type source) {
+    return PREFIX + field.transform() + (source instanceof Types.UUIDType ? OF_UUID : "");
   }
 
   @Override
@@ -41,8 +46,8 @@ public record PartitionFunction(String name) implements UnboundFunction {
         name,
         input,
         new PartitionValue(
-            Transforms.fromString(name.substring(PREFIX.length())),
-            IcebergTypes.typeOf(name, input)));
+            Transforms.fromString(name.substring(PREFIX.length()).replace(OF_UUID, "")),
+            name.endsWith(OF_UUID) ? Types.UUIDType.get() : IcebergTypes.typeOf(name, input)));
   }
 
   private record Bound(String name, DataType input, PartitionValue value)

@@ -7,12 +7,17 @@ import com.benostreamdb.spark.types.TableField;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.TypeUtil;
 import org.apache.spark.sql.connector.expressions.Expression;
 import org.apache.spark.sql.connector.expressions.Expressions;
 import org.apache.spark.sql.connector.expressions.Literal;
@@ -29,19 +34,33 @@ public final class PartitionTransforms {
 
   public static PartitionSpec toIceberg(Schema schema, Transform[] transforms) {
     PartitionSpec.Builder spec = PartitionSpec.builderFor(schema);
+    Set<String> taken = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    taken.addAll(TypeUtil.indexByName(schema.asStruct()).keySet());
     for (Transform transform : transforms) {
+
+      Supplier<String> source = () -> source(schema, transform);
+      UnaryOperator<String> name = suffix -> unusedName(source.get() + suffix, taken);
       switch (transform.name().toLowerCase(Locale.ROOT)) {
-        case "identity" -> spec.identity(source(schema, transform));
-        case "bucket" -> spec.bucket(source(schema, transform), number(transform));
-        case "truncate" -> spec.truncate(source(schema, transform), number(transform));
-        case "year", "years" -> spec.year(source(schema, transform));
-        case "month", "months" -> spec.month(source(schema, transform));
-        case "day", "days", "date" -> spec.day(source(schema, transform));
-        case "hour", "hours", "date_hour" -> spec.hour(source(schema, transform));
+        case "identity" -> spec.identity(source.get());
+        case "bucket" -> spec.bucket(source.get(), number(transform), name.apply("_bucket"));
+        case "truncate" -> spec.truncate(source.get(), number(transform), name.apply("_trunc"));
+        case "year", "years" -> spec.year(source.get(), name.apply("_year"));
+        case "month", "months" -> spec.month(source.get(), name.apply("_month"));
+        case "day", "days", "date" -> spec.day(source.get(), name.apply("_day"));
+        case "hour", "hours", "date_hour" -> spec.hour(source.get(), name.apply("_hour"));
         default -> throw KnownNames.unknown("partition transform", transform.name(), NAMES);
       }
     }
     return spec.build();
+  }
+
+  /** Iceberg refuses a partition field that has the name of a column other than its source. */
+  private static String unusedName(String usual, Set<String> taken) {
+    String name = usual;
+    for (int n = 1; !taken.add(name); n++) {
+      name = usual + "_" + n;
+    }
+    return name;
   }
 
   public static Transform[] toSpark(PartitionSpec spec) {
@@ -76,11 +95,12 @@ public final class PartitionTransforms {
     return effectiveFields(spec)
         .<Expression>map(
             field -> {
-              NamedReference column =
-                  Expressions.column(checked(sourceOf(schema, field)).sqlName());
+              TableField source = checked(sourceOf(schema, field));
+              NamedReference column = Expressions.column(source.sqlName());
               return field.transform().isIdentity()
                   ? column
-                  : Expressions.apply(PartitionFunction.nameOf(field), column);
+                  : Expressions.apply(
+                      PartitionFunction.nameOf(field, source.field().type()), column);
             })
         .toList();
   }

@@ -22,6 +22,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.RowDelta;
 import org.apache.iceberg.util.BinPacking;
 
@@ -41,10 +42,10 @@ record Removal(List<LiveFile> wholeFiles, RowPositions positions) {
   }
 
   /** Reads only the files whose statistics leave the answer open. */
-  static Removal ofMatches(IcebergTable table, Predicate filter) {
+  static Removal ofMatches(IcebergTable table, List<LiveFile> files, Predicate filter) {
     FilePruner mayKeepRows = FilePruner.mayNotMatch(table, filter);
     Map<Boolean, List<LiveFile>> byDoubt =
-        FilePruner.mayMatch(table, filter).keptOf(table.files()).stream()
+        FilePruner.mayMatch(table, filter).keptOf(files).stream()
             .collect(Collectors.partitioningBy(file -> mayKeepRows.keeps(file.data())));
     List<LiveFile> open = requireNonNull(byDoubt.get(true));
     return new Removal(
@@ -52,6 +53,14 @@ record Removal(List<LiveFile> wholeFiles, RowPositions positions) {
         open.isEmpty()
             ? new RowPositions()
             : RowPositions.of(new FileRows(table, open, filter).toDataFrame(), table.schema()));
+  }
+
+  /** Of removals from distinct files. */
+  static Removal union(List<Removal> parts) {
+    RowPositions positions = new RowPositions();
+    parts.forEach(part -> positions.byFile().putAll(part.positions().byFile()));
+    return new Removal(
+        parts.stream().flatMap(part -> part.wholeFiles().stream()).toList(), positions);
   }
 
   /** Commits this and the added files as one snapshot, unless what was read has changed. */
@@ -93,6 +102,7 @@ record Removal(List<LiveFile> wholeFiles, RowPositions positions) {
               + " has format version 1, which cannot delete single rows. Set the table property"
               + " 'format-version' to '2' or '3'");
     }
+    Map<Integer, PartitionSpec> specs = table.specs();
     List<DeleteFileTask.Target> targets = new ArrayList<>();
     positions
         .byFile()
@@ -102,7 +112,7 @@ record Removal(List<LiveFile> wholeFiles, RowPositions positions) {
               targets.add(
                   new DeleteFileTask.Target(
                       data.copyWithoutStats(),
-                      table.metadata().spec(data.specId()),
+                      requireNonNull(specs.get(data.specId())),
                       files.get(number).positionDeletes(),
                       added));
             });

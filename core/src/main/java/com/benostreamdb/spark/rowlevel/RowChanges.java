@@ -11,8 +11,6 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.DataFile;
-import org.apache.iceberg.PartitionSpec;
-import org.apache.iceberg.util.StructLikeSet;
 
 /**
  * Commits the statements whose rows to remove follow from a filter, the partitions or the keys.
@@ -33,32 +31,11 @@ public record RowChanges(IcebergTable table, Optional<QueryReads.Read> read) {
   }
 
   public void replaceMatches(Predicate filter, List<DataFile> added) {
-    replace(filter, snapshot -> Removal.ofMatches(snapshot, filter), added);
+    replace(filter, snapshot -> Removal.ofMatches(snapshot, snapshot.files(), filter), added);
   }
 
   public void replacePartitions(List<DataFile> added) {
-    PartitionSpec spec = table.metadata().spec();
-    StructLikeSet written = StructLikeSet.create(spec.partitionType());
-    added.forEach(file -> written.add(file.partition()));
-    replace(
-        Predicate.Constant.TRUE,
-        snapshot -> {
-          if (spec.isUnpartitioned()) {
-            return Removal.ofFiles(snapshot.files());
-          }
-          if (snapshot.files().stream().anyMatch(file -> file.data().specId() != spec.specId())) {
-            throw new UnsupportedOperationException(
-                "The table at "
-                    + table.location()
-                    + " has files of another partitioning, which a dynamic overwrite would miss."
-                    + " Overwrite by a filter, or overwrite the whole table once");
-          }
-          return Removal.ofFiles(
-              snapshot.files().stream()
-                  .filter(file -> written.contains(file.data().partition()))
-                  .toList());
-        },
-        added);
+    replace(Predicate.Constant.TRUE, new WrittenPartitions(table, added)::rowsIn, added);
   }
 
   public void upsert(PrimaryKey key, List<DataFile> added) {

@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.scan;
 
+import com.benostreamdb.spark.iceberg.ColumnBounds;
 import com.benostreamdb.spark.types.TableField;
 import java.util.Map;
 import java.util.Optional;
@@ -21,6 +22,7 @@ final class FileFigures {
 
   static Optional<Object> bound(DataFile file, TableField field, boolean upper) {
     return figure(upper ? file.upperBounds() : file.lowerBounds(), field)
+        .map(bytes -> ColumnBounds.decodable(field.field().type(), bytes, upper))
         .map(bytes -> Conversions.fromByteBuffer(field.field().type(), bytes));
   }
 

@@ -21,7 +21,7 @@ public final class TimeTravel {
   private static final String TIMESTAMP = "timestampAsOf";
   private static final String SNAPSHOT_ID = "snapshot-id";
   private static final String MILLIS = "as-of-timestamp";
-  static final List<String> OPTIONS = List.of(VERSION, TIMESTAMP, SNAPSHOT_ID, MILLIS);
+  public static final List<String> OPTIONS = List.of(VERSION, TIMESTAMP, SNAPSHOT_ID, MILLIS);
 
   private TimeTravel() {}
 

@@ -4,23 +4,16 @@ import com.benostreamdb.spark.config.KnownNames;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.index.IndexListing;
 import com.benostreamdb.spark.scan.LocalRows;
+import com.benostreamdb.spark.scan.TimeTravel;
 import com.benostreamdb.spark.types.SparkTypes;
 import com.benostreamdb.spark.types.SparkValues;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.function.Supplier;
-import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.MetadataTableType;
-import org.apache.iceberg.MetadataTableUtils;
-import org.apache.iceberg.StructLike;
 import org.apache.iceberg.exceptions.ValidationException;
-import org.apache.iceberg.io.CloseableIterable;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.SupportsRead;
@@ -29,23 +22,34 @@ import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.jspecify.annotations.Nullable;
 
 /** A table's snapshots, files or indexes as rows, which the driver lists when they are queried. */
 public final class MetadataTable implements Table, SupportsRead {
   private static final String INDEXES = "indexes";
 
   private final String name;
-  private final StructType schema;
-  private final Supplier<List<InternalRow>> rows;
+  private final IcebergTable table;
 
-  private MetadataTable(String name, StructType schema, Supplier<List<InternalRow>> rows) {
+  /** Null for the indexes. */
+  private final @Nullable MetadataTableType type;
+
+  /** Null for the snapshot that is current when the rows are listed. */
+  private final @Nullable Long snapshotId;
+
+  private MetadataTable(
+      String name,
+      IcebergTable table,
+      @Nullable MetadataTableType type,
+      @Nullable Long snapshotId) {
     this.name = name;
-    this.schema = schema;
-    this.rows = rows;
+    this.table = table;
+    this.type = type;
+    this.snapshotId = snapshotId;
   }
 
   /** Takes the last part of a name for a metadata table, and the rest for the table's own name. */
-  public static Optional<Table> find(
+  public static Optional<MetadataTable> find(
       Identifier identifier, Function<Identifier, Optional<BenoStreamTable>> tables) {
     String[] owner = identifier.namespace();
     MetadataTableType type = MetadataTableType.from(identifier.name());
@@ -57,21 +61,27 @@ public final class MetadataTable implements Table, SupportsRead {
     return tables
         .apply(Identifier.of(Arrays.copyOf(owner, owner.length - 1), owner[owner.length - 1]))
         .map(
-            table -> {
-              String name = table.name() + "." + identifier.name();
-              IcebergTable loaded = table.iceberg();
-              return ofIndexes
-                  ? new MetadataTable(
-                      name,
-                      IndexListing.COLUMNS,
-                      () ->
-                          SparkValues.internalRows(
-                              IndexListing.COLUMNS, IndexListing.of(loaded.latest())))
-                  : new MetadataTable(
-                      name,
-                      SparkTypes.schemaOf(icebergs(loaded, type).schema()),
-                      () -> read(loaded, type));
-            });
+            table ->
+                new MetadataTable(
+                    table.name() + "." + identifier.name(), table.iceberg(), type, null));
+  }
+
+  public MetadataTable asOf(String version) {
+    return at(TimeTravel.toVersion(table, version));
+  }
+
+  public MetadataTable asOf(long micros) {
+    return at(TimeTravel.toTime(table, micros));
+  }
+
+  private MetadataTable at(IcebergTable earlier) {
+    if (type == null || type.name().startsWith("ALL_")) {
+      throw new UnsupportedOperationException(
+          "Cannot select a snapshot of "
+              + name
+              + ", whose rows are those of the whole table. Leave out the version or time");
+    }
+    return new MetadataTable(name, table, type, earlier.snapshotId().orElseThrow());
   }
 
   @Override
@@ -81,7 +91,9 @@ public final class MetadataTable implements Table, SupportsRead {
 
   @Override
   public StructType schema() {
-    return schema;
+    return type == null
+        ? IndexListing.COLUMNS
+        : SparkTypes.schemaOf(new MetadataRows(table, type).schema());
   }
 
   @Override
@@ -91,30 +103,21 @@ public final class MetadataTable implements Table, SupportsRead {
 
   @Override
   public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
-    KnownNames.checkOptions("read option", options, List.of(), List.of());
-    return () -> new LocalRows(name, schema, rows.get());
+    KnownNames.checkOptions("read option", options, List.of(), TimeTravel.OPTIONS);
+    MetadataTable chosen =
+        snapshotId == null ? TimeTravel.byOptions(table, options).map(this::at).orElse(this) : this;
+    return () -> new LocalRows(name, schema(), chosen.rows());
   }
 
-  private static org.apache.iceberg.Table icebergs(IcebergTable table, MetadataTableType type) {
-    return MetadataTableUtils.createMetadataTableInstance(table.forUpdate(), type);
-  }
-
-  private static List<InternalRow> read(IcebergTable loaded, MetadataTableType type) {
-    org.apache.iceberg.Table table = icebergs(loaded.latest(), type);
-    ValidationException.check(
-        table.schema().sameSchema(icebergs(loaded, type).schema()),
-        "The columns or partitions of the table at %s changed after it was loaded. Load it again",
-        loaded.location());
-    List<InternalRow> rows = new ArrayList<>();
-    try (CloseableIterable<FileScanTask> tasks = table.newScan().planFiles()) {
-      for (FileScanTask task : tasks) {
-        try (CloseableIterable<StructLike> ofTask = task.asDataTask().rows()) {
-          ofTask.forEach(row -> rows.add(SparkValues.row(table.schema().asStruct(), row)));
-        }
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+  private List<InternalRow> rows() {
+    if (type == null) {
+      return SparkValues.internalRows(IndexListing.COLUMNS, IndexListing.of(table.latest()));
     }
-    return rows;
+    MetadataRows latest = new MetadataRows(table.latest(), type);
+    ValidationException.check(
+        latest.schema().sameSchema(new MetadataRows(table, type).schema()),
+        "The columns or partitions of the table at %s changed after it was loaded. Load it again",
+        table.location());
+    return latest.at(snapshotId);
   }
 }

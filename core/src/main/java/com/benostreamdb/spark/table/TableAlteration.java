@@ -30,12 +30,12 @@ import org.apache.spark.sql.connector.catalog.TableChange;
 /** Commits the changes of one ALTER TABLE together. */
 public final class TableAlteration {
   private final IcebergTable table;
-  private final Transaction transaction;
+
   private final Map<String, String> properties;
 
   private TableAlteration(IcebergTable table) {
     this.table = table;
-    this.transaction = table.forUpdate().newTransaction();
+
     this.properties = new HashMap<>(table.properties());
   }
 
@@ -81,7 +81,7 @@ public final class TableAlteration {
         changeProperties(change);
       }
     }
-    TableSettings.validate(properties);
+    table.home().validate(properties);
     if (Arrays.stream(changes).anyMatch(TableAlteration::changesEdgeProperty)) {
       new EdgeProperties(properties).declaredIn(table.schema());
     }
@@ -92,9 +92,8 @@ public final class TableAlteration {
                     change ->
                         change instanceof TableChange.SetProperty set
                             && set.property().equals(TableSettings.PRIMARY_KEY));
-    if (!ofColumns.isEmpty()) {
-      changeColumns(ofColumns);
-    }
+    Transaction transaction =
+        ofColumns.isEmpty() ? table.asStored().newTransaction() : changeColumns(ofColumns);
     if (!properties.equals(table.properties())) {
       UpdateProperties update = transaction.updateProperties();
       properties.entrySet().stream()
@@ -145,11 +144,8 @@ public final class TableAlteration {
     return isNew;
   }
 
-  private void changeColumns(List<TableChange.ColumnChange> changes) {
-    UpdateSchema update = transaction.updateSchema();
-    ColumnChanges columns = new ColumnChanges(table.schema(), update);
-    changes.forEach(columns::apply);
-    Schema altered = update.apply();
+  private Transaction changeColumns(List<TableChange.ColumnChange> changes) {
+    Schema altered = with(changes, table.asStored().updateSchema()).apply();
     // Refuses what CREATE TABLE would, such as a struct with no field left.
     IcebergTypes.schemaOf(SparkTypes.schemaOf(altered));
     IcebergTypes.checkFormat(altered, table.metadata().formatVersion());
@@ -182,7 +178,14 @@ public final class TableAlteration {
                         altered,
                         column.id(),
                         "the edge table needs it. Change the table's properties first")));
-    update.commit();
+    Transaction transaction = table.startAlter(altered);
+    with(changes, transaction.updateSchema()).commit();
+    return transaction;
+  }
+
+  private UpdateSchema with(List<TableChange.ColumnChange> changes, UpdateSchema update) {
+    changes.forEach(new ColumnChanges(table.schema(), update)::apply);
+    return update;
   }
 
   private TableField kept(Schema altered, int id, String reason) {

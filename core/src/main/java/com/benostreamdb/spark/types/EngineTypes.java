@@ -73,8 +73,8 @@ public final class EngineTypes {
     }
     return switch (type.typeId()) {
       case UUID -> ColumnType.Primitive.UUID;
- case FIXED -> new ColumnType.Fixed(((Types.FixedType) type).length());
- case TIME -> ColumnType.Primitive.TIME;
+      case FIXED -> new ColumnType.Fixed(((Types.FixedType) type).length());
+      case TIME -> ColumnType.Primitive.TIME;
       case VARIANT -> ColumnType.Primitive.VARIANT;
       default -> SimpleType.of(type).orElseThrow().engine();
     };

@@ -1,12 +1,12 @@
 package com.benostreamdb.spark.types;
 
-import org.apache.spark.sql.types.DataTypes;
 import com.benostreamdb.spark.shim.Shims;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.Metadata;

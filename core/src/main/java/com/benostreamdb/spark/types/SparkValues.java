@@ -1,8 +1,5 @@
 package com.benostreamdb.spark.types;
 
-import java.util.Optional;
-import java.util.UUID;
-import java.util.regex.Pattern;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.nio.ByteBuffer;
@@ -10,7 +7,10 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.UUID;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.types.Type;
@@ -33,14 +33,27 @@ import scala.Function1;
 /** Converts single values between Iceberg's Java form and Spark's internal one. */
 public final class SparkValues {
   private static final long NANOS_PER_MICRO = 1000;
- private static final Pattern UUID_TEXT = Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
+  private static final Pattern UUID_TEXT =
+      Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
 
   private SparkValues() {}
 
   /** Whether values of the type are single, and have one form on every Spark that knows it. */
   public static boolean isPlain(Type type) {
     return switch (type.typeId()) {
-      case BOOLEAN, INTEGER, LONG, FLOAT, DOUBLE, DECIMAL, DATE, TIME, TIMESTAMP, STRING, UUID, BINARY, FIXED ->
+      case BOOLEAN,
+          INTEGER,
+          LONG,
+          FLOAT,
+          DOUBLE,
+          DECIMAL,
+          DATE,
+          TIME,
+          TIMESTAMP,
+          STRING,
+          UUID,
+          BINARY,
+          FIXED ->
           true;
       default -> false;
     };
@@ -53,7 +66,8 @@ public final class SparkValues {
     }
     return switch (type.typeId()) {
       case STRING, UUID -> UTF8String.fromString(value.toString());
-      case BINARY, FIXED -> value instanceof ByteBuffer bytes ? ByteBuffers.toByteArray(bytes) : value;
+      case BINARY, FIXED ->
+          value instanceof ByteBuffer bytes ? ByteBuffers.toByteArray(bytes) : value;
       case DECIMAL -> Decimal.apply((BigDecimal) value);
       case TIME -> (Long) value * NANOS_PER_MICRO;
       case STRUCT -> row(type.asStructType(), (StructLike) value);
@@ -77,8 +91,16 @@ public final class SparkValues {
   public static Object toIceberg(Type type, Object value) {
     return switch (type.typeId()) {
       case STRING -> value.toString();
-      case UUID -> parseUuid(value.toString()).orElseThrow(() -> new IllegalArgumentException("'" + value + "' is no UUID. Give 32 hexadecimal digits in groups of 8-4-4-4-12"));
- case BINARY, FIXED -> ByteBuffer.wrap(((byte[]) value).clone());
+      case UUID ->
+          parseUuid(value.toString())
+              .orElseThrow(
+                  () ->
+                      new IllegalArgumentException(
+                          "'"
+                              + value
+                              + "' is no UUID. Give 32 hexadecimal digits in groups of"
+                              + " 8-4-4-4-12"));
+      case BINARY, FIXED -> ByteBuffer.wrap(((byte[]) value).clone());
       case DECIMAL ->
           ((Decimal) value)
               .toJavaBigDecimal()
@@ -90,7 +112,9 @@ public final class SparkValues {
 
   /** {@code UUID.fromString} alone would also take groups of other lengths. */
   public static Optional<UUID> parseUuid(String text) {
-    return UUID_TEXT.matcher(text).matches() ? Optional.of(UUID.fromString(text)) : Optional.empty();
+    return UUID_TEXT.matcher(text).matches()
+        ? Optional.of(UUID.fromString(text))
+        : Optional.empty();
   }
 
   private static ArrayData array(Type type, Collection<?> values) {

@@ -17,7 +17,7 @@ public record FileLayout(
     implements Serializable {
   /** The files hold the table's columns, and then the {@code hidden} ones. */
   public static FileLayout of(IcebergTable table, PartitionSpec spec, List<RowFields> hidden) {
-    TableSettings.validate(table.properties());
+    table.home().validate(table.properties());
     List<Column> columns =
         RowFields.after(table.schema(), hidden).fields().stream().map(EngineTypes::column).toList();
     return new FileLayout(

@@ -37,9 +37,9 @@ final class ArrowLayout {
           List.of());
     }
     if (type instanceof ColumnType.Fixed) {
- return field(name, ColumnType.Primitive.BINARY, nullable);
-}
-if (type instanceof ColumnType.Struct struct) {
+      return field(name, ColumnType.Primitive.BINARY, nullable);
+    }
+    if (type instanceof ColumnType.Struct struct) {
       return node(name, nullable, ArrowType.Struct.INSTANCE, fields(struct.fields()));
     }
     if (type instanceof ColumnType.ListOf list) {
