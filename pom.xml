@@ -41,6 +41,8 @@
     <assertj.version>3.27.7</assertj.version>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:MissingSummary:OFF -Xep:StringSplitter:OFF</errorprone>
     <nullaway>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=com.benostreamdb</nullaway>
+    <lint.main>${errorprone} ${nullaway}</lint.main>
+    <lint.tests>${lint.main} -Xep:NullAway:OFF</lint.tests>
   </properties>
 
   <dependencyManagement>
@@ -147,7 +149,7 @@
               <arg>--should-stop=ifError=FLOW</arg>
               <!-- Scala's class files name annotations that are not on the class path. -->
               <arg>-Xlint:-classfile</arg>
-              <arg>${errorprone} ${nullaway}</arg>
+              <arg>${lint.main}</arg>
             </compilerArgs>
             <annotationProcessorPaths>
               <path>
@@ -170,7 +172,7 @@
                   <arg>-XDcompilePolicy=simple</arg>
                   <arg>--should-stop=ifError=FLOW</arg>
                   <arg>-Xlint:-classfile</arg>
-                  <arg>${errorprone} ${nullaway} -Xep:NullAway:OFF</arg>
+                  <arg>${lint.tests}</arg>
                 </compilerArgs>
               </configuration>
             </execution>
@@ -230,6 +232,29 @@
         <module>compat-tests</module>
         <module>ci</module>
       </modules>
+    </profile>
+    <!-- mvn test -Dtest=NAME: the suite against unshaded classes. They are not linted, so they are kept apart. -->
+    <profile>
+      <id>feature-test</id>
+      <activation>
+        <property>
+          <name>test</name>
+        </property>
+      </activation>
+      <modules>
+        <module>shims/spark35</module>
+        <module>bundle/scala-2.12</module>
+        <module>compat-tests</module>
+      </modules>
+      <properties>
+        <lint.main>-proc:none</lint.main>
+        <lint.tests>-proc:none</lint.tests>
+        <maven.compiler.failOnWarning>false</maven.compiler.failOnWarning>
+        <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
+      </properties>
+      <build>
+        <directory>${project.basedir}/target/unshaded</directory>
+      </build>
     </profile>
     <profile>
       <id>spark-3.5</id>

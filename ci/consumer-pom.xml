@@ -11,6 +11,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <fork.seconds>2700</fork.seconds>
+    <sql-tests.version>${spark.version}</sql-tests.version>
     <checkout>${basedir}/../../../..</checkout>
     <connector.jar>${checkout}/bundle/scala-${scala.binary}/target/benostream-spark_${scala.binary}-${connector.version}.jar</connector.jar>
   </properties>
@@ -59,6 +60,31 @@
         <artifactId>maven-compiler-plugin</artifactId>
         <version>3.16.0</version>
       </plugin>
+      <!-- Spark's own SQL test inputs. They are copied, and never on the class path. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.11.0</version>
+        <executions>
+          <execution>
+            <id>sql-tests</id>
+            <phase>process-test-resources</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.apache.spark</groupId>
+                  <artifactId>spark-sql_${scala.binary}</artifactId>
+                  <version>${sql-tests.version}</version>
+                  <classifier>tests</classifier>
+                  <destFileName>sql-tests.jar</destFileName>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.6.1</version>
@@ -69,24 +95,7 @@
           </additionalClasspathElements>
           <forkedProcessTimeoutInSeconds>${fork.seconds}</forkedProcessTimeoutInSeconds>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
-          <!-- An odd time zone and language show any dependence on them. -->
-          <argLine>
-            -Xmx2g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC
-            -Duser.timezone=Asia/Kathmandu -Duser.language=de
-            -Dio.netty.tryReflectionSetAccessible=true
-            --add-opens=java.base/java.lang=ALL-UNNAMED
-            --add-opens=java.base/java.lang.invoke=ALL-UNNAMED
-            --add-opens=java.base/java.io=ALL-UNNAMED
-            --add-opens=java.base/java.net=ALL-UNNAMED
-            --add-opens=java.base/java.nio=ALL-UNNAMED
-            --add-opens=java.base/java.util=ALL-UNNAMED
-            --add-opens=java.base/java.util.concurrent=ALL-UNNAMED
-            --add-opens=java.base/sun.nio.ch=ALL-UNNAMED
-            --add-opens=java.base/sun.nio.cs=ALL-UNNAMED
-            --add-opens=java.base/sun.security.action=ALL-UNNAMED
-            --add-opens=java.base/sun.util.calendar=ALL-UNNAMED
-            --add-opens=java.base/jdk.internal.ref=ALL-UNNAMED
-          </argLine>
+          <argLine>"@${checkout}/compat-tests/jvm.options"</argLine>
           <environmentVariables>
             <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
             <LC_ALL>C.UTF-8</LC_ALL>
@@ -98,9 +107,7 @@
             <compat.checkout>${checkout}</compat.checkout>
             <compat.interop>${checkout}/interop</compat.interop>
             <compat.gaps>${basedir}/results/gaps</compat.gaps>
-            <!-- For Proxy. A signature covers the host. -->
-            <jdk.httpclient.allowRestrictedHeaders>host</jdk.httpclient.allowRestrictedHeaders>
-            <sun.net.httpserver.nodelay>true</sun.net.httpserver.nodelay>
+            <compat.sql-tests>${project.build.directory}/dependency/sql-tests.jar</compat.sql-tests>
           </systemPropertyVariables>
         </configuration>
         <executions>
@@ -169,7 +176,6 @@
         <plugins>
           <plugin>
             <artifactId>maven-dependency-plugin</artifactId>
-            <version>3.11.0</version>
             <executions>
               <execution>
                 <id>iceberg</id>
@@ -194,12 +200,40 @@
       </build>
     </profile>
     <profile>
+      <id>iceberg-1.7</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>iceberg-1.7</id>
+                <phase>process-test-resources</phase>
+                <goals>
+                  <goal>copy</goal>
+                </goals>
+                <configuration>
+                  <artifactItems>
+                    <artifactItem>
+                      <groupId>org.apache.iceberg</groupId>
+                      <artifactId>iceberg-spark-runtime-${spark.minor}_${scala.binary}</artifactId>
+                      <version>1.7.1</version>
+                      <destFileName>iceberg-1.7.jar</destFileName>
+                    </artifactItem>
+                  </artifactItems>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
       <id>comet</id>
       <build>
         <plugins>
           <plugin>
             <artifactId>maven-dependency-plugin</artifactId>
-            <version>3.11.0</version>
             <executions>
               <execution>
                 <id>comet</id>

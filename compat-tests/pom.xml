@@ -9,10 +9,13 @@
   </parent>
 
   <artifactId>benostream-compat-tests</artifactId>
-  <description>The compatibility suite. It is only linted here; ci/ runs it against the shaded jars</description>
+  <description>The compatibility suite. Here it is linted, and -Dtest runs a part of it; ci/ runs it against the shaded jars</description>
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
+    <shim>spark35</shim>
+    <sql-tests.version>3.5.9</sql-tests.version>
+    <compat.mode>codegen-on</compat.mode>
   </properties>
 
   <dependencies>
@@ -44,4 +47,131 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>feature-test</id>
+      <activation>
+        <property>
+          <name>test</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>com.benostreamdb</groupId>
+          <artifactId>benostream-shim-${shim}</artifactId>
+          <version>${project.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <!-- Unshaded, Spark runs on Iceberg's Jackson, and needs the Scala module that goes with it. -->
+        <dependency>
+          <groupId>com.fasterxml.jackson.module</groupId>
+          <artifactId>jackson-module-scala_${scala.binary}</artifactId>
+          <version>2.22.1</version>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>org.scala-lang</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <!-- Spark's own SQL test inputs. They are copied, and never on the class path. -->
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>sql-tests</id>
+                <phase>process-test-resources</phase>
+                <goals>
+                  <goal>copy</goal>
+                </goals>
+                <configuration>
+                  <overWriteReleases>true</overWriteReleases>
+                  <artifactItems>
+                    <artifactItem>
+                      <groupId>org.apache.spark</groupId>
+                      <artifactId>spark-sql_${scala.binary}</artifactId>
+                      <version>${sql-tests.version}</version>
+                      <classifier>tests</classifier>
+                      <destFileName>sql-tests.jar</destFileName>
+                    </artifactItem>
+                  </artifactItems>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <skip>false</skip>
+              <failIfNoSpecifiedTests>true</failIfNoSpecifiedTests>
+              <failIfNoTests>true</failIfNoTests>
+              <!-- These need the shaded jar. -->
+              <excludedGroups>packaging</excludedGroups>
+              <argLine>"@${basedir}/jvm.options"</argLine>
+              <additionalClasspathElements>
+                <element>${root}/bundle/scala-${scala.binary}/target/unshaded/classes</element>
+                <element>${root}/bundle/scala-${scala.binary}/target/unshaded/test-classes</element>
+              </additionalClasspathElements>
+              <environmentVariables>
+                <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
+                <LC_ALL>C.UTF-8</LC_ALL>
+              </environmentVariables>
+              <systemPropertyVariables>
+                <compat.spark>${spark.version}</compat.spark>
+                <compat.mode>${compat.mode}</compat.mode>
+                <compat.checkout>${root}</compat.checkout>
+                <compat.gaps>${project.build.directory}/gaps</compat.gaps>
+                <compat.sql-tests>${project.build.directory}/dependency/sql-tests.jar</compat.sql-tests>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <id>spark-4.0</id>
+      <properties>
+        <spark.version>4.0.5</spark.version>
+        <sql-tests.version>4.0.5</sql-tests.version>
+        <arrow.version>18.1.0</arrow.version>
+        <scala.binary>2.13</scala.binary>
+        <shim>spark42</shim>
+      </properties>
+    </profile>
+    <profile>
+      <id>spark-4.1</id>
+      <properties>
+        <spark.version>4.1.4</spark.version>
+        <sql-tests.version>4.1.4</sql-tests.version>
+        <arrow.version>18.3.0</arrow.version>
+        <scala.binary>2.13</scala.binary>
+        <shim>spark42</shim>
+      </properties>
+    </profile>
+    <profile>
+      <id>spark-4.2</id>
+      <properties>
+        <spark.version>4.2.1</spark.version>
+        <sql-tests.version>4.2.1</sql-tests.version>
+        <arrow.version>19.0.0</arrow.version>
+        <scala.binary>2.13</scala.binary>
+        <shim>spark42</shim>
+      </properties>
+    </profile>
+    <profile>
+      <id>spark-4.3</id>
+      <properties>
+        <spark.version>4.3.0</spark.version>
+        <sql-tests.version>4.3.0</sql-tests.version>
+        <arrow.version>19.0.0</arrow.version>
+        <scala.binary>2.13</scala.binary>
+        <shim>spark42</shim>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -29,6 +29,7 @@ fn lists(device: &mut Shortlister, vectors: &Block, bounds: &[Option<f64>]) -> V
 }
 
 #[test]
+#[ignore = "needs a GPU driver, such as that of ci/install-vulkan"]
 fn lists_hold_the_nearest_and_nothing_left_out_is_below_the_cut() {
     let mut random = Rng::with_seed(1);
     let shapes = [
@@ -83,6 +84,7 @@ fn lists_hold_the_nearest_and_nothing_left_out_is_below_the_cut() {
 }
 
 #[test]
+#[ignore = "needs a GPU driver, such as that of ci/install-vulkan"]
 fn work_that_does_not_fit_is_refused() {
     let queries = block(&points(&mut Rng::with_seed(2), 100, 100, 1.0));
     let refused = Shortlister::new(gpu(), Metric::L2, &queries, 10, 64 << 10);
@@ -90,6 +92,7 @@ fn work_that_does_not_fit_is_refused() {
 }
 
 #[test]
+#[ignore = "needs a GPU driver, such as that of ci/install-vulkan"]
 fn centroids_are_as_near_as_the_processors() {
     let mut random = Rng::with_seed(3);
     for (count, dimension, subspaces) in [(1, 1, 1), (1001, 37, 5), (65, 130, 130), (70, 512, 1)] {

@@ -25,6 +25,21 @@ fn point(random: &mut Rng, number: usize) -> Vec<f64> {
 
 #[test]
 fn pairs_are_those_of_single_searches() {
+    // A device that is of no use.
+    compare_with_single_searches(&[GpuGrant { adapter: 99, memory: 1 << 20, min_work: 0 }]);
+}
+
+#[test]
+#[ignore = "needs a GPU driver, such as that of ci/install-vulkan"]
+fn a_device_gives_the_pairs_of_single_searches() {
+    // Several chunks, and work that is too small.
+    compare_with_single_searches(&[
+        GpuGrant { adapter: 0, memory: 200 << 10, min_work: 0 },
+        GpuGrant { adapter: 0, memory: 1 << 20, min_work: 1 << 30 },
+    ]);
+}
+
+fn compare_with_single_searches(grants: &[GpuGrant]) {
     let (folder, mut random) = (tempdir().unwrap(), Rng::with_seed(1));
     let columns = [id_column(), vector_column(Primitive::Double)];
     let rows = numbered(
@@ -87,12 +102,9 @@ fn pairs_are_those_of_single_searches() {
             pairs(scan.unwrap(), &[answer[1].clone(), answer[1].clone(), answer[2].clone()])
         };
         assert!(in_memory(&join) == expected, "{metric:?}");
-        // Several chunks, work that is too small, and a device that is of no use.
-        for (adapter, min_work, memory) in
-            [(0, 0, 200 << 10), (0, 1 << 30, 1 << 20), (99, 0, 1 << 20)]
-        {
-            let join =
-                JoinQuery { gpu: Some(GpuGrant { adapter, memory, min_work }), ..join.clone() };
+        for &grant in grants {
+            let GpuGrant { adapter, min_work, .. } = grant;
+            let join = JoinQuery { gpu: Some(grant), ..join.clone() };
             let scan =
                 search::join(&searched(&[], &files), &join, &queries, &mut unmonitored).unwrap();
             let used = scan.metrics().device.clone();

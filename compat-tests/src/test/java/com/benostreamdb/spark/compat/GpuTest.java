@@ -3,7 +3,9 @@ package com.benostreamdb.spark.compat;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import com.benostreamdb.spark.api.GpuAdapter;
 import com.benostreamdb.spark.gpu.GpuContextResolver;
+import com.benostreamdb.spark.jni.NativeEngine;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -18,6 +20,13 @@ class GpuTest extends SparkSuite {
   @BeforeEach
   void letSmallWorkReachADevice() {
     assumeTrue(OS.LINUX.isCurrentOs(), "the software adapter is Linux's");
+    boolean hasDriver =
+        NativeEngine.get().adapters().stream()
+            .anyMatch(adapter -> adapter.kind() == GpuAdapter.Kind.SOFTWARE);
+    if (System.getenv("REQUIRE_VULKAN") != null) {
+      assertThat(hasDriver).as("REQUIRE_VULKAN is set, and the driver is installed").isTrue();
+    }
+    assumeTrue(hasDriver, "there is no software Vulkan driver; ci/install-vulkan adds it");
     assumeTrue(
         System.getenv("CUDA_VISIBLE_DEVICES") == null,
         "CUDA_VISIBLE_DEVICES overrides the settings");
