@@ -30,6 +30,15 @@ def test_vector_search_uses_the_index_with_any_form_of_query(docs, vectors, form
     assert "index=embedding_hnsw" in plan_of(found)
 
 
+def test_vector_search_uses_the_index_of_a_parquet_folder(spark, docs, vectors, tmp_path):
+    folder = str(tmp_path / "docs")
+    docs.write.parquet(folder)
+    bs.Indexes(spark, folder).add("embedding")
+    found = bs.vector_search(spark.read.parquet(folder), "embedding", vectors[9], 5)
+    assert column(found, "id") == nearest(vectors, vectors[9], 5)
+    assert "index=embedding_hnsw" in plan_of(found)
+
+
 def test_filter_comes_before_the_search(docs, vectors):
     found = bs.vector_search(docs.where("id < 50"), "embedding", vectors[99], 3, "l2", "far")
     distances = np.linalg.norm(vectors[:50] - vectors[99], axis=1)

@@ -21,6 +21,21 @@ with pytest.raises(bs.SetupError) as never:
 print(late.value, never.value)
 """
 
+CATALOG_ALONE = f"""
+from pyspark.sql import SparkSession
+import benostream_spark as bs
+
+spark = (
+    SparkSession.builder.config(map={LOCAL_SETTINGS})
+    .config("spark.jars", str(bs.jar_path()))
+    .config("spark.sql.catalog.benostream", "com.benostreamdb.spark.BenoStreamProcedureCatalog")
+    .getOrCreate()
+)
+spark._jvm.com.benostreamdb.spark.functions.BenoStreamFunctions.register(spark._jsparkSession)
+spark.sql("CREATE TABLE benostream.t TBLPROPERTIES ('table_type' = 'edge') AS SELECT 1 src, 2 dst")
+print(spark.sql("CALL benostream.system.show_indexes('t')").first())
+"""
+
 
 def test_configure_keeps_other_settings_and_repeats_nothing():
     builder = SparkSession.Builder().config("spark.sql.extensions", "a.B")
@@ -41,6 +56,10 @@ def test_each_spark_gets_its_jar():
 def test_spark_without_the_jar_names_the_remedy(tmp_path):
     output = output_of([sys.executable, "-c", WITHOUT_JAR], tmp_path)
     assert output.count("started without the BenoStream jar") == 2
+
+
+def test_catalog_and_register_need_no_named_extension(tmp_path):
+    assert "src_dst_csr_graph" in output_of([sys.executable, "-c", CATALOG_ALONE], tmp_path)
 
 
 def test_other_threads_can_search(docs, vectors):

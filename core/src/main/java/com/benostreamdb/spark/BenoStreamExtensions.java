@@ -5,36 +5,38 @@ import com.benostreamdb.spark.changes.ChangeFeedRule;
 import com.benostreamdb.spark.functions.SystemFunctions;
 import com.benostreamdb.spark.optimizer.UseIndexes;
 import com.benostreamdb.spark.retrieval.SearchExec;
+import com.benostreamdb.spark.shim.SessionParsers;
 import com.benostreamdb.spark.shim.Shims;
 import com.benostreamdb.spark.tablefunctions.TableFunctions;
-import java.util.Collections;
 import java.util.Set;
-import java.util.WeakHashMap;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.SparkSessionExtensionsProvider;
 import scala.runtime.BoxedUnit;
 
 /**
- * For {@code spark.sql.extensions}: unqualified function names, table functions, indexes wherever
- * Spark would not offer them the query, and CALL on Spark 3.5.
+ * Unqualified function names, table functions, indexes wherever Spark would not offer them the
+ * query, and CALL on Spark 3.5. {@link ExtensionProvider} applies it, and {@code
+ * spark.sql.extensions} may name it too.
  */
 public final class BenoStreamExtensions implements SparkSessionExtensionsProvider {
-  private static final Set<SparkSessionExtensions> WITH_RULE =
-      Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+  private static final Set<SparkSessionExtensions> WITH_RULE = SessionParsers.weakSet();
 
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {
-    Shims.get().extend(extensions);
-    SystemFunctions.injectInto(extensions);
-    TableFunctions.injectInto(extensions);
-    extensions.injectResolutionRule(session -> new ChangeFeedRule());
-    addRule(extensions);
+    if (SessionParsers.switchOn(extensions)) {
+      Shims.get().extend(extensions);
+      SystemFunctions.injectInto(extensions);
+      TableFunctions.injectInto(extensions);
+      extensions.injectResolutionRule(session -> new ChangeFeedRule());
+      addRule(extensions);
+    }
     return BoxedUnit.UNIT;
   }
 
   /** Adds all that a running session can still take. */
   public static void addTo(SparkSession session) {
+    SessionParsers.switchOn(session);
     addRule(session);
     SystemFunctions.registerIn(session, /* replaces= */ true);
     TableFunctions.registerIn(session);

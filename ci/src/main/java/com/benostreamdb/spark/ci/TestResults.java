@@ -60,10 +60,14 @@ record TestResults(Path consumers) {
     return byMode;
   }
 
-  /** VectorSearchTest and test_vector_search are the feature "Vector search". */
+  /**
+   * VectorSearchTest, its nested classes and test_vector_search are the feature "Vector search".
+   */
   private static String featureOf(String className) {
     String words =
-        className.replaceAll(".*\\.(test_)?|Test$", "").replaceAll("(?<=.)(?=[A-Z])|_", " ");
+        className
+            .replaceAll(".*\\.(test_)?|Test(\\$.*)?$", "")
+            .replaceAll("(?<=.)(?=[A-Z])|_", " ");
     return Character.toUpperCase(words.charAt(0)) + words.substring(1).toLowerCase(Locale.ROOT);
   }
 

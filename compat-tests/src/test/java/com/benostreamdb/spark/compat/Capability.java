@@ -8,7 +8,7 @@ import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 
 /** What older Spark versions cannot do. There the error is tested, and the report shows the gap. */
 enum Capability {
-  CALL_WITHOUT_EXTENSION("4.0", "CALL without the extension", "PARSE_SYNTAX_ERROR"),
+  CALL_WITHOUT_EXTENSION("4.0", "CALL without the extension", "spark.sql.extensions"),
   VARIANT("4.0", "VARIANT columns", "UNSUPPORTED_DATATYPE"),
   SHOW_PROCEDURES("4.1", "SHOW PROCEDURES", "PARSE_SYNTAX_ERROR|INVALID_STATEMENT_OR_CLAUSE"),
   MERGE_EVOLUTION("4.1", "MERGE WITH SCHEMA EVOLUTION", "PARSE_SYNTAX_ERROR|UNRESOLVED_COLUMN"),

@@ -1,12 +1,13 @@
 package com.benostreamdb.spark.compat;
 
-import com.benostreamdb.spark.BenoStreamExtensions;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.function.BiFunction;
+import java.util.function.UnaryOperator;
 import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.TestInfo;
 
 /** The Spark version and codegen mode of this JVM, and its shared Spark context. */
 final class Cell {
@@ -25,6 +26,15 @@ final class Cell {
         >= 0;
   }
 
+  /**
+   * True for half of the tests, whatever the codegen mode. Spark 3.5, 4.1 and 4.3 take one half,
+   * and 4.0 and 4.2 the other, so each test meets all four combinations.
+   */
+  static boolean answersOnDriver(TestInfo test) {
+    int minor = Integer.parseInt(SPARK_VERSION.split("\\.")[1]);
+    return (test.getDisplayName().hashCode() + minor) % 2 == 0;
+  }
+
   static synchronized Path warehouse() {
     if (scratch == null) {
       try {
@@ -38,16 +48,31 @@ final class Cell {
     return scratch;
   }
 
-  /** A session with the extension, and with its own settings. */
+  /** A session with the extension, which the jar switches on, and with its own settings. */
   static synchronized SparkSession sessionWithExtension() {
     if (extended == null) {
-      extended = create(builder().withExtensions(new BenoStreamExtensions()));
+      extended = create(builder());
     }
     return activate(extended.newSession());
   }
 
+  /** A session that was started before the jar was added, and so lacks the extension. */
   static synchronized SparkSession sessionWithCatalogAlone() {
-    return activate(create(builder()));
+    Thread thread = Thread.currentThread();
+    ClassLoader whole = thread.getContextClassLoader();
+    // The context's threads would inherit the class loader.
+    sessionWithExtension();
+    thread.setContextClassLoader(ClassLoader.getPlatformClassLoader());
+    try {
+      return newSession(builder -> builder);
+    } finally {
+      thread.setContextClassLoader(whole);
+    }
+  }
+
+  /** A session with extensions of its own. */
+  static synchronized SparkSession newSession(UnaryOperator<SparkSession.Builder> setUp) {
+    return activate(create(setUp.apply(builder())));
   }
 
   @SuppressWarnings("unchecked") // Each Scala version has its own build of the class.
@@ -71,8 +96,6 @@ final class Cell {
             "spark.sql.warehouse.dir",
             Path.of("target", "spark-warehouse").toAbsolutePath().toString())
         .config("spark.sql.codegen.wholeStage", CODEGEN)
-        // So each small query of the suite runs both on the driver and in a task.
-        .config("spark.benostream.driver.answers", CODEGEN)
         .config("spark.sql.codegen.fallback", false)
         .config("spark.sql.codegen.factoryMode", CODEGEN ? "CODEGEN_ONLY" : "NO_CODEGEN")
         .config("spark.sql.catalog.benostream", CATALOG_CLASS)

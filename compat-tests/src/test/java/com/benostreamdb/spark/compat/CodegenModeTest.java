@@ -22,11 +22,7 @@ class CodegenModeTest extends SparkSuite {
     sql("CREATE TABLE t AS " + pointsOnLine(0, 3, 1));
     Dataset<Row> query = spark.sql("SELECT l2_distance(v, array(0, 0)) FROM t");
     assertThat(rows(query)).containsExactly("0.0", "1.0", "2.0");
-    assertThat(
-            query
-                .queryExecution()
-                .executedPlan()
-                .exists(node -> node instanceof WholeStageCodegenExec))
+    assertThat(PlanNodes.of(query).anyMatch(WholeStageCodegenExec.class::isInstance))
         .isEqualTo(Cell.CODEGEN);
   }
 

@@ -1,6 +1,7 @@
 package com.benostreamdb.spark.compat;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.InstanceOfAssertFactories.THROWABLE;
 
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -44,19 +45,22 @@ class ConcurrencyTest extends SparkSuite {
 
   @Test
   void racingBuildDoesNotReviveADroppedIndex() throws InterruptedException {
-    sql("CREATE TABLE t AS " + pointsOnLine(0, 20000, 1));
+    sql("CREATE TABLE t AS " + pointsOnLine(0, 100, 1));
     sql("CREATE INDEX i ON t (v)");
+    // The build's task waits for a slot until the index is dropped.
     try (JobWatcher jobs = new JobWatcher(spark, "Build index i")) {
+      BusySlots slots = BusySlots.fill(spark);
       List<Throwable> failures =
           race(
               List.of(
                   () -> call("rebuild_index('t')"),
                   () -> {
-                    jobs.awaitFirstTask();
-                    sql("DROP INDEX i ON t");
+                    try (slots) {
+                      assertThat(jobs.description()).startsWith("Build index i");
+                      sql("DROP INDEX i ON t");
+                    }
                   }));
-      assertThat(failures)
-          .allSatisfy(failure -> assertThat(failure).hasMessageContaining("was dropped"));
+      assertThat(failures).singleElement(THROWABLE).hasMessageContaining("was dropped");
     }
     assertThat(call("show_indexes('t')")).singleElement().asString().contains("DELETED");
   }

@@ -96,7 +96,6 @@ class CoveringIndexesTest extends CoveringSuite {
     assertThat(planAfterComparing(rows))
         .contains("index=ia", "index=ib", "SortMergeJoin")
         .doesNotContain("Exchange", "Sort [");
-    spark.conf().set("spark.sql.adaptive.enabled", true);
     sql("INSERT INTO b VALUES (19999, 1, '', NULL)");
     assertServed(join, "index=ia", "unindexed files=1");
     assertServed(join + " WHERE k % 7 = 3", "index=ia", "unindexed files=1");

@@ -30,14 +30,14 @@ class DataFrameApiTest extends SparkSuite {
 
   @BeforeEach
   void useSessionWithoutExtension() {
-    spark = Cell.sessionWithCatalogAlone();
+    sql("CREATE TABLE t AS SELECT id, array(float(id), 1F) AS v FROM range(100)");
+    sql("CREATE INDEX i ON t USING hnsw (v) OPTIONS (metric = 'l2')");
     String name = "benostream." + namespace + ".t";
-    sql(
-        "CREATE TABLE "
-            + name
-            + " USING benostream AS SELECT id, array(float(id), 1F) AS v FROM range(100)");
-    sql("CREATE INDEX i ON " + name + " USING hnsw (v) OPTIONS (metric = 'l2')");
-    table = spark.table(name);
+    if (isForeign()) {
+      name = "parquet.`" + spark.table("t").inputFiles()[0].replaceAll("/[^/]*$", "") + "`";
+    }
+    spark = Cell.sessionWithCatalogAlone();
+    table = spark.sql("SELECT * FROM " + name);
   }
 
   private static String plan(Dataset<Row> query) {

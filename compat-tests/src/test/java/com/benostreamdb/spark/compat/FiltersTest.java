@@ -33,8 +33,7 @@ class FiltersTest extends SparkSuite {
     for (int i = 0; i < filters.size(); i++) {
       Dataset<Row> ours = spark.sql("SELECT id FROM t WHERE " + filters.get(i));
       assertThat(rows(ours)).as(filters.get(i)).containsExactlyInAnyOrderElementsOf(passing.get(i));
-      leftToSpark +=
-          ours.queryExecution().executedPlan().exists(node -> node instanceof FilterExec) ? 1 : 0;
+      leftToSpark += PlanNodes.of(ours).anyMatch(FilterExec.class::isInstance) ? 1 : 0;
     }
     assertThat(leftToSpark)
         .as("filters that the engine did not decide")

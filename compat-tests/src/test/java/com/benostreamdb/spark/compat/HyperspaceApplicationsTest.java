@@ -18,6 +18,7 @@ class HyperspaceApplicationsTest {
         new Submission(folder)
             .onClassPath(List.of(Submission.JAR))
             .unset("spark.sql.extensions")
+            .set("spark.benostream.extensions.auto", false)
             .unset("spark.sql.catalog.benostream");
     Submission.Result killed = application.runSource(program);
     assertThat(killed.exitCode()).as(killed.output()).isEqualTo(9);

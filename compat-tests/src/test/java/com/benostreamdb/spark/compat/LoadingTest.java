@@ -20,8 +20,12 @@ class LoadingTest {
   }
 
   @Test
-  void loadsThroughJars() throws Exception {
-    new Submission(folder).submitWith("--jars", Submission.JAR).run().assertPassed();
+  void loadsThroughJarsWithNoExtensionNamed() throws Exception {
+    new Submission(folder)
+        .unset("spark.sql.extensions")
+        .submitWith("--jars", Submission.JAR)
+        .run()
+        .assertPassed();
   }
 
   @Test

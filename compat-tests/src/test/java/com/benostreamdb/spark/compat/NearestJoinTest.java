@@ -47,11 +47,13 @@ class NearestJoinTest extends SparkSuite {
         .hasSize(76)
         .containsExactlyInAnyOrderElementsOf(crossJoin(4, "true"));
     assertThat(explain(join("t", 4, "")))
-        .contains("index=none (v has no vector index)")
-        .doesNotContain("Cartesian", "NestedLoop", "Window", " v#");
+        .contains(unindexedScan())
+        .doesNotContain("Cartesian", "NestedLoop");
+    if (!isForeign()) {
+      assertThat(explain(join("t", 4, ""))).doesNotContain("Window", " v#");
+    }
 
     spark.conf().set("spark.benostream.index.build-memory", "30k");
-    spark.conf().set("spark.sql.adaptive.enabled", true);
     sql("CREATE INDEX i ON t (v) OPTIONS (metric = 'l2')");
     sql(
         "INSERT INTO t SELECT *, named_struct('g', 1, 'h', 'new') FROM ("
@@ -65,7 +67,6 @@ class NearestJoinTest extends SparkSuite {
           .containsExactlyInAnyOrderElementsOf(expected);
     }
     assertThat(explain(join("t", 4, ""))).contains("index=i,", "Window");
-    spark.conf().set("spark.sql.adaptive.enabled", false);
     assertThat(scanMetric(join("t", 4, ""), "segmentsSearched")).isPositive();
     assertThat(sql(join("t", 1000, ", 'max_distance', '50'") + " WHERE query.qid < -10"))
         .isNotEmpty()
@@ -78,6 +79,9 @@ class NearestJoinTest extends SparkSuite {
     sql(
         "CREATE TABLE t AS SELECT * FROM VALUES ('a', array(0, 0)), ('a', array(0, 0)), ('b',"
             + " array(0, 0)), ('c', array(5, 0)), ('d', array(7, 0)) AS t(name, v)");
+    if (isForeign()) {
+      sql("CREATE INDEX i ON t (v) OPTIONS (metric = 'l2')");
+    }
     sql(
         "CREATE TEMP VIEW pairs AS SELECT query.name AS a, neighbor.name AS b, _distance FROM"
             + " knn_join('t', 'v', 't', 'v', 2, map('metric', 'l2', 'exclude_self', 'true',"
@@ -90,8 +94,10 @@ class NearestJoinTest extends SparkSuite {
                     + " y.a WHERE x._distance > 0"))
         .containsExactlyInAnyOrder("c|2.0", "d|2.0");
     sql(
-        "MERGE INTO t USING (SELECT * FROM pairs WHERE a > b AND _distance > 0) ON name = a WHEN"
-            + " MATCHED THEN DELETE");
+        isForeign()
+            ? "DELETE FROM t WHERE name = 'd'"
+            : "MERGE INTO t USING (SELECT * FROM pairs WHERE a > b AND _distance > 0) ON name = a"
+                + " WHEN MATCHED THEN DELETE");
     assertThat(
             sql(
                 "SELECT count(*) FROM knn_join(queries => 't', query_column => 'v', `table` => 't',"

@@ -9,6 +9,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("packaging")
 class NeighboursTest {
+  private static final String ICEBERG =
+      "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions";
+
   @TempDir Path folder;
 
   private Submission beside(String neighbour, String extension, boolean oursFirst) {
@@ -25,17 +28,23 @@ class NeighboursTest {
   @ParameterizedTest(name = "ours first: {0}")
   @ValueSource(booleans = {true, false})
   void sharesTablesWithIcebergsRuntime(boolean oursFirst) throws Exception {
-    Submission submission =
-        beside(
-            "iceberg",
-            "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
-            oursFirst);
-    submission
+    withIcebergCatalog(beside("iceberg", ICEBERG, oursFirst)).run("iceberg").assertPassed();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"iceberg", "iceberg-1.7"})
+  void proceduresOfBothWorkWhereOnlyIcebergsExtensionIsNamed(String release) throws Exception {
+    withIcebergCatalog(beside(release, ICEBERG, true))
+        .set("spark.sql.extensions", ICEBERG)
+        .runSource(Path.of(System.getProperty("compat.interop"), "CallsBesideIceberg.java"))
+        .assertPassed();
+  }
+
+  private static Submission withIcebergCatalog(Submission submission) {
+    return submission
         .set("spark.sql.catalog.ice", "org.apache.iceberg.spark.SparkCatalog")
         .set("spark.sql.catalog.ice.type", "hadoop")
-        .set("spark.sql.catalog.ice.warehouse", submission.warehouse())
-        .run("iceberg")
-        .assertPassed();
+        .set("spark.sql.catalog.ice.warehouse", submission.warehouse());
   }
 
   @ParameterizedTest(name = "ours first: {0}")

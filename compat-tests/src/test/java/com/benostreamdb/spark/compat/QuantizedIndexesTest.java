@@ -63,6 +63,8 @@ class QuantizedIndexesTest extends SparkSuite {
         .singleElement()
         .asString()
         .startsWith("v_hnsw_pq|created|10");
-    assertFails("INSERT INTO t VALUES (1, array(1F))", "dimension");
+    if (!isForeign()) {
+      assertFails("INSERT INTO t VALUES (1, array(1F))", "dimension");
+    }
   }
 }

@@ -2,10 +2,16 @@ package com.benostreamdb.spark.compat;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.benostreamdb.spark.BenoStreamExtensions;
 import com.benostreamdb.spark.functions.BenoStreamFunctions;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.UUID;
+import org.apache.spark.SparkConf;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -31,14 +37,87 @@ class SessionSetUpTest extends SparkSuite {
     assertFails(nearestOnLine(table, 7.2, 2), "UNRESOLVED_ROUTINE");
   }
 
-  @Test
-  void catalogAloneRunsProcedures() throws Throwable {
+  private void assertOwnSyntaxWorks() {
+    assertThat(call("show_indexes('" + table + "')"))
+        .singleElement()
+        .asString()
+        .startsWith("i|v|hnsw|ACTIVE|2|2|");
+    sql(createEdges());
+    assertThat(sql("SELECT * FROM graph_subgraph('" + table + "_edges', 1)"))
+        .containsExactly("1|2");
+  }
+
+  private String createEdges() {
+    return "CREATE OR REPLACE TABLE "
+        + table
+        + "_edges TBLPROPERTIES ('table_type' = 'edge') AS SELECT 1 AS src, 2 AS dst";
+  }
+
+  private void assertMissingSyntaxNamesTheSetting() throws Throwable {
     Capability.CALL_WITHOUT_EXTENSION.check(
-        () ->
-            assertThat(call("show_indexes('" + table + "')"))
-                .singleElement()
-                .asString()
-                .startsWith("i|v|hnsw|ACTIVE|2|2|"));
+        () -> assertThat(call("show_indexes('" + table + "')")).hasSize(1));
+    if (Cell.isAtLeast("4.1")) {
+      assertFails(createEdges(), "table_type", "spark.sql.extensions");
+    }
+  }
+
+  @Test
+  void jarSwitchesItsExtensionOnOnceAlsoWhereItIsNamed() {
+    for (boolean isNamed : List.of(false, true)) {
+      try (Warnings warnings = new Warnings()) {
+        spark =
+            Cell.newSession(
+                builder -> isNamed ? builder.withExtensions(new BenoStreamExtensions()) : builder);
+        assertThat(explain(nearestOnLine(table, 7.2, 2))).contains("index=i,");
+        BenoStreamFunctions.register(spark);
+        assertThat(warnings.messages()).noneMatch(message -> message.contains("function"));
+      }
+      assertOwnSyntaxWorks();
+    }
+  }
+
+  @Test
+  void lateJarNamesTheSettingUntilItIsRegistered() throws Throwable {
+    assertMissingSyntaxNamesTheSetting();
+    BenoStreamFunctions.register(spark);
+    assertOwnSyntaxWorks();
+    try (Warnings warnings = new Warnings()) {
+      BenoStreamFunctions.register(spark);
+      assertThat(warnings.messages()).isEmpty();
+      spark.udf().register("l2_distance", (UDF1<Integer, Integer>) n -> n, DataTypes.IntegerType);
+      assertThat(warnings.messages()).singleElement().asString().contains("replaced");
+    }
+  }
+
+  @Test
+  void contextCanKeepTheExtensionOff() throws Throwable {
+    String auto = "spark.benostream.extensions.auto";
+    assertFails(
+        () -> Cell.newSession(builder -> builder.config(auto, false)).sql("SELECT 1"),
+        auto,
+        "SparkConf");
+    SparkConf context = SparkEnv.get().conf();
+    try {
+      context.set(auto, "sometimes");
+      assertFails(() -> Cell.newSession(builder -> builder).sql("SELECT 1"), "false, true");
+      context.set(auto, "false");
+      spark = Cell.newSession(builder -> builder);
+      assertMissingSyntaxNamesTheSetting();
+      assertFails(nearestOnLine(table, 7.2, 2), "UNRESOLVED_ROUTINE");
+      spark = Cell.newSession(builder -> builder.withExtensions(new BenoStreamExtensions()));
+      assertOwnSyntaxWorks();
+    } finally {
+      context.remove(auto);
+    }
+  }
+
+  @Test
+  void sessionsOwnFunctionComesBeforeOursOfTheSameName() {
+    spark = Cell.sessionWithExtension();
+    spark.udf().register("dot_product", (UDF1<Integer, Integer>) n -> -n, DataTypes.IntegerType);
+    assertThat(sql("SELECT dot_product(7)")).containsExactly("-7");
+    BenoStreamFunctions.register(spark);
+    assertThat(sql("SELECT dot_product(array(2), array(3))")).containsExactly("6.0");
   }
 
   @Test

@@ -19,6 +19,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.TestInfo;
 
 /** Gives each test its own session and namespace. A test class is one feature in the report. */
 abstract class SparkSuite {
@@ -28,18 +29,36 @@ abstract class SparkSuite {
   String namespace;
 
   @BeforeEach
-  void useNewNamespace() {
+  void useNewNamespace(TestInfo test) throws IOException {
     namespace = "n" + NAMESPACES.incrementAndGet();
     spark = Cell.sessionWithExtension();
-    // The adaptive plan would hide the scan and its figures.
-    spark.conf().set("spark.sql.adaptive.enabled", false);
+    spark.conf().set("spark.benostream.driver.answers", Cell.answersOnDriver(test));
     sql("CREATE NAMESPACE benostream." + namespace);
     sql("USE benostream." + namespace);
+    if (isForeign()) {
+      new ParquetTables(namespace).createNamespace(spark);
+    }
+  }
+
+  boolean isForeign() {
+    return getClass().isAnnotationPresent(OnParquet.class);
+  }
+
+  /** What the plan of a vector search says of a table that has no index. */
+  String unindexedScan() {
+    return isForeign() ? "FileScan parquet" : "index=none (v has no vector index)";
+  }
+
+  /** Makes a search of the table {@code t} take several tasks, since one searches four segments. */
+  void splitIndexes(String buildMemory) {
+    spark.conf().set("spark.benostream.index.build-memory", buildMemory);
+    call("rebuild_index('t')");
   }
 
   /** Runs a statement, and returns each row as its values joined by a bar. */
   List<String> sql(String statement) {
-    return rows(spark.sql(statement));
+    return rows(
+        isForeign() ? new ParquetTables(namespace).sql(spark, statement) : spark.sql(statement));
   }
 
   static List<String> rows(Dataset<Row> query) {
@@ -57,16 +76,15 @@ abstract class SparkSuite {
   /** Runs the query, and returns a figure of its scan. */
   long scanMetric(String query, String metric) {
     Dataset<Row> result = spark.sql(query);
-    assertThat(result.collectAsList()).isNotNull();
+    rows(result);
     return metricOf(result, metric);
   }
 
   static long metricOf(Dataset<Row> result, String metric) {
-    return result
-        .queryExecution()
-        .executedPlan()
-        .find(step -> step.metrics().contains(metric))
-        .get()
+    return PlanNodes.of(result)
+        .filter(step -> step.metrics().contains(metric))
+        .findFirst()
+        .orElseThrow(() -> new AssertionError("No " + metric + " in " + result.queryExecution()))
         .metrics()
         .apply(metric)
         .value();

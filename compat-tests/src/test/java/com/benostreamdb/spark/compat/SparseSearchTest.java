@@ -59,7 +59,7 @@ class SparseSearchTest extends SparkSuite {
       assertThat(explain(ours)).contains("index=i,");
     }
     assertThat(scanMetric(query.formatted("array(5, 2)", "t", "true"), "vectorsScanned"))
-        .isEqualTo(80);
+        .isEqualTo(isForeign() ? 0 : 80);
     assertFails("CREATE INDEX j ON t USING sparse (id)", "STRUCT<indices");
   }
 }

@@ -36,7 +36,7 @@ class TextSearchTest extends SparkSuite {
   void scoresAreThoseOfTheLiveRowsInAnyLayout() {
     sql("CREATE TABLE t PARTITIONED BY (p) AS " + texts(0, 300));
     sql("CREATE INDEX i ON t USING bm25 (body)");
-    sql("INSERT INTO t " + texts(300, 400));
+    sql("INSERT INTO t (id, p, body, v) " + texts(300, 400));
     sql("DELETE FROM t WHERE id % 10 = 3");
     spark.table("t").localCheckpoint().createOrReplaceTempView("plain");
     String filter = "'filter', 'p = 1 AND hash(id) > 0'";
@@ -55,6 +55,9 @@ class TextSearchTest extends SparkSuite {
     assertThat(all.stream().map(row -> -Double.parseDouble(row.split("\\|")[1])).toList())
         .isSorted();
     spark.conf().set("spark.sql.files.openCostInBytes", "1");
+    if (isForeign()) {
+      splitIndexes("10k");
+    }
     assertThat(explain(search("t", "w1", 5, ""))).contains("TakeOrdered");
     assertThat(sql(search("t", "w1: (w2", 400, filter)))
         .containsExactlyInAnyOrderElementsOf(expected);
@@ -68,9 +71,13 @@ class TextSearchTest extends SparkSuite {
     assertThat(Double.parseDouble(all.get(0).split("\\|")[1]))
         .isCloseTo(Math.log(1 + 0.5 / 60.5), within(1e-12));
     sql("CREATE INDEX i ON t USING bm25 (body)");
+    if (isForeign()) {
+      // Without an index the ties were in the order of Spark's own reader.
+      assertThat(sql(search("t", "fox", 60, ""))).containsExactlyInAnyOrderElementsOf(all);
+      all = sql(search("t", "fox", 60, ""));
+    }
     assertThat(sql(search("t", "fox", 20, ""))).isEqualTo(all.subList(0, 20));
-    spark.conf().set("spark.benostream.index.build-memory", "2k");
-    call("rebuild_index('t')");
+    splitIndexes("2k");
     assertThat(sql(search("t", "fox", 40, "") + " OFFSET 20")).isEqualTo(all.subList(20, 40));
   }
 
@@ -189,8 +196,9 @@ class TextSearchTest extends SparkSuite {
         .containsExactly("2", "1");
     assertThat(
             sql(
-                "SELECT id FROM text_search('t', 'body', 'fox', 2, map('filter', '_pos >= 0'))"
-                    + " ORDER BY id"))
+                "SELECT id FROM text_search('t', 'body', 'fox', 2, map('filter', '"
+                    + (isForeign() ? "_metadata.file_size" : "_pos")
+                    + " >= 0')) ORDER BY id"))
         .containsExactly("1", "2");
     sql("USE benostream.default");
     sql("CREATE TEMP VIEW t AS SELECT 7 AS id, 'fox' AS body");

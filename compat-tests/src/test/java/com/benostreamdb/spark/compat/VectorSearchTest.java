@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Tag;
@@ -65,8 +66,7 @@ class VectorSearchTest extends SparkSuite {
     sql("CREATE TABLE t AS SELECT * FROM source");
     for (String filter : List.of("true", "grp < 10")) {
       String vector = randomVector();
-      assertThat(explain(nearest("t", filter, function, vector, 10)))
-          .contains("index=none (v has no vector index)");
+      assertThat(explain(nearest("t", filter, function, vector, 10))).contains(unindexedScan());
       assertThat(sql(nearest("t", filter, function, vector, 10)))
           .isEqualTo(sql(nearest("source", filter, function, vector, 10)));
     }
@@ -116,7 +116,10 @@ class VectorSearchTest extends SparkSuite {
     spark.conf().set("spark.benostream.search.ef", 17);
     assertThat(explain(nearestOnLine("t", 1, 3))).contains("ef=17");
     spark.conf().set("spark.benostream.search.exact", true);
-    assertThat(scanMetric(nearestOnLine("t", 1, 3), "vectorsScanned")).isEqualTo(3000);
+    assertThat(explain(nearestOnLine("t", 1, 3))).contains("index=none (exact search");
+    if (!isForeign()) {
+      assertThat(scanMetric(nearestOnLine("t", 1, 3), "vectorsScanned")).isEqualTo(3000);
+    }
     spark.conf().set("spark.benostream.search.ef", "wide");
     assertFails(nearestOnLine("t", 1, 3), "spark.benostream.search.ef", "whole number");
   }
@@ -140,6 +143,9 @@ class VectorSearchTest extends SparkSuite {
             + randomRows(0, 500, "FLOAT")
             + ")");
     sql("CREATE TABLE t AS SELECT * FROM source");
+    if (isForeign()) {
+      sql("CREATE INDEX i ON t (v)");
+    }
     String query =
         "SELECT id, to_json(extra) FROM (SELECT * FROM %s ORDER BY cosine_distance(v, "
             + randomVector()
@@ -148,6 +154,9 @@ class VectorSearchTest extends SparkSuite {
     assertThat(explain(query.formatted("t"))).doesNotContain("TakeOrdered", "v#");
     assertThat(sql(query.formatted("t"))).isEqualTo(expected);
     spark.conf().set("spark.sql.files.maxPartitionBytes", "10k");
+    if (isForeign()) {
+      splitIndexes("30k");
+    }
     assertThat(explain(query.formatted("t"))).contains("TakeOrdered", "nearest=");
     assertThat(sql(query.formatted("t"))).isEqualTo(expected);
   }
@@ -210,8 +219,14 @@ class VectorSearchTest extends SparkSuite {
     String query = "SELECT id FROM t ORDER BY l2_distance(s.v, array(7, 0)) LIMIT 1";
     assertThat(sql(query)).containsExactly("7");
     assertThat(explain(query)).contains("index=i,");
-    assertFails(
-        "INSERT INTO t VALUES (1, named_struct('tag', 'y', 'v', array(1F)))", "dimension 1", "s.v");
+    String shortVector = "INSERT INTO t VALUES (1, named_struct('tag', 'y', 'v', array(1F)))";
+    if (isForeign()) {
+      // Spark writes the table, so the search finds the fault, as it would without the index.
+      sql(shortVector);
+      assertFails(query, "dimension 1");
+    } else {
+      assertFails(shortVector, "dimension 1", "s.v");
+    }
   }
 
   @Test
@@ -229,8 +244,10 @@ class VectorSearchTest extends SparkSuite {
   void missingOrDamagedIndexFilesCostOnlyTime() throws IOException {
     sql("CREATE TABLE t AS " + pointsOnLine(0, 2000, 1));
     spark.conf().set("spark.benostream.index.build-memory", "300k");
+    List<Path> ofOtherTables = filesUnder(Cell.warehouse(), ".segment");
     sql("CREATE INDEX i ON t (v) OPTIONS (metric = 'l2')");
-    List<Path> segments = filesUnder(folderOf("t"), ".segment");
+    List<Path> segments = new ArrayList<>(filesUnder(Cell.warehouse(), ".segment"));
+    segments.removeAll(ofOtherTables);
     assertThat(segments).hasSize(3);
     Files.delete(segments.get(0));
     byte[] bytes = Files.readAllBytes(segments.get(1));
@@ -239,7 +256,11 @@ class VectorSearchTest extends SparkSuite {
     assertThat(sql(nearestOnLine("t", 666.4, 2))).containsExactly("666", "667");
     assertThat(scanMetric(nearestOnLine("t", 0, 1), "segmentsSearched")).isEqualTo(1);
 
-    Files.writeString(filesUnder(folderOf("t").resolve("_indexes"), "v1.json").get(0), "{");
+    Path indexes = segments.get(0);
+    while (!indexes.endsWith(isForeign() ? "indexes" : "_indexes")) {
+      indexes = indexes.getParent();
+    }
+    Files.writeString(filesUnder(indexes, "v1.json").get(0), "{");
     assertThat(sql(nearestOnLine("t", 1500, 1))).containsExactly("1500");
   }
 

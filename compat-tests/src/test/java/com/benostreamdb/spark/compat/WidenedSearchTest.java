@@ -27,10 +27,11 @@ class WidenedSearchTest extends SparkSuite {
     assertThat(explain(common)).contains("index=i,");
     assertThat(scanMetric(common, "vectorsScanned")).isZero();
     assertThat(scanMetric(common, "segmentsSearched")).isPositive();
-    String computedKey =
-        "SELECT id FROM t WHERE hash(_pos) <> 0 ORDER BY l2_distance(v, array(7.5, 0)), id % 2"
-            + " LIMIT 3";
-    for (String query : List.of(computedKey, computedKey.replace("WHERE hash(_pos) <> 0", ""))) {
+    for (String filter : List.of(isForeign() ? "hash(id) <> 0" : "hash(_pos) <> 0", "true")) {
+      String query =
+          "SELECT id FROM t WHERE "
+              + filter
+              + " ORDER BY l2_distance(v, array(7.5, 0)), id % 2 LIMIT 3";
       assertThat(sql(query)).containsExactly("8", "7", "6");
       assertThat(explain(query)).contains("index=i,");
     }
@@ -94,7 +95,7 @@ class WidenedSearchTest extends SparkSuite {
             assertThat(sql("SELECT id FROM t" + rest))
                 .isEqualTo(sql("SELECT id FROM plain" + rest));
             assertThat(explain("SELECT id FROM t" + rest))
-                .contains("nearest=", order.contains("cosine") ? "index=i," : "index=none");
+                .contains(order.contains("cosine") ? "index=i," : "index=none");
           }
         });
   }

@@ -8,6 +8,7 @@ import com.benostreamdb.spark.functions.SystemFunctions;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.iceberg.MetadataFile;
 import com.benostreamdb.spark.partition.PartitionFunction;
+import com.benostreamdb.spark.shim.SessionParsers;
 import com.benostreamdb.spark.shim.Shims;
 import com.benostreamdb.spark.table.BenoStreamTable;
 import com.benostreamdb.spark.table.MetadataTable;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NoSuchFunctionException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.connector.catalog.FunctionCatalog;
@@ -50,6 +52,10 @@ public class FrontCatalog implements ReplacingCatalog, SupportsNamespaces, Funct
   @Override
   public void initialize(String catalogName, CaseInsensitiveStringMap options) {
     Shims.get();
+    if (SparkSession.getActiveSession().isDefined()) {
+      // Where the jar came too late for its extension, this lets errors name the remedy.
+      SessionParsers.addTo(SparkSession.active());
+    }
     name = catalogName;
     if (WarehouseSettings.IS_REST.from(options)) {
       registry = new RestRegistry(catalogName, options.asCaseSensitiveMap());

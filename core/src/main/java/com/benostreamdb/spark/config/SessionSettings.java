@@ -1,11 +1,15 @@
 package com.benostreamdb.spark.config;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.internal.SQLConf;
 
 /** The settings of a Spark session. */
 public final class SessionSettings {
+  public static final Setting<Boolean> AUTO_EXTENSION =
+      Setting.flag("spark.benostream.extensions.auto", true);
+
   public static final Setting<Integer> SEARCH_EF =
       Setting.count("spark.benostream.search.ef", 200, 1, 1_000_000);
   public static final Setting<Boolean> SEARCH_EXACT =
@@ -55,6 +59,11 @@ public final class SessionSettings {
       Setting.atLeast("spark.benostream.gpu.min-work", 2_000_000_000L, 0);
 
   private SessionSettings() {}
+
+  /** Throws for the first setting of a search or a lookup whose value is not valid. */
+  public static void validateSearchSettings() {
+    List.of(SEARCH_EF, SEARCH_EXACT, LOOKUPS, CACHE_SIZE).forEach(Setting::current);
+  }
 
   /** Compares names as the session does. */
   public static boolean sameName(String first, String second) {

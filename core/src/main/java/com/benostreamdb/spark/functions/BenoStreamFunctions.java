@@ -15,8 +15,8 @@ public final class BenoStreamFunctions {
   private BenoStreamFunctions() {}
 
   /**
-   * Adds the functions and the table functions under unqualified names, and the rule that uses
-   * indexes.
+   * Adds the functions and the table functions under unqualified names, the rule that uses indexes,
+   * and the syntax that the running Spark lacks.
    */
   public static void register(SparkSession spark) {
     BenoStreamExtensions.addTo(spark);

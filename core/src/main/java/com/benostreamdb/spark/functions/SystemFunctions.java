@@ -4,6 +4,7 @@ import com.benostreamdb.spark.plan.Plans;
 import com.benostreamdb.spark.shim.Shims;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
@@ -15,11 +16,11 @@ import org.apache.spark.sql.catalyst.expressions.ExpressionInfo;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
 import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
+import org.apache.spark.sql.internal.SessionState;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
-import scala.Function1;
 import scala.Tuple3;
 import scala.collection.JavaConverters;
 import scala.collection.Seq;
@@ -49,22 +50,13 @@ public final class SystemFunctions {
     for (UnboundFunction function : ALL) {
       ExpressionInfo info = info(function.getClass(), function.name(), function.description());
       extensions.injectFunction(
-          new Tuple3<>(FunctionIdentifier.apply(function.name()), info, builder(function)));
+          new Tuple3<>(FunctionIdentifier.apply(function.name()), info, unqualified(function)));
     }
   }
 
   public static void registerIn(SparkSession session, boolean replaces) {
     for (UnboundFunction function : ALL) {
-      if (replaces
-          || !session
-              .sessionState()
-              .catalog()
-              .isRegisteredFunction(FunctionIdentifier.apply(function.name()))) {
-        session
-            .sessionState()
-            .functionRegistry()
-            .createOrReplaceTempFunction(function.name(), builder(function), "java_udf");
-      }
+      unqualified(function).registerIn(session, replaces);
     }
   }
 
@@ -73,10 +65,15 @@ public final class SystemFunctions {
         type.getName(), null, name, usage, "", "", "", "", "", "", "java_udf");
   }
 
+  private static SessionFunction<Expression> unqualified(UnboundFunction function) {
+    return new SessionFunction<>(
+        function.name(), SessionState::functionRegistry, builder(function));
+  }
+
   /**
    * Builds the expression that the catalog's function gives, which Spark pushes down unlike a UDF.
    */
-  private static Function1<Seq<Expression>, Expression> builder(UnboundFunction function) {
+  private static Function<Seq<Expression>, Expression> builder(UnboundFunction function) {
     return sequence -> {
       List<Expression> arguments =
           JavaConverters.seqAsJavaList(sequence).stream().map(SystemFunctions::folded).toList();

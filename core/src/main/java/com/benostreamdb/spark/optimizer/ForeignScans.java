@@ -15,6 +15,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -74,10 +75,7 @@ final class ForeignScans {
     } else if (!(last instanceof LeafNode)) {
       return Plans.withLast(chain, last.mapChildren(child -> replace(child, Optional.empty())));
     }
-    Set<String> searched =
-        columnsIn(
-            chain.stream().filter(node -> node instanceof Filter || node instanceof Sort), last);
-    side.ifPresent(input -> searched.addAll(columnsIn(Stream.of(input.join()), last)));
+    Set<String> searched = searchedColumns(chain, side);
     try {
       return searched.isEmpty()
           ? plan
@@ -86,14 +84,31 @@ final class ForeignScans {
               .map(source -> Plans.withLast(chain, choose(source, chain, side)))
               .orElse(plan);
     } catch (Exception e) {
-      // Spark's own reader will give the rows, or its own error. Checked exceptions arrive
-      // undeclared.
-      LOG.warn(NOT_USED, e);
+      // Checked exceptions arrive undeclared.
+      leaveToSpark(e);
       return Plans.withLast(
           chain,
           Remarks.noIndex(
               last, "the indexes or the files could not be examined; the log has the cause"));
     }
+  }
+
+  /** Those that the chain filters or sorts by, or its join compares, also under an alias. */
+  private static Set<String> searchedColumns(List<LogicalPlan> chain, Optional<JoinSide> side) {
+    AttributeSet searched =
+        side.isPresent() ? side.get().join().references() : Plans.referencesOf(List.of());
+    for (LogicalPlan node : chain) {
+      if (node instanceof Filter || node instanceof Sort) {
+        searched = searched.$plus$plus(node.references());
+      } else if (node instanceof Project) {
+        for (Expression column : Plans.expressionsOf(node)) {
+          if (column instanceof Alias alias && searched.contains(alias.toAttribute())) {
+            searched = searched.$plus$plus(alias.references());
+          }
+        }
+      }
+    }
+    return Set.copyOf(namesOf(Plans.last(chain).outputSet().intersect(searched)));
   }
 
   private LogicalPlan choose(
@@ -161,9 +176,15 @@ final class ForeignScans {
                     : Optional.of(inPlaceOf(original, source, table));
               });
     } catch (Exception e) {
-      LOG.warn(NOT_USED, e);
+      leaveToSpark(e);
       return Optional.empty();
     }
+  }
+
+  /** Spark's own reader will give the rows, or its own error. It would ignore a bad setting. */
+  private static void leaveToSpark(Exception cause) {
+    SessionSettings.validateSearchSettings();
+    LOG.warn(NOT_USED, cause);
   }
 
   private Optional<String> obstacleTo(Collection<String> columns, IcebergTable table) {

@@ -4,17 +4,20 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.BiFunction;
 import org.apache.spark.SparkContext;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.FunctionIdentifier;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.analysis.NamedRelation;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
+import org.apache.spark.sql.catalyst.parser.ParserInterface;
 import org.apache.spark.sql.catalyst.plans.QueryPlan;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
@@ -102,8 +105,29 @@ public interface SparkShim {
     return false;
   }
 
-  /** Adds the parsers and rules that only this version needs. */
+  /** Adds the rules that only this version needs. */
   default void extend(SparkSessionExtensions extensions) {}
+
+  /** Adds the rules that {@link #parser} needs to a running session, and says whether it could. */
+  default boolean extendRunning(SparkSession session) {
+    return true;
+  }
+
+  /** A parser that adds the syntax which this version lacks. */
+  default ParserInterface parser(SparkSession session, ParserInterface delegate) {
+    return delegate;
+  }
+
+  default void injectParser(
+      SparkSessionExtensions extensions,
+      BiFunction<SparkSession, ParserInterface, ParserInterface> wrap) {
+    extensions.injectParser(wrap::apply);
+  }
+
+  /** The key of a session's own function in its registry. */
+  default FunctionIdentifier temporaryFunction(String name) {
+    return FunctionIdentifier.apply(name);
+  }
 
   /** Maps a type that Spark 3.5 lacks. */
   default Optional<org.apache.iceberg.types.Type> toIceberg(DataType type) {

@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.tablefunctions;
 
+import com.benostreamdb.spark.functions.SessionFunction;
 import com.benostreamdb.spark.functions.SystemFunctions;
 import com.benostreamdb.spark.plan.Plans;
 import com.benostreamdb.spark.retrieval.NearestJoin;
@@ -11,10 +12,9 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.FunctionIdentifier;
-import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.ExpressionInfo;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import scala.Function1;
+import org.apache.spark.sql.internal.SessionState;
 import scala.Tuple3;
 
 /** The table functions, for the extension and for a running session. */
@@ -76,24 +76,24 @@ public final class TableFunctions {
               function.name(),
               function.signature().usage() + " - " + function.result());
       extensions.injectTableFunction(
-          new Tuple3<>(FunctionIdentifier.apply(function.name()), info, builder(function)));
+          new Tuple3<>(FunctionIdentifier.apply(function.name()), info, unqualified(function)));
     }
   }
 
   public static void registerIn(SparkSession session) {
     for (TableFunction function : ALL) {
-      session
-          .sessionState()
-          .tableFunctionRegistry()
-          .createOrReplaceTempFunction(function.name(), builder(function), "java_udf");
+      unqualified(function).registerIn(session, /* replaces= */ true);
     }
   }
 
-  private static Function1<scala.collection.Seq<Expression>, LogicalPlan> builder(
-      TableFunction function) {
-    return arguments ->
-        function
-            .plan()
-            .apply(new CallArguments(function.signature(), Plans.toList(arguments.iterator())));
+  private static SessionFunction<LogicalPlan> unqualified(TableFunction function) {
+    return new SessionFunction<>(
+        function.name(),
+        SessionState::tableFunctionRegistry,
+        arguments ->
+            function
+                .plan()
+                .apply(
+                    new CallArguments(function.signature(), Plans.toList(arguments.iterator()))));
   }
 }

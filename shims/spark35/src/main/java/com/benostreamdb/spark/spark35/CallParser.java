@@ -3,6 +3,7 @@ package com.benostreamdb.spark.spark35;
 import com.benostreamdb.spark.catalog.FrontCatalog;
 import com.benostreamdb.spark.procedures.Procedure;
 import com.benostreamdb.spark.procedures.Procedures;
+import com.benostreamdb.spark.shim.SessionParsers;
 import java.util.List;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.FunctionIdentifier;
@@ -21,12 +22,12 @@ import scala.collection.JavaConverters;
 import scala.collection.Seq;
 
 /** Parses a CALL of a BenoStream catalog's procedure, and forwards everything else. */
-final class CallParser implements ParserInterface {
+public class CallParser implements ParserInterface {
   private final SparkSession session;
   // Iceberg looks for its own parser in fields of this name.
   private final ParserInterface delegate;
 
-  CallParser(SparkSession session, ParserInterface delegate) {
+  protected CallParser(SparkSession session, ParserInterface delegate) {
     this.session = session;
     this.delegate = delegate;
   }
@@ -46,6 +47,7 @@ final class CallParser implements ParserInterface {
     if (!(owner instanceof FrontCatalog catalog)) {
       return delegate.parsePlan(sql);
     }
+    SessionParsers.require(session, "On Spark 3.5, CALL");
     String[] namespace =
         parts.size() == 1
             ? catalogs.currentNamespace()

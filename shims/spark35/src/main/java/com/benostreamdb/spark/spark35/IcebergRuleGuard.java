@@ -1,16 +1,16 @@
 package com.benostreamdb.spark.spark35;
 
 import com.benostreamdb.spark.scan.OurRelations;
-import java.lang.reflect.Field;
+import com.benostreamdb.spark.shim.PrivateFields;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.MergeIntoTable;
 import org.apache.spark.sql.catalyst.plans.logical.UpdateTable;
 import org.apache.spark.sql.catalyst.rules.Rule;
-import org.slf4j.LoggerFactory;
 import scala.Function1;
 import scala.collection.JavaConverters;
+import scala.collection.mutable.Buffer;
 
 /**
  * Keeps the row lineage rules of Iceberg's extension off our tables. They take every UPDATE and
@@ -34,18 +34,15 @@ final class IcebergRuleGuard extends Rule<LogicalPlan> {
 
   /** To be called once all extensions are applied. Spark has no public way to reach their rules. */
   @SuppressWarnings("unchecked")
-  static synchronized void install(SparkSessionExtensions extensions) {
-    try {
-      Field field = SparkSessionExtensions.class.getDeclaredField("resolutionRuleBuilders");
-      field.setAccessible(true);
-      JavaConverters.bufferAsJavaList(
-              (scala.collection.mutable.Buffer<Function1<SparkSession, Rule<LogicalPlan>>>)
-                  field.get(extensions))
-          .replaceAll(builder -> builder instanceof Guarding ? builder : new Guarding(builder));
-    } catch (ReflectiveOperationException e) {
-      LoggerFactory.getLogger(IcebergRuleGuard.class)
-          .warn("On this build of Spark, UPDATE and MERGE may fail beside Iceberg's extension", e);
-    }
+  static void install(SparkSessionExtensions extensions) {
+    PrivateFields.use(
+        SparkSessionExtensions.class,
+        "resolutionRuleBuilders",
+        "UPDATE and MERGE may fail beside Iceberg's extension",
+        field ->
+            JavaConverters.bufferAsJavaList(
+                    (Buffer<Function1<SparkSession, Rule<LogicalPlan>>>) field.get(extensions))
+                .replaceAll(Guarding::new));
   }
 
   @Override

@@ -2,11 +2,13 @@ package com.benostreamdb.spark.spark35;
 
 import com.benostreamdb.spark.procedures.Parameter;
 import com.benostreamdb.spark.procedures.Procedure;
+import com.benostreamdb.spark.shim.PrivateFields;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.analysis.Analyzer;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAlias;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Cast;
@@ -58,6 +60,18 @@ final class RunCall extends Rule<LogicalPlan> {
                 value -> new UnresolvedAlias(value, Option.apply(unnamed -> "argument")))
             .toList();
     return new Project(JavaConverters.asScalaBuffer(select).toList(), new OneRowRelation());
+  }
+
+  /** An analyzer has read its extensions' rules once it is built. */
+  static boolean addTo(Analyzer analyzer) {
+    List<Rule<LogicalPlan>> rules =
+        new ArrayList<>(JavaConverters.seqAsJavaList(analyzer.postHocResolutionRules()));
+    rules.add(new RunCall());
+    return PrivateFields.use(
+        analyzer.getClass(),
+        "postHocResolutionRules",
+        "CALL needs spark.sql.extensions",
+        field -> field.set(analyzer, JavaConverters.asScalaBuffer(rules).toList()));
   }
 
   @Override

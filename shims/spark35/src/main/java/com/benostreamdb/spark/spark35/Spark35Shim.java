@@ -4,6 +4,7 @@ import com.benostreamdb.spark.shim.SparkShim;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.BiFunction;
 import org.apache.spark.SparkContext;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.Dataset;
@@ -20,6 +21,7 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.InterpretedUnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.objects.AssertNotNull;
+import org.apache.spark.sql.catalyst.parser.ParserInterface;
 import org.apache.spark.sql.catalyst.plans.QueryPlan;
 import org.apache.spark.sql.catalyst.plans.logical.AppendData;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -65,13 +67,24 @@ public class Spark35Shim implements SparkShim {
 
   @Override
   public void extend(SparkSessionExtensions extensions) {
-    extensions.injectParser(
-        (session, parser) -> {
-          // A session builds its parser after all extensions, and before its analyzer.
-          IcebergRuleGuard.install(extensions);
-          return new CallParser(session, parser);
-        });
     extensions.injectPostHocResolutionRule(session -> new RunCall());
+  }
+
+  @Override
+  public boolean extendRunning(SparkSession session) {
+    return RunCall.addTo(session.sessionState().analyzer());
+  }
+
+  @Override
+  public ParserInterface parser(SparkSession session, ParserInterface delegate) {
+    return IcebergParserView.around(session, delegate);
+  }
+
+  @Override
+  public void injectParser(
+      SparkSessionExtensions extensions,
+      BiFunction<SparkSession, ParserInterface, ParserInterface> wrap) {
+    extensions.injectParser(new OutermostParser(extensions, wrap));
   }
 
   @Override

@@ -8,7 +8,7 @@ import java.util.UUID;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.parser.ParserInterface;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
 import org.apache.spark.sql.connector.catalog.TableChange;
@@ -60,9 +60,8 @@ public class Spark41Shim extends Spark40Shim {
   }
 
   @Override
-  public void extend(SparkSessionExtensions extensions) {
-    super.extend(extensions);
-    extensions.injectParser(TableTypeParser::new);
+  public ParserInterface parser(SparkSession session, ParserInterface delegate) {
+    return new TableTypeParser(session, delegate);
   }
 
   /** The same source as on 4.0, but the class of a running stream has moved. */

@@ -4,6 +4,7 @@ import com.benostreamdb.spark.catalog.OwnTables;
 import com.benostreamdb.spark.catalog.Undeclared;
 import com.benostreamdb.spark.index.EdgeProperties;
 import com.benostreamdb.spark.plan.Plans;
+import com.benostreamdb.spark.shim.SessionParsers;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -67,6 +68,7 @@ final class TableTypeParser extends SparkSqlParser {
             if ("UNSUPPORTED_FEATURE.SET_TABLE_PROPERTY".equals(refusal.getCondition())) {
               LogicalPlan plan = parse.of(renameKey(sql));
               if (isOurs(plan instanceof ExplainCommand explain ? explain.logicalPlan() : plan)) {
+                SessionParsers.require(session, "From Spark 4.1, the property table_type");
                 return plan;
               }
             }

@@ -10,6 +10,7 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.FunctionIdentifier;
 import org.apache.spark.sql.catalyst.analysis.NamedRelation;
 import org.apache.spark.sql.catalyst.plans.logical.AppendData;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -18,6 +19,7 @@ import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.GeographyType;
 import org.apache.spark.sql.types.GeometryType;
+import scala.Option;
 
 /** Spark 4.2, which adds spatial types, and 4.3, whose nanosecond timestamps go by name. */
 public class Spark42Shim extends Spark41Shim {
@@ -30,6 +32,11 @@ public class Spark42Shim extends Spark41Shim {
     return catalogs.isCatalogRegistered(name)
         ? Optional.of(catalogs.catalog(name))
         : Optional.empty();
+  }
+
+  @Override
+  public FunctionIdentifier temporaryFunction(String name) {
+    return new FunctionIdentifier(name, Option.apply("session"), Option.apply("system"));
   }
 
   @Override
