@@ -3,6 +3,7 @@
 use arrow_array::RecordBatch;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Int32Type, Int64Type};
+use benostream_vector::checked_dot;
 use serde::Deserialize;
 
 use crate::schema::{Column, FieldRef};
@@ -33,8 +34,8 @@ pub(crate) enum SparseRow<'a> {
 impl SparseVector {
     pub(crate) fn dot(&self, entries: &[(i64, f64)]) -> f64 {
         let weight = |index| self.indices.binary_search(index).ok().map(|at| self.values[at]);
-        let terms = entries.iter().filter_map(|(index, value)| Some(weight(index)? * value));
-        terms.fold(0.0, |sum, term| sum + term)
+        let pairs = || entries.iter().filter_map(|(index, value)| Some((weight(index)?, *value)));
+        checked_dot(pairs().fold(0.0, |sum, (weight, value)| sum + weight * value), pairs)
     }
 }
 

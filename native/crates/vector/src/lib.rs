@@ -2,6 +2,7 @@
 
 mod block;
 mod codec;
+mod exact_dot;
 pub mod hnsw;
 mod huge_pages;
 pub mod kernels;
@@ -10,6 +11,7 @@ mod top_k;
 
 pub use block::Block;
 pub use codec::{Codec, Pieces, Quantizer};
+pub use exact_dot::{checked_dot, underflows};
 pub use metric::{Metric, Query};
 pub use top_k::{Neighbor, TopK};
 

@@ -74,6 +74,26 @@ fn distances_follow_their_definitions() {
 }
 
 #[test]
+fn distances_survive_terms_that_leave_the_range_of_a_double() {
+    let distance = |metric, a: &[f64], b: &[f64]| Query::new(metric, a).distance(b);
+    for size in [f64::from_bits(1), 2_f64.powi(-600), 2_f64.powi(600), 2_f64.powi(1021)] {
+        assert_eq!(distance(Metric::L2, &[3.0 * size, 0.0], &[0.0, 4.0 * size]), 5.0 * size);
+        assert_eq!(distance(Metric::Cosine, &[3.0 * size, 4.0 * size], &[1.0, 0.0]), 0.4);
+        assert_eq!(distance(Metric::Cosine, &[size, 0.0], &[-size, 0.0]), 2.0);
+    }
+    assert_eq!(distance(Metric::Dot, &[1e200, 3.0, 1e200], &[1e200, 0.5, -1e200]), -1.5);
+    assert_eq!(distance(Metric::Dot, &[1e200], &[-1e200]), f64::INFINITY);
+    assert_eq!(distance(Metric::L2, &[f64::MAX], &[f64::MIN]), f64::INFINITY);
+    // Each term is a quarter of the smallest double, and a half goes to the even side.
+    for (terms, units) in [(2, 0), (3, 1), (6, 2), (10, 2)] {
+        let vector = vec![2_f64.powi(-538); terms];
+        assert_eq!(distance(Metric::Dot, &vector, &vector), -f64::from_bits(units));
+    }
+    assert!(distance(Metric::Cosine, &[1.0, 1.0], &[f64::INFINITY, 1.0]).is_nan());
+    assert!(distance(Metric::Dot, &[1e200, 1.0], &[1e200, f64::NAN]).is_nan());
+}
+
+#[test]
 fn top_k_agrees_with_sorting_with_nan_last_and_with_ties() {
     let mut random = fastrand::Rng::with_seed(3);
     for _ in 0..500 {

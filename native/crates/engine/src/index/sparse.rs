@@ -1,8 +1,11 @@
 //! The `sparse` kind: for each index of the vectors, the rows that have it and their values. See
 //! `docs/segment-format.md`.
 
+use std::collections::HashMap;
+use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
+use benostream_vector::{checked_dot, underflows};
 use serde::{Deserialize, Serialize};
 
 use super::BuildRequest;
@@ -10,6 +13,11 @@ use crate::scan::Scan;
 use crate::segment::{SegmentFile, SegmentWriter};
 use crate::sparse::{SparseFields, SparseRow, SparseVector};
 use crate::{Error, Monitor, Result};
+
+/// No sum of smaller terms overflows.
+const MAX_SAFE_TERM: f64 = 1e290;
+/// The product of such a weight and a float is a safe term, and does not underflow.
+const SAFE_WEIGHTS: RangeInclusive<f64> = 1e-250..=1e250;
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct SparseSpec {
@@ -106,6 +114,43 @@ struct Run<'a> {
     doubles: &'a [f64],
 }
 
+impl Run<'_> {
+    /// The weight and the entries of each of the vector's indices that the run has.
+    fn lists(&self, vector: &SparseVector) -> impl Iterator<Item = (f64, Range<usize>)> {
+        vector.indices.iter().zip(&vector.values).filter_map(|(index, &weight)| {
+            let at = self.indices.binary_search(index).ok()?;
+            Some((weight, self.starts[at] as usize..self.starts[at + 1] as usize))
+        })
+    }
+
+    fn value(&self, entry: usize) -> f64 {
+        if self.doubles.is_empty() { self.floats[entry].into() } else { self.doubles[entry] }
+    }
+
+    fn has_extreme_term(&self, weight: f64, list: Range<usize>) -> bool {
+        if self.doubles.is_empty() {
+            return weight != 0.0 && !SAFE_WEIGHTS.contains(&weight.abs());
+        }
+        let is_extreme = |x: f64| ((weight * x).abs() > MAX_SAFE_TERM) | underflows(weight, x);
+        // Without an early exit, this loop is vectorized.
+        self.doubles[list].iter().fold(false, |any, &x| any | is_extreme(x))
+    }
+
+    /// Corrects the sums that overflow or underflow has damaged. A row lies in one run.
+    fn check_sums(&self, vector: &SparseVector, sums: &mut [f64]) {
+        let mut pairs: HashMap<u32, Vec<(f64, f64)>> = HashMap::new();
+        for (weight, list) in self.lists(vector) {
+            for entry in list {
+                pairs.entry(self.ordinals[entry]).or_default().push((weight, self.value(entry)));
+            }
+        }
+        for (ordinal, pairs) in pairs {
+            let sum = &mut sums[ordinal as usize];
+            *sum = checked_dot(*sum, || pairs.iter().copied());
+        }
+    }
+}
+
 impl SparseSegment {
     pub fn fetch(path: &str, size: u64, folder: &Path, monitor: &mut dyn Monitor) -> Result<Self> {
         let (Header::Sparse { rows, runs, field_ids }, file) =
@@ -141,14 +186,17 @@ impl SparseSegment {
         let mut sums = vec![0.0; self.rows as usize];
         for run in 0..self.runs {
             let run = self.run(run)?;
-            for (index, &weight) in vector.indices.iter().zip(&vector.values) {
-                let Ok(at) = run.indices.binary_search(index) else { continue };
-                let list = run.starts[at] as usize..run.starts[at + 1] as usize;
+            let mut is_extreme = false;
+            for (weight, list) in run.lists(vector) {
+                is_extreme |= run.has_extreme_term(weight, list.clone());
                 let ordinals = &run.ordinals[list.clone()];
                 match run.doubles.is_empty() {
                     true => add(&mut sums, weight, ordinals, &run.floats[list]),
                     false => add(&mut sums, weight, ordinals, &run.doubles[list]),
                 }
+            }
+            if is_extreme {
+                run.check_sums(vector, &mut sums);
             }
         }
         for &ordinal in self.file.section::<u32>("unusable")? {

@@ -41,13 +41,21 @@ public final class SparseVectors {
   }
 
   static double dot(SparseVector a, SparseVector b) {
+    int most = Math.min(a.indices().size(), b.indices().size());
+    // The values of the indices that both have, and then zeros.
+    double[] first = new double[most];
+    double[] second = new double[most];
+    int shared = 0;
     double sum = 0;
     for (int i = 0; i < a.indices().size(); i++) {
       int match = Collections.binarySearch(b.indices(), a.indices().get(i));
       if (match >= 0) {
-        sum += a.values().get(i) * b.values().get(match);
+        first[shared] = a.values().get(i);
+        second[shared] = b.values().get(match);
+        sum += first[shared] * second[shared];
+        shared++;
       }
     }
-    return sum;
+    return ExactDot.checked(sum, first, second);
   }
 }
