@@ -27,13 +27,11 @@ impl Fixture {
 
     fn coded(metric: Metric, codec: Codec, rows: Vec<Vec<f32>>) -> Self {
         let flat = rows.concat();
-        let built = build::<()>(
-            &flat,
-            rows[0].len(),
-            BuildOptions { codec, ..options(metric) },
-            |_| Ok(()),
-        )
-        .unwrap();
+        let built =
+            build::<_, ()>(&flat, rows[0].len(), BuildOptions { codec, ..options(metric) }, |_| {
+                Ok(())
+            })
+            .unwrap();
         assert!(built.with(&flat).is_consistent());
         Self { metric, rows, flat, built }
     }
@@ -251,7 +249,8 @@ fn many_threads_build_as_good_a_graph_as_one() {
     let (rows, queries) = (clusters(1, 20_000, 16, 0.8), clusters(2, 200, 16, 0.8));
     let [alone, many] = [1, 48].map(|threads| {
         let (metric, flat) = (Metric::L2, rows.concat());
-        let built = build::<()>(&flat, 16, BuildOptions { threads, ..options(metric) }, |_| Ok(()));
+        let built =
+            build::<_, ()>(&flat, 16, BuildOptions { threads, ..options(metric) }, |_| Ok(()));
         let fixture = Fixture { metric, rows: rows.clone(), flat, built: built.unwrap() };
         fixture.recall(&queries, SearchOptions { ef: 24, ..TOP_10 }, &|_| true).0
     });

@@ -32,17 +32,26 @@ pub(super) fn build(
         let done = (share * f64::from(rows.total)) as u64;
         monitor.advance(done - std::mem::replace(&mut reported, done))
     };
-    let mut coder = Coder::new(request.gpu, vectors.len());
+    let mut coder = Coder::new(request.gpu, rows.in_graph.len() * spec.dimension);
     let assign = |pieces: &Pieces<'_>, codes: &mut [u8]| coder.assign(pieces, codes);
-    let graph = (!vectors.is_empty())
-        .then(|| hnsw::build_assisted(&vectors, spec.dimension, options, &mut report, assign))
-        .transpose()?;
+    let build = || match &vectors {
+        Elements::Floats(floats) => {
+            hnsw::build_assisted(floats, spec.dimension, options, &mut report, assign)
+        }
+        Elements::Doubles(doubles) => {
+            hnsw::build_assisted(doubles, spec.dimension, options, &mut report, assign)
+        }
+    };
+    let graph = (!rows.in_graph.is_empty()).then(build).transpose()?;
     report(1.0)?;
     let size_bytes = hnsw_segment::write(
         &request.path,
         spec,
         &rows,
-        graph.as_ref().map(|graph| graph.with(&vectors)),
+        graph.as_ref().map(|graph| match &vectors {
+            Elements::Floats(floats) => graph.with(floats),
+            Elements::Doubles(doubles) => graph.with(doubles),
+        }),
     )?;
     Ok(BuiltSegment { size_bytes, device: coder.used })
 }
@@ -56,17 +65,9 @@ fn collect<'a>(
         return Err(Error::Internal(format!("cannot build an index with {spec:?}")));
     }
     let total: u64 = request.slices.iter().map(|slice| slice.row_count).sum();
-    let mut collector = Collector {
-        spec,
-        vectors: Vec::new(),
-        rows: SegmentRows { lossless: true, ..Default::default() },
-    };
-    let elements = u32::try_from(total).map_or(usize::MAX, |rows| rows as usize * spec.dimension);
-    collector.vectors.try_reserve_exact(elements).map_err(|_| {
-        Error::InvalidInput(format!(
-            "No memory to index {total} vectors at once. Lower spark.benostream.index.build-memory"
-        ))
-    })?;
+    let vectors = Elements::Floats(reserved(total, spec.dimension)?);
+    let mut collector =
+        Collector { spec, expected_rows: total, vectors, rows: SegmentRows::default() };
     let columns = vec![spec.field.root(), position_column()];
     let (slices, context) = (request.slices.clone(), request.context.clone());
     let mut scan = Scan::new(ScanRequest { columns, context, ..Default::default() });
@@ -93,9 +94,27 @@ fn collect<'a>(
     Ok(collector)
 }
 
+fn reserved<T>(vectors: u64, dimension: usize) -> Result<Vec<T>> {
+    let count = u32::try_from(vectors).map_or(usize::MAX, |vectors| vectors as usize * dimension);
+    let mut elements = Vec::new();
+    elements.try_reserve_exact(count).map_err(|_| {
+        Error::InvalidInput(format!(
+            "No memory to index {vectors} vectors at once. Lower spark.benostream.index.build-memory"
+        ))
+    })?;
+    Ok(elements)
+}
+
+/// Floats while those lose nothing. Vectors may differ only in the digits that rounding takes.
+enum Elements {
+    Floats(Vec<f32>),
+    Doubles(Vec<f64>),
+}
+
 struct Collector<'a> {
     spec: &'a HnswSpec,
-    vectors: Vec<f32>,
+    expected_rows: u64,
+    vectors: Elements,
     rows: SegmentRows,
 }
 
@@ -123,8 +142,17 @@ impl Collector<'_> {
                 self.rows.outliers.push(self.rows.total);
             }
         } else if !has_no_direction() {
-            self.vectors.extend(elements().map(|x| x as f32));
-            self.rows.lossless &= elements().all(|x| f64::from(x as f32) == x);
+            if let Elements::Floats(floats) = &self.vectors
+                && elements().any(|x| f64::from(x as f32) != x)
+            {
+                let mut doubles = reserved(self.expected_rows, expected)?;
+                doubles.extend(floats.iter().map(|&x| f64::from(x)));
+                self.vectors = Elements::Doubles(doubles);
+            }
+            match &mut self.vectors {
+                Elements::Floats(floats) => floats.extend(elements().map(|x| x as f32)),
+                Elements::Doubles(doubles) => doubles.extend(elements()),
+            }
             self.rows.in_graph.push(self.rows.total);
         }
         Ok(())

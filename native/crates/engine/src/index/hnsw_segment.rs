@@ -3,12 +3,15 @@
 use std::path::Path;
 
 use benostream_vector::Quantizer;
-use benostream_vector::hnsw::{Hnsw, Levels};
+use benostream_vector::hnsw::{Hnsw, Levels, Vectors};
 use serde::{Deserialize, Serialize};
 
 use super::HnswSpec;
 use crate::segment::{SegmentFile, SegmentWriter};
 use crate::{Error, Metric, Monitor, Result};
+
+/// `HnswKind.java` records it in the index's log.
+const FORMAT_VERSION: u32 = 2;
 
 /// Where each row went, by ordinal. A row in neither list has no usable vector.
 #[derive(Default)]
@@ -18,8 +21,6 @@ pub(super) struct SegmentRows {
     pub in_graph: Vec<u32>,
     /// Rows with magnitudes too extreme for the graph. Every search measures them.
     pub outliers: Vec<u32>,
-    /// Whether every vector in the graph survived its conversion to single precision.
-    pub lossless: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -34,6 +35,7 @@ pub(crate) struct Header {
     pub metric: Metric,
     pub dimension: usize,
     pub rows: u32,
+    /// False only in format version 1, which rounds all vectors to single precision.
     pub lossless: bool,
     /// Absent if no row has a vector for it.
     graph: Option<GraphHeader>,
@@ -43,6 +45,8 @@ pub(crate) struct Header {
 struct GraphHeader {
     quantizer: Quantizer,
     levels: Levels,
+    #[serde(default)]
+    doubles: bool,
 }
 
 pub(super) fn write(
@@ -60,21 +64,30 @@ pub(super) fn write(
         writer.section("links", graph.links)?;
         writer.section("memberStarts", graph.member_starts)?;
         writer.section("members", graph.members)?;
-        writer.section("vectors", graph.vectors)?;
+        if spec.metric == Metric::Dot {
+            writer.section("lengths", graph.lengths)?;
+            writer.section("longest", graph.longest)?;
+        }
+        match graph.vectors {
+            Vectors::Floats(elements) => writer.section("vectors", elements)?,
+            Vectors::Doubles(elements) => writer.section("vectors", elements)?,
+        };
     }
     writer.section("rows", &rows.in_graph)?;
     writer.section("outliers", &rows.outliers)?;
-    writer.finish(Header {
+    let header = Header {
         kind: Kind::Hnsw,
         metric: spec.metric,
         dimension: spec.dimension,
         rows: rows.total,
-        lossless: rows.lossless,
+        lossless: true,
         graph: graph.map(|graph| GraphHeader {
             quantizer: graph.quantizer.clone(),
             levels: graph.levels.clone(),
+            doubles: matches!(graph.vectors, Vectors::Doubles(_)),
         }),
-    })
+    };
+    writer.finish_as(FORMAT_VERSION, header)
 }
 
 pub(crate) struct HnswSegment {
@@ -102,13 +115,23 @@ impl HnswSegment {
     }
 
     pub fn graph(&self) -> Result<Option<Hnsw<'_>>> {
-        let Some(GraphHeader { quantizer, levels }) = &self.header.graph else {
+        let Some(GraphHeader { quantizer, levels, doubles }) = &self.header.graph else {
             return Ok(None);
+        };
+        // A dot segment of format version 1 lacks these, and its links lead away from the answers.
+        let (lengths, longest) = match self.header.metric {
+            Metric::Dot => (self.file.section("lengths")?, self.file.section("longest")?),
+            Metric::Cosine | Metric::L2 => Default::default(),
         };
         Ok(Some(Hnsw {
             quantizer,
             levels,
-            vectors: self.file.section("vectors")?,
+            vectors: match doubles {
+                true => Vectors::Doubles(self.file.section("vectors")?),
+                false => Vectors::Floats(self.file.section("vectors")?),
+            },
+            lengths,
+            longest,
             codebook: match quantizer {
                 Quantizer::Scalar(_) => &[],
                 _ => self.file.section("codebook")?,

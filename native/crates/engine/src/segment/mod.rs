@@ -20,7 +20,9 @@ pub use search::{SegmentPart, SegmentSearch};
 pub(crate) use writer::SegmentWriter;
 
 const MAGIC: [u8; 8] = *b"BENOSEG\n";
-const FORMAT_VERSION: u32 = 1;
+/// A segment states the earliest version that describes it.
+const FIRST_FORMAT_VERSION: u32 = 1;
+const LATEST_FORMAT_VERSION: u32 = 2;
 const BLOCK_BYTES: usize = 64 << 10;
 /// Sections start on a cache line, which also aligns them for every element type.
 const SECTION_ALIGNMENT: usize = 64;

@@ -12,7 +12,10 @@ use memmap2::Mmap;
 use serde::de::DeserializeOwned;
 use stable_deref_trait::StableDeref;
 
-use super::{BLOCK_BYTES, FORMAT_VERSION, Footer, MAGIC, SECTION_ALIGNMENT, Trailer};
+use super::{
+    BLOCK_BYTES, FIRST_FORMAT_VERSION, Footer, LATEST_FORMAT_VERSION, MAGIC, SECTION_ALIGNMENT,
+    Trailer,
+};
 use crate::storage::Location;
 use crate::{Error, Monitor, Result};
 
@@ -156,7 +159,7 @@ pub(super) fn read_footer<Header: DeserializeOwned>(
     if trailer.magic != MAGIC {
         return Err(corrupt("it is not an index segment"));
     }
-    if trailer.format_version != FORMAT_VERSION {
+    if !(FIRST_FORMAT_VERSION..=LATEST_FORMAT_VERSION).contains(&trailer.format_version) {
         let version = trailer.format_version;
         return Err(Error::Unsupported(format!(
             "its format version {version} needs a newer BenoStream"

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::{BLOCK_BYTES, FORMAT_VERSION, Footer, MAGIC, SECTION_ALIGNMENT, Trailer};
+use super::{BLOCK_BYTES, FIRST_FORMAT_VERSION, Footer, MAGIC, SECTION_ALIGNMENT, Trailer};
 use crate::storage::{Location, Upload};
 use crate::{Error, Result};
 
@@ -49,7 +49,12 @@ impl SegmentWriter {
     }
 
     /// Publishes the segment and returns its size.
-    pub fn finish(mut self, header: impl Serialize) -> Result<u64> {
+    pub fn finish(self, header: impl Serialize) -> Result<u64> {
+        self.finish_as(FIRST_FORMAT_VERSION, header)
+    }
+
+    /// The same, for a segment that readers of earlier format versions would misread.
+    pub fn finish_as(mut self, format_version: u32, header: impl Serialize) -> Result<u64> {
         let footer =
             Footer { header, sections: self.sections, block_checksums: self.block_checksums };
         let footer =
@@ -57,7 +62,7 @@ impl SegmentWriter {
         let trailer = Trailer {
             footer_bytes: footer.len() as u32,
             footer_checksum: crc32fast::hash(&footer),
-            format_version: FORMAT_VERSION,
+            format_version,
             magic: MAGIC,
         };
         self.upload.write_all(&footer)?;

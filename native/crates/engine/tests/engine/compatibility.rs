@@ -1,6 +1,8 @@
 //! Segments that earlier releases wrote stay searchable. A fixture is never rewritten: a new
 //! format version adds one.
 
+use std::path::{Path, PathBuf};
+
 use benostream_engine::Metric;
 use benostream_engine::schema::Primitive;
 use tempfile::tempdir;
@@ -61,14 +63,40 @@ fn text_and_sparse_segments_of_format_version_1_are_searched() {
 }
 
 #[test]
-fn vector_segments_of_format_version_1_are_searched() {
-    ["hnsw", "hnsw_tq8", "hnsw_tq4", "hnsw_pq"].into_iter().for_each(search_the_grid);
+fn vector_segments_of_each_format_version_are_searched() {
+    for kind in ["hnsw", "hnsw_tq8", "hnsw_tq4", "hnsw_pq"] {
+        search_the_grid(&fixture(kind));
+        search_the_grid(&fixture_of_version_2(kind));
+    }
 }
 
-fn search_the_grid(kind: &str) {
+fn fixture_of_version_2(kind: &str) -> PathBuf {
+    fixture(kind).with_file_name(format!("{kind}-v2.segment"))
+}
+
+/// Doubles of which ten round to each float.
+fn line() -> Vec<Value> {
+    (0..64).map(|at| vector(&[1.0 + f64::from(at) * 1.2e-8, 1.0])).collect()
+}
+
+#[test]
+fn doubles_are_ranked_by_the_file_in_version_1_and_by_the_segment_in_version_2() {
+    let (folder, columns) = (tempdir().unwrap(), [id_column(), vector_column(Primitive::Double)]);
+    let files = [write(&folder.path().join("data"), &columns, &numbered(line()))];
+    for (path, reads_file) in
+        [(fixture("hnsw_doubles"), true), (fixture_of_version_2("hnsw_doubles"), false)]
+    {
+        let query = VectorQuery { k: 3, ..query(&columns[1], Metric::L2, &[1.0 + 24e-8, 1.0]) };
+        let (ids, metrics) = find(request(&query, &[whole_segment(&path, &files)])).unwrap();
+        assert_eq!((ids, metrics.segments_searched), (vec![19, 20, 21], 1));
+        assert_eq!(metrics.vectors_scanned > 0, reads_file);
+    }
+}
+
+fn search_the_grid(path: &Path) {
     let (folder, columns) = (tempdir().unwrap(), [id_column(), vector_column(Primitive::Float)]);
     let file = write(&folder.path().join("data"), &columns, &numbered(grid()));
-    let segment = whole_segment(&fixture(kind), &[file]);
+    let segment = whole_segment(path, &[file]);
     // So narrow a search walks the links and the codes, where a wider one would scan the vectors.
     let nearest = |point: [f64; 2], k| {
         let query = VectorQuery { k, ef: 1, ..query(&columns[1], Metric::L2, &point) };

@@ -153,12 +153,12 @@ fn rows_without_a_usable_vector_come_last_but_still_fill_k() {
 }
 
 #[test]
-fn doubles_that_are_equal_as_floats_are_ranked_by_the_file() {
+fn doubles_that_are_equal_as_floats_are_told_apart() {
     let mut vectors = points(1000);
     vectors.extend((0..100).rev().map(|step| vector(&[1.0 + f64::from(step) * 1e-12; DIMENSION])));
     let table = Table::new(Metric::L2, Primitive::Double, vectors);
-    let (ids, _) = find(request(&table.query, &[table.segment])).unwrap();
-    assert_eq!(ids, Vec::from_iter(1090..1100));
+    let (ids, metrics) = find(request(&table.query, &[table.segment])).unwrap();
+    assert_eq!((ids, metrics.vectors_scanned), (Vec::from_iter(1090..1100), 0));
 }
 
 #[test]

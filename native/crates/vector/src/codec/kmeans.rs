@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::coding_scale;
 use crate::Metric;
-use crate::kernels::{CENTROIDS, Kernels, PerCentroid};
+use crate::kernels::{CENTROIDS, Element, Kernels, PerCentroid};
 
 const SAMPLED_VECTORS: usize = 32 * CENTROIDS;
 const ROUNDS: usize = 8;
@@ -42,20 +42,29 @@ pub(super) fn spans(dimension: usize, subspaces: usize) -> impl Iterator<Item = 
     (0..subspaces).map(move |subspace| start(subspace)..start(subspace + 1))
 }
 
-pub(super) struct KMeans<'a, Assign> {
-    vectors: &'a [&'a [f32]],
+pub(super) struct KMeans<'a, T, Assign> {
+    vectors: &'a [&'a [T]],
+    origin: &'a [f64],
     scales: Vec<f64>,
     spans: Vec<Range<usize>>,
     assign: Assign,
     pub codebook: Vec<PerCentroid>,
 }
 
-impl<'a, E, Assign: FnMut(&Pieces<'_>, &mut [u8]) -> Result<(), E>> KMeans<'a, Assign> {
+impl<'a, T: Element, E, Assign: FnMut(&Pieces<'_>, &mut [u8]) -> Result<(), E>>
+    KMeans<'a, T, Assign>
+{
     /// The vectors come in random order, so the first are a fair sample.
-    pub fn new(metric: Metric, subspaces: usize, vectors: &'a [&'a [f32]], assign: Assign) -> Self {
+    pub fn new(
+        metric: Metric,
+        subspaces: usize,
+        vectors: &'a [&'a [T]],
+        origin: &'a [f64],
+        assign: Assign,
+    ) -> Self {
         let scales = vectors.iter().map(|vector| coding_scale(metric, vector)).collect();
         let spans = spans(vectors[0].len(), subspaces).collect();
-        Self { vectors, scales, spans, assign, codebook: Vec::new() }
+        Self { vectors, origin, scales, spans, assign, codebook: Vec::new() }
     }
 
     pub fn train(&mut self) -> Result<(), E> {
@@ -114,7 +123,8 @@ impl<'a, E, Assign: FnMut(&Pieces<'_>, &mut [u8]) -> Result<(), E>> KMeans<'a, A
 
     fn scaled(&self, number: usize, span: Range<usize>) -> impl Iterator<Item = f32> {
         let scale = self.scales[number];
-        self.vectors[number][span].iter().map(move |&x| (f64::from(x) * scale) as f32)
+        let elements = self.vectors[number][span.clone()].iter().zip(&self.origin[span]);
+        elements.map(move |(&x, origin)| (x.into() * scale - origin) as f32)
     }
 
     /// Codes the first vectors. `visit` sees each element's number, value, code and centroid value.

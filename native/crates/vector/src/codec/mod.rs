@@ -1,5 +1,5 @@
 //! The codes that a graph is walked on. They are smaller than the vectors, and a walk spends most
-//! of its time waiting for memory. Under cosine they stand for unit vectors.
+//! of its time waiting for memory. Under cosine and dot they stand for unit vectors.
 
 mod kmeans;
 mod product;
@@ -16,7 +16,7 @@ pub use scalar::ScalarQuantizer;
 pub use turbo::TurboQuantizer;
 
 use crate::huge_pages::on_huge_pages;
-use crate::kernels::prefetched;
+use crate::kernels::{Element, prefetched};
 use crate::{Metric, Query};
 
 /// How many nodes ahead of the one being scored are on their way from memory.
@@ -57,6 +57,9 @@ pub(crate) trait Scorer {
 
 /// A scorer of codes, whose scores stand for distances.
 pub(crate) trait Estimator: Scorer {
+    /// Whether [`Self::error_scale`] differs between nodes.
+    const HAS_ERROR_SCALES: bool = false;
+
     fn estimate(&self, score: f32) -> f64;
 
     /// Whether errors lean to one side. Otherwise each could as well have had the other sign.
@@ -66,6 +69,11 @@ pub(crate) trait Estimator: Scorer {
 
     /// An error that estimates may have even if those seen so far had none.
     fn resolution(&self, node: u32, score: f32) -> f64;
+
+    /// The unit of a node's error and resolution.
+    fn error_scale(&self, _node: u32) -> f64 {
+        1.0
+    }
 }
 
 pub(crate) struct Coded {
@@ -121,6 +129,15 @@ impl Quantizer {
         })
     }
 
+    /// The standard deviation of the error in one element of a coded unit vector.
+    pub(crate) fn noise(&self) -> f64 {
+        match self {
+            Self::Scalar(quantizer) => quantizer.step() / 12_f64.sqrt(),
+            Self::Turbo(quantizer) => quantizer.noise(),
+            Self::Product(quantizer) => quantizer.noise(),
+        }
+    }
+
     /// Whether scoring so many nodes stays within the codes and the codebook.
     pub(crate) fn fits(&self, nodes: usize, codes: &[u8], codebook: &[u32]) -> bool {
         match self {
@@ -134,17 +151,31 @@ impl Quantizer {
 }
 
 /// What to multiply a vector by before it is coded.
-pub(crate) fn coding_scale(metric: Metric, vector: &[f32]) -> f64 {
-    match metric {
-        Metric::Cosine => 1.0 / Query::new(metric, vector).norm(),
-        Metric::L2 | Metric::Dot => 1.0,
+pub(crate) fn coding_scale<T: Element>(metric: Metric, vector: &[T]) -> f64 {
+    if metric == Metric::L2 {
+        return 1.0;
     }
+    let norm = Query::new(metric, vector).norm();
+    if norm > 0.0 { 1.0 / norm } else { 0.0 }
 }
 
 /// A vector's elements as they are coded.
-fn scaled(metric: Metric, vector: &[f32]) -> impl Iterator<Item = f64> {
+fn scaled<T: Element>(metric: Metric, vector: &[T]) -> impl Iterator<Item = f64> {
     let scale = coding_scale(metric, vector);
-    vector.iter().map(move |&x| f64::from(x) * scale)
+    vector.iter().map(move |&x| x.into() * scale)
+}
+
+/// The mean of those elements. Codes stand for differences from it, which keeps the detail of
+/// vectors that share a large offset.
+fn scaled_mean<T: Element>(metric: Metric, vectors: &[&[T]]) -> Vec<f64> {
+    let mut sums = vec![0.0; vectors[0].len()];
+    // Summing the differences from one of them keeps the rounding of the sums below that detail.
+    let first: Vec<f64> = scaled(metric, vectors[0]).collect();
+    for vector in vectors {
+        let differences = scaled(metric, vector).zip(&first).map(|(x, first)| x - first);
+        sums.iter_mut().zip(differences).for_each(|(sum, difference)| *sum += difference);
+    }
+    first.iter().zip(sums).map(|(first, sum)| first + sum / vectors.len() as f64).collect()
 }
 
 /// A query's elements, to compare with those.

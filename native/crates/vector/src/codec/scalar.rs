@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{CodeBuffer, Estimator, Scorer, coding_scale, record};
-use crate::kernels::{CODE_BLOCK, Kernels, largest_code_difference, prefetch};
+use crate::kernels::{CODE_BLOCK, Element, Kernels, largest_code_difference, prefetch};
 use crate::{Metric, Query};
 
 const CENTER_CODE: f64 = 128.0;
@@ -18,18 +18,18 @@ pub struct ScalarQuantizer {
 }
 
 impl ScalarQuantizer {
-    pub(crate) fn fit<'a>(
+    pub(crate) fn fit<'a, T: Element>(
         metric: Metric,
         dimension: usize,
-        vectors: impl Iterator<Item = &'a [f32]>,
+        vectors: impl Iterator<Item = &'a [T]>,
     ) -> Self {
         let mut lows = vec![f64::MAX; dimension];
         let mut highs = vec![f64::MIN; dimension];
         for vector in vectors {
             let scale = coding_scale(metric, vector);
             for ((&x, low), high) in vector.iter().zip(&mut lows).zip(&mut highs) {
-                *low = low.min(f64::from(x) * scale);
-                *high = high.max(f64::from(x) * scale);
+                *low = low.min(x.into() * scale);
+                *high = high.max(x.into() * scale);
             }
         }
         let widest = lows.iter().zip(&highs).map(|(low, high)| high - low).fold(0.0, f64::max);
@@ -57,9 +57,9 @@ impl ScalarQuantizer {
         self.dimension().next_multiple_of(CODE_BLOCK)
     }
 
-    pub(crate) fn encode<'a>(
+    pub(crate) fn encode<'a, T: Element>(
         &self,
-        vectors: impl ExactSizeIterator<Item = &'a [f32]>,
+        vectors: impl ExactSizeIterator<Item = &'a [T]>,
     ) -> CodeBuffer {
         let mut buffer = CodeBuffer::zeroed(vectors.len() * self.stride());
         let bytes = buffer.bytes_mut();
@@ -67,7 +67,7 @@ impl ScalarQuantizer {
         for (vector, codes) in vectors.zip(bytes.chunks_exact_mut(self.stride())) {
             let scale = coding_scale(self.metric, vector);
             for ((&x, center), code) in vector.iter().zip(&self.centers).zip(codes) {
-                *code = ((f64::from(x) * scale - center) * per_step + CENTER_CODE + 0.5) as u8;
+                *code = ((x.into() * scale - center) * per_step + CENTER_CODE + 0.5) as u8;
             }
         }
         buffer

@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     CodeBuffer, Coded, Estimator, Quantizer, Scorer, distance_of, record, rotation, scaled,
-    scaled_query,
+    scaled_mean, scaled_query,
 };
 use crate::kernels::{
-    CODE_BLOCK, Kernels, LARGEST_NIBBLE_WEIGHT, cubic_level, largest_cubic_weight, prefetch,
+    CODE_BLOCK, Element, Kernels, LARGEST_NIBBLE_WEIGHT, cubic_level, largest_cubic_weight,
+    prefetch,
 };
 use crate::{Metric, Query};
 
@@ -91,20 +92,16 @@ fn largest_magnitude(values: &[f32]) -> f32 {
 
 impl TurboQuantizer {
     /// The vectors come in random order, so the first are a fair sample.
-    pub(crate) fn encode<E>(
+    pub(crate) fn encode<T: Element, E>(
         metric: Metric,
         in_nibbles: bool,
-        vectors: &[&[f32]],
+        vectors: &[&[T]],
         mut report: impl FnMut() -> Result<(), E>,
     ) -> Result<Coded, E> {
-        let mut mean = vec![0.0; vectors[0].len()];
-        for vector in vectors {
-            let shares = scaled(metric, vector).map(|x| x / vectors.len() as f64);
-            mean.iter_mut().zip(shares).for_each(|(sum, share)| *sum += share);
-        }
+        let mean = scaled_mean(metric, vectors);
         let moves = rotation::random(mean.len());
         // Elements of variance 1, and what they were divided by.
-        let standardized = |vector: &[f32]| {
+        let standardized = |vector: &[T]| {
             let offsets: Vec<f64> = scaled(metric, vector).zip(&mean).map(|(x, m)| x - m).collect();
             let spread = (Kernels::best().dot(&offsets, &offsets) / mean.len() as f64).sqrt();
             let per_spread = if spread > 0.0 { spread.recip() } else { 0.0 };
@@ -146,6 +143,16 @@ impl TurboQuantizer {
 
     pub(super) fn has_nibbles(&self) -> bool {
         self.nibble_levels.is_some()
+    }
+
+    fn distortion(&self) -> f64 {
+        if self.has_nibbles() { NIBBLE_DISTORTION } else { BYTE_DISTORTION }
+    }
+
+    /// What the mean lacks of unit length is the variance of unit vectors.
+    pub(super) fn noise(&self) -> f64 {
+        let variance = (1.0 - Kernels::best().dot(&self.mean, &self.mean)).max(0.0);
+        (variance * self.distortion() / self.mean.len() as f64).sqrt()
     }
 
     fn code_bytes(&self) -> usize {
@@ -193,8 +200,7 @@ impl TurboQuantizer {
             true => (-kernels.dot(&target, &self.mean), -unit),
             false => (kernels.dot(&target, &target), -2.0 * unit),
         };
-        let distortion = if self.has_nibbles() { NIBBLE_DISTORTION } else { BYTE_DISTORTION };
-        let variance = kernels.dot(&target, &target) * distortion / target.len() as f64;
+        let variance = kernels.dot(&target, &target) * self.distortion() / target.len() as f64;
         let noise = (per_product / unit).abs() * variance.sqrt() as f32;
         let (metric, stride, base) = (self.metric, self.stride(), base as f32);
         TurboScorer { metric, weights, codes, stride, width, base, per_product, noise, kernels }
@@ -261,14 +267,18 @@ mod tests {
     #[test]
     fn products_are_unbiased_and_as_close_as_the_bits_allow() {
         let mut random = fastrand::Rng::with_seed(1);
-        let mut point =
-            || Vec::from_iter((1..=200).map(|at| (random.f32() - 0.5).powi(3) / at as f32));
+        let mut point = || {
+            let point =
+                Vec::from_iter((1..=200).map(|at| (random.f32() - 0.5).powi(3) / at as f32));
+            Vec::from_iter(scaled(Metric::Dot, &point).map(|x| x as f32))
+        };
         let rows: Vec<Vec<f32>> = (0..2000).map(|_| point()).collect();
         let vectors: Vec<&[f32]> = rows.iter().map(Vec::as_slice).collect();
         // A Lloyd-Max quantizer leaves 0.0095 of the variance at 4 bits, and 0.00004 at 8.
         for (in_nibbles, distortion) in [(true, 0.012), (false, 0.0001)] {
             let coded =
-                TurboQuantizer::encode::<()>(Metric::Dot, in_nibbles, &vectors, || Ok(())).unwrap();
+                TurboQuantizer::encode::<_, ()>(Metric::Dot, in_nibbles, &vectors, || Ok(()))
+                    .unwrap();
             let Quantizer::Turbo(quantizer) = &coded.quantizer else { unreachable!() };
             let (mut along, mut squares, mut errors, mut scale) = (0.0, 0.0, 0.0, 0.0);
             for _ in 0..100 {

@@ -7,9 +7,10 @@ use super::nodes::Nodes;
 use super::pool::Scored;
 use super::space::{Probe, Space};
 use super::walk::{Level, Link, Walker};
-use super::{Hnsw, Levels, NO_LINK, locality};
+use super::{Hnsw, Levels, NO_LINK, Vectors, leaders, lengths, locality};
 use crate::codec::{Coded, ProductQuantizer, ScalarQuantizer, Scorer, TurboQuantizer};
 use crate::huge_pages::on_huge_pages;
+use crate::kernels::Element;
 use crate::{Codec, MAX_DIMENSION, Metric, Pieces, Quantizer};
 
 /// Nodes that are inserted at the same moment cannot find each other. So one thread starts the
@@ -32,15 +33,22 @@ pub struct BuiltHnsw {
     levels: Levels,
     links: Vec<u32>,
     nodes: Nodes,
+    lengths: Vec<f32>,
+    longest: Vec<u32>,
 }
 
 impl BuiltHnsw {
     /// The index, given the vectors that it was built from.
-    pub fn with<'a>(&'a self, vectors: &'a [f32]) -> Hnsw<'a> {
+    pub fn with<'a, T>(&'a self, vectors: &'a [T]) -> Hnsw<'a>
+    where
+        &'a [T]: Into<Vectors<'a>>,
+    {
         Hnsw {
             quantizer: &self.coded.quantizer,
             levels: &self.levels,
-            vectors,
+            vectors: vectors.into(),
+            lengths: &self.lengths,
+            longest: &self.longest,
             codebook: &self.coded.codebook,
             codes: self.coded.codes.bytes(),
             links: &self.links,
@@ -54,43 +62,49 @@ impl BuiltHnsw {
 ///
 /// `report` is called on this thread with the share of the work that is done. An error from it
 /// stops the build.
-pub fn build<E>(
-    vectors: &[f32],
+pub fn build<'a, T: Element, E>(
+    vectors: &'a [T],
     dimension: usize,
     options: BuildOptions,
     report: impl FnMut(f64) -> Result<(), E>,
-) -> Result<BuiltHnsw, E> {
+) -> Result<BuiltHnsw, E>
+where
+    &'a [T]: Into<Vectors<'a>>,
+{
     build_assisted(vectors, dimension, options, report, |pieces, codes| pieces.assign(codes))
 }
 
 /// The same, where `assign` does the work of [`Pieces::assign`] for a product quantizer.
-pub fn build_assisted<E>(
-    vectors: &[f32],
+pub fn build_assisted<'a, T: Element, E>(
+    vectors: &'a [T],
     dimension: usize,
     options: BuildOptions,
     mut report: impl FnMut(f64) -> Result<(), E>,
     mut assign: impl FnMut(&Pieces<'_>, &mut [u8]),
-) -> Result<BuiltHnsw, E> {
+) -> Result<BuiltHnsw, E>
+where
+    &'a [T]: Into<Vectors<'a>>,
+{
     assert!(
         (1..=MAX_DIMENSION).contains(&dimension) && vectors.len() >= dimension && options.m >= 2
     );
     let mut nodes = Nodes::group(options.metric, vectors, dimension);
     let count = nodes.count();
     let alone = INSERTED_ALONE.min(count);
-    let levels = Levels::new(count, options.m);
-    let quantizer =
-        ScalarQuantizer::fit(options.metric, dimension, vectors.chunks_exact(dimension));
-    // The upper levels have to stay a random sample, and they come first to lay the long links.
-    let scattered = alone.max(levels.sizes.get(1).copied().unwrap_or(0));
-    let gathered = locality::order(
-        quantizer.encode(nodes.vectors(vectors, dimension).into_iter()).bytes(),
-        quantizer.stride(),
-        scattered..count,
+    // Under dot, the zero vector has no direction to widen the scale with.
+    let has_code =
+        |vector: &&[T]| options.metric != Metric::Dot || vector.iter().any(|&x| x.into() != 0.0);
+    let quantizer = ScalarQuantizer::fit(
+        options.metric,
+        dimension,
+        vectors.chunks_exact(dimension).filter(has_code),
     );
-    nodes.renumber((0..scattered).chain(gathered));
+    let shuffled = quantizer.encode(nodes.vectors(vectors, dimension).into_iter());
+    let levels = arrange(&mut nodes, &quantizer, shuffled.bytes(), vectors.into(), options.m);
+    drop(shuffled);
     let by_node = nodes.vectors(vectors, dimension);
     let codes = quantizer.encode(by_node.iter().copied());
-    let space = Space::new(&quantizer, codes.bytes(), vectors, &nodes);
+    let space = Space::new(&quantizer, codes.bytes(), vectors.into(), &nodes);
     let graph = Graph {
         levels: &levels,
         links: on_huge_pages(levels.link_count(), || AtomicU32::new(NO_LINK)),
@@ -126,6 +140,9 @@ pub fn build_assisted<E>(
     inserter.reconnect_strays(|| report(1.0))?;
 
     let links = graph.links.into_iter().map(AtomicU32::into_inner).collect();
+    let lengths: Vec<f32> =
+        nodes.lengths(&quantizer, vectors.into()).iter().map(|&x| x as f32).collect();
+    let longest = lengths::longest(&lengths);
     let (metric, mut report) = (options.metric, || report(1.0));
     let coded = match options.codec {
         Codec::Scalar => Coded { quantizer: Quantizer::Scalar(quantizer), codebook: vec![], codes },
@@ -138,7 +155,32 @@ pub fn build_assisted<E>(
             })?
         }
     };
-    Ok(BuiltHnsw { coded, levels, links, nodes })
+    Ok(BuiltHnsw { coded, levels, links, nodes, lengths, longest })
+}
+
+/// Numbers the nodes, which are in random order, as they are to be inserted, and sizes the levels.
+fn arrange(
+    nodes: &mut Nodes,
+    quantizer: &ScalarQuantizer,
+    codes: &[u8],
+    vectors: Vectors<'_>,
+    m: usize,
+) -> Levels {
+    let count = nodes.count();
+    let by_place = locality::order(codes, quantizer.stride(), 0..count);
+    let is_leader = leaders::find(&Space::new(quantizer, codes, vectors, nodes), &by_place);
+    let leads = |node: &u32| is_leader.as_ref().is_some_and(|leads| leads[*node as usize]);
+    let (mut order, followers): (Vec<u32>, Vec<u32>) = (0..count).partition(leads);
+    let levels = Levels::new(count, is_leader.as_ref().map(|_| order.len() as u32), m);
+    // The upper levels have to stay a random sample, and they come first to lay the long links.
+    let scattered = INSERTED_ALONE.max(levels.sizes.get(1).copied().unwrap_or(0));
+    order.extend(followers);
+    order.truncate(scattered as usize);
+    let mut is_scattered = vec![false; count as usize];
+    order.iter().for_each(|&node| is_scattered[node as usize] = true);
+    order.extend(by_place.into_iter().filter(|&node| !is_scattered[node as usize]));
+    nodes.renumber(order.into_iter());
+    levels
 }
 
 /// A node's links change under its lock and are read without it. A reader may see a mix of the
@@ -170,13 +212,17 @@ impl<'a> Inserter<'a> {
         let graph = self.graph;
         let top = graph.levels.sizes.partition_point(|&size| node < size) - 1;
         self.target.move_to(node);
-        let mut entry = self.descend(top);
+        let mut entries = self.descend(top);
         let mut chosen = Vec::with_capacity(top + 1);
         for level in (0..=top).rev() {
+            let has_leaders = graph.levels.leaders == Some(level);
             let level = self.level(level);
-            let mut candidates = self.nearest(&level, entry, None);
+            let mut candidates = self.nearest(&level, &entries, None);
             candidates.retain(|other| other.node() != node);
-            entry = candidates.first().copied().unwrap_or(entry);
+            let kept = if has_leaders { candidates.len() } else { 1 };
+            if !candidates.is_empty() {
+                entries = candidates[..kept].to_vec();
+            }
             let neighbors = self.choose(&candidates, level.width);
             store(level.slots(node), &neighbors);
             chosen.push((level, neighbors));
@@ -189,7 +235,7 @@ impl<'a> Inserter<'a> {
         }
     }
 
-    fn descend(&mut self, to: usize) -> Scored {
+    fn descend(&mut self, to: usize) -> Vec<Scored> {
         let Graph { levels, links, ef, .. } = self.graph;
         self.walker.descend(levels, links, to, *ef, &self.target)
     }
@@ -197,11 +243,11 @@ impl<'a> Inserter<'a> {
     fn nearest(
         &mut self,
         level: &Level<'_, AtomicU32>,
-        entry: Scored,
+        entries: &[Scored],
         accepts: Option<&dyn Fn(u32) -> bool>,
     ) -> Vec<Scored> {
         let found =
-            self.walker.walk(level, entry, self.graph.ef, &self.target, accepts, usize::MAX);
+            self.walker.walk(level, entries, self.graph.ef, &self.target, accepts, usize::MAX);
         found.unwrap_or_default()
     }
 
@@ -246,13 +292,12 @@ impl<'a> Inserter<'a> {
             if node > 0 {
                 report()?;
                 self.target.move_to(node);
-                let entry = self.descend(0);
-                let entry = if reached[entry.node() as usize] {
-                    entry
-                } else {
-                    Scored::new(self.target.score(0), 0)
-                };
-                let hosts = self.nearest(&bottom, entry, Some(&|host| reached[host as usize]));
+                let mut entries = self.descend(0);
+                entries.retain(|entry| reached[entry.node() as usize]);
+                if entries.is_empty() {
+                    entries.push(Scored::new(self.target.score(0), 0));
+                }
+                let hosts = self.nearest(&bottom, &entries, Some(&|host| reached[host as usize]));
                 if !hosts.iter().any(|host| append(bottom.slots(host.node()), node)) {
                     continue;
                 }

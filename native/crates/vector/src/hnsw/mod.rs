@@ -3,23 +3,27 @@
 //!
 //! Equal vectors share a node, since a crowd of them would trap a walk. Level `l` holds the
 //! first `sizes[l]` nodes, so node 0 is the entry and no level needs a table of its members. The
-//! nodes of the upper levels are numbered at random, and the rest by their place in space.
+//! nodes of the upper levels are numbered at random, and the rest by their place in space. Where
+//! near-duplicates abound, the leaders of their groups come before all others.
 
 mod build;
+mod leaders;
+mod lengths;
 mod locality;
 mod nodes;
 mod pool;
 mod search;
 mod space;
+mod vectors;
 mod walk;
 
 use serde::{Deserialize, Serialize};
 
 pub use build::{BuildOptions, BuiltHnsw, build, build_assisted};
 pub use search::{Filter, SearchOptions, Strategy};
+pub use vectors::Vectors;
 
-use crate::codec::record;
-use crate::{MAX_DIMENSION, Quantizer};
+use crate::{MAX_DIMENSION, Metric, Quantizer};
 
 /// Fills the unused end of a node's links.
 const NO_LINK: u32 = u32::MAX;
@@ -27,19 +31,29 @@ const NO_LINK: u32 = u32::MAX;
 /// The sizes of a graph's levels.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Levels {
-    /// Links for each node on the upper levels. The bottom level has twice as many.
+    /// Links for each node on the upper levels. The bottom level and that of leaders have twice as many.
     m: usize,
     sizes: Vec<u32>,
+    /// The upper level, if any, that holds a leader for each group of near-duplicates.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    leaders: Option<usize>,
 }
 
 impl Levels {
-    fn new(nodes: u32, m: usize) -> Self {
-        let next = |&size: &u32| Some(size / m as u32).filter(|&above| above > 1);
-        Self { m, sizes: std::iter::successors(Some(nodes), next).collect() }
+    fn new(nodes: u32, leaders: Option<u32>, m: usize) -> Self {
+        let shrinking = |size: u32| {
+            let next = |&size: &u32| Some(size / m as u32).filter(|&above| above > 1);
+            std::iter::successors(Some(size), next)
+        };
+        let mut sizes: Vec<u32> =
+            shrinking(nodes).take_while(|&size| size > leaders.unwrap_or(0)).collect();
+        let level = leaders.map(|_| sizes.len());
+        sizes.extend(leaders.into_iter().flat_map(shrinking));
+        Self { m, sizes, leaders: level }
     }
 
     fn width(&self, level: usize) -> usize {
-        if level == 0 { 2 * self.m } else { self.m }
+        if level == 0 || self.leaders == Some(level) { 2 * self.m } else { self.m }
     }
 
     /// Where a level starts in the array of links.
@@ -63,10 +77,13 @@ pub struct Hnsw<'a> {
     pub quantizer: &'a Quantizer,
     pub levels: &'a Levels,
     /// The vectors, by their number.
-    pub vectors: &'a [f32],
+    pub vectors: Vectors<'a>,
     pub codebook: &'a [u32],
     /// The codes, by node.
     pub codes: &'a [u8],
+    /// Under `Dot`, the length of each node's vector, and the nodes that are longest.
+    pub lengths: &'a [f32],
+    pub longest: &'a [u32],
     /// The links of each level, bottom first, by node.
     pub links: &'a [u32],
     /// Node `n` stands for the vectors `members[member_starts[n]..member_starts[n + 1]]`.
@@ -90,7 +107,10 @@ impl Hnsw<'_> {
             && sizes.is_sorted_by(|below, above| below >= above)
             && !sizes.contains(&0)
             && sizes[0] <= pool::MOST_NODES
-            && self.vectors.len() == count * dimension
+            && self.levels.leaders.is_none_or(|level| (1..sizes.len()).contains(&level))
+            && self.vectors.element_count() == count * dimension
+            && self.lengths.len() == if self.quantizer.metric() == Metric::Dot { nodes } else { 0 }
+            && self.longest.iter().all(|&node| (node as usize) < nodes)
             && self.quantizer.fits(nodes, self.codes, self.codebook)
             && self.links.len() == self.levels.link_count()
             && (0..sizes.len()).all(links_stay_in_level)
@@ -98,10 +118,6 @@ impl Hnsw<'_> {
             && self.member_starts.is_sorted_by(|a, b| a < b)
             && self.member_starts[nodes] as usize == count
             && self.members.iter().all(|&id| (id as usize) < count)
-    }
-
-    fn vector(&self, id: u32) -> &[f32] {
-        record(self.vectors, self.quantizer.dimension(), id)
     }
 
     fn members_of(&self, node: u32) -> &[u32] {

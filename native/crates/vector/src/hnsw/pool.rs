@@ -12,7 +12,7 @@ const FOLLOWED: i64 = MOST_NODES as i64;
 pub struct Scored(i64);
 
 impl Scored {
-    const WORST: Self = Self(i64::MAX);
+    pub const WORST: Self = Self(i64::MAX);
 
     #[inline]
     pub fn new(score: f32, node: u32) -> Self {

@@ -1,11 +1,12 @@
 //! Answers a query: walks the graph on the codes, then ranks the best by their true distance.
 
 use super::Hnsw;
+use super::lengths::WithLengths;
 use super::pool::Scored;
 use super::walk::Walker;
 use crate::codec::{Estimator, Scorer};
 use crate::kernels::prefetch;
-use crate::{Neighbor, Quantizer, Query, TopK, in_walkable_range};
+use crate::{Metric, Neighbor, Quantizer, Query, TopK, in_walkable_range};
 
 /// A walk scores about this many nodes in the time that a scan measures one vector.
 const WALK_STEPS_PER_SCANNED_VECTOR: usize = 4;
@@ -15,6 +16,10 @@ const WALK_STEPS_PER_RESULT: usize = 8;
 const ERROR_MARGIN: f64 = 0.25;
 /// How many vectors beyond the one being measured are on their way from memory.
 const RERANKED_AHEAD: usize = 2;
+/// A few measurements are needed before the error is known.
+const MIN_MEASURED: usize = 8;
+/// So many groups of near-duplicates are measured for their errors.
+const SAMPLED_LEADERS: usize = 24;
 
 #[derive(Clone, Copy, Debug)]
 pub struct SearchOptions {
@@ -70,8 +75,22 @@ struct Search<'a> {
     filter: Option<Filter<'a>>,
 }
 
+/// What a walk found, nearest first.
+struct Candidates {
+    nearest: Vec<Scored>,
+    leaders: Vec<Scored>,
+}
+
+/// The error of the codes exceeds the spread of the candidates, so the walk may have dropped closer
+/// ones. `bound` is the k-th distance among them.
+struct Undecided {
+    bound: f64,
+}
+
+type Reranked = Result<TopK<u32>, Undecided>;
+
 impl Search<'_> {
-    /// `None` if a scan is cheaper, or if the walk did not find `k` vectors.
+    /// `None` if a scan is cheaper, or if the walk did not find `k` vectors that it can vouch for.
     fn by_walking(&self) -> Option<(TopK<u32>, Strategy)> {
         let total = self.index.members.len();
         let accepted = self.filter.map_or(total, |filter| filter.count);
@@ -87,7 +106,7 @@ impl Search<'_> {
         let on_codes = match quantizer {
             Quantizer::Scalar(quantizer) => match quantizer.scorer(query, codes) {
                 Some(scorer) => self.on_codes(&scorer, budget)?,
-                None => None,
+                None => Err(Undecided { bound: 0.0 }),
             },
             Quantizer::Turbo(quantizer) => {
                 self.on_codes(&quantizer.scorer(query, codes, codebook), budget)?
@@ -96,44 +115,77 @@ impl Search<'_> {
                 self.on_codes(&quantizer.scorer(query, codes, codebook), budget)?
             }
         };
-        if let Some(top) = on_codes {
-            return top.bound().map(|_| (top, Strategy::CodeWalk));
-        }
-        let mut top = self.top_k();
-        for candidate in self.walk(self, budget / WALK_STEPS_PER_SCANNED_VECTOR)? {
-            self.offer_members(candidate.node(), &mut top);
-        }
-        top.bound().map(|_| (top, Strategy::VectorWalk))
+        let (top, strategy) = match on_codes {
+            Ok(top) => (top, Strategy::CodeWalk),
+            Err(Undecided { bound }) => {
+                let baseline = if query.metric() == Metric::Dot { bound } else { 0.0 };
+                let scorer = ExactScorer { search: self, baseline };
+                let mut top = self.top_k();
+                for candidate in self.walk(&scorer, budget / WALK_STEPS_PER_SCANNED_VECTOR)?.nearest
+                {
+                    self.offer_members(candidate.node(), &mut top);
+                }
+                (top, Strategy::VectorWalk)
+            }
+        };
+        // Under dot a walk looks only for positive products.
+        let bound = top.bound()?;
+        (query.metric() != Metric::Dot || bound < 0.0).then_some((top, strategy))
     }
 
-    fn on_codes(&self, scorer: &impl Estimator, budget: usize) -> Option<Option<TopK<u32>>> {
+    fn on_codes(&self, scorer: &impl Estimator, budget: usize) -> Option<Reranked> {
+        if self.query.metric() == Metric::Dot {
+            let noise = self.index.quantizer.noise() * self.query.norm();
+            let scorer = WithLengths::new(scorer, self.index.lengths, noise);
+            let candidates = self.walk(&scorer, budget)?;
+            // Few vectors point the query's way, and they need not be linked to each other.
+            let are_positive = candidates.nearest.last()?.score() < 0.0;
+            return are_positive.then(|| self.rerank(&candidates, &scorer));
+        }
         Some(self.rerank(&self.walk(scorer, budget)?, scorer))
     }
 
-    fn walk(&self, scorer: &impl Scorer, budget: usize) -> Option<Vec<Scored>> {
-        let Hnsw { levels, links, .. } = *self.index;
+    fn walk(&self, scorer: &impl Scorer, budget: usize) -> Option<Candidates> {
+        let Hnsw { levels, links, longest, .. } = *self.index;
         let mut walker = Walker::default();
-        let entry = walker.descend(levels, links, 0, self.options.ef, scorer);
+        let mut entries = walker.descend(levels, links, 0, self.options.ef, scorer);
+        let leaders = entries[..SAMPLED_LEADERS.min(entries.len() - 1)].to_vec();
+        let mut scores = vec![0.0; longest.len()];
+        scorer.score_all(longest, &mut scores);
+        entries
+            .extend(scores.into_iter().zip(longest).map(|(score, &node)| Scored::new(score, node)));
         let accepts = |node| self.accepted_members(node).next().is_some();
         let accepts = self.filter.map(|_| &accepts as _);
         let bottom = levels.level(links, 0);
-        walker.walk(&bottom, entry, self.options.ef, scorer, accepts, budget).ok()
+        let nearest = walker.walk(&bottom, &entries, self.options.ef, scorer, accepts, budget);
+        Some(Candidates { nearest: nearest.ok()?, leaders })
     }
 
     /// Measures candidates in the order of their estimates, until the next cannot beat the k-th
-    /// even allowing for the estimates' error. `None` if the error exceeds the spread of the
-    /// candidates, since the walk may then have dropped closer ones.
-    fn rerank(&self, candidates: &[Scored], scorer: &impl Estimator) -> Option<TopK<u32>> {
+    /// even allowing for the estimates' error.
+    fn rerank<E: Estimator>(&self, candidates: &Candidates, scorer: &E) -> Reranked {
+        let Candidates { nearest: candidates, leaders } = candidates;
         let mut top = self.top_k();
         let (mut least, mut most) = (f64::MAX, f64::MIN);
+        let error_of = |scored: &Scored, distance: f64| {
+            (distance - scorer.estimate(scored.score())) / scorer.error_scale(scored.node())
+        };
+        // Near-duplicates all have one error, which says nothing about that of the next group.
+        for leader in leaders {
+            let error = error_of(leader, self.distance(self.first_member(leader.node())));
+            (least, most) = (least.min(error), most.max(error));
+        }
         // Translating an address takes as long as fetching it, so the likely ones are begun together.
         let likely = candidates.iter().take(self.options.k.min(16) + RERANKED_AHEAD + 1);
-        for vector in Vec::from_iter(likely.map(|candidate| self.node_vector(candidate.node()))) {
+        let bytes = |candidate: &Scored| {
+            self.index.vectors.bytes(self.dimension(), self.first_member(candidate.node()))
+        };
+        for vector in Vec::from_iter(likely.map(bytes)) {
             prefetch(&vector[..1]);
             prefetch(&vector[vector.len() - 1..]);
         }
         candidates.iter().take(RERANKED_AHEAD).for_each(|first| self.prefetch(first.node()));
-        for (measured, candidate) in candidates.iter().enumerate() {
+        for (rank, candidate) in candidates.iter().enumerate() {
             let estimate = scorer.estimate(candidate.score());
             // Vectors that were all rounded alike show less error than the next one may have.
             let resolution = scorer.resolution(candidate.node(), candidate.score());
@@ -144,20 +196,27 @@ impl Search<'_> {
                 most = most.max(-least);
                 least = -most;
             }
-            let beaten = |bound| estimate + least - ERROR_MARGIN * (most - least) > bound;
-            // A few measurements are needed before the error is known.
-            if measured >= 8 && top.bound().is_some_and(beaten) {
-                return Some(top);
+            let allowance =
+                (least - ERROR_MARGIN * (most - least)) * scorer.error_scale(candidate.node());
+            if rank >= MIN_MEASURED && top.bound().is_some_and(|bound| estimate + allowance > bound)
+            {
+                // A later candidate with a larger scale may have more error.
+                if E::HAS_ERROR_SCALES && rank + MIN_MEASURED < candidates.len() {
+                    continue;
+                }
+                return Ok(top);
             }
-            if let Some(next) = candidates.get(measured + RERANKED_AHEAD) {
+            if let Some(next) = candidates.get(rank + RERANKED_AHEAD) {
                 self.prefetch(next.node());
             }
-            let error = self.offer_members(candidate.node(), &mut top) - estimate;
+            let error = error_of(candidate, self.offer_members(candidate.node(), &mut top));
             (least, most) = (least.min(error), most.max(error));
         }
         // A narrow walk leaves little to spare, and asks for speed over recall.
-        let undecided = candidates.len() >= self.options.ef.max(2 * self.options.k + 16);
-        (!undecided).then_some(top)
+        if candidates.len() < self.options.ef.max(2 * self.options.k + 16) {
+            return Ok(top);
+        }
+        Err(Undecided { bound: top.bound().unwrap_or(0.0) })
     }
 
     /// Offers the vectors of a node, and returns their distance.
@@ -165,7 +224,7 @@ impl Search<'_> {
         let wanted = if self.options.keep_ties { usize::MAX } else { self.options.k };
         let mut distance = f64::NAN;
         for id in self.accepted_members(node).take(wanted) {
-            distance = self.query.distance(self.index.vector(id));
+            distance = self.distance(id);
             top.offer(distance, id);
         }
         distance
@@ -177,9 +236,9 @@ impl Search<'_> {
         let mut ids = ids.filter(|&id| self.accepts(id)).peekable();
         while let Some(id) = ids.next() {
             if let Some(&next) = ids.peek() {
-                prefetch(self.index.vector(next));
+                self.index.vectors.prefetch(self.dimension(), next);
             }
-            top.offer(self.query.distance(self.index.vector(id)), id);
+            top.offer(self.distance(id), id);
         }
         top
     }
@@ -196,17 +255,35 @@ impl Search<'_> {
         self.index.members_of(node).iter().copied().filter(|&id| self.accepts(id))
     }
 
-    fn node_vector(&self, node: u32) -> &[f32] {
-        self.index.vector(self.index.members_of(node)[0])
+    fn dimension(&self) -> usize {
+        self.query.values().len()
+    }
+
+    fn first_member(&self, node: u32) -> u32 {
+        self.index.members_of(node)[0]
+    }
+
+    fn distance(&self, id: u32) -> f64 {
+        self.index.vectors.distance(self.query, id)
+    }
+
+    fn prefetch(&self, node: u32) {
+        self.index.vectors.prefetch(self.dimension(), self.first_member(node));
     }
 }
 
-impl Scorer for Search<'_> {
+struct ExactScorer<'a> {
+    search: &'a Search<'a>,
+    /// Products may share more digits than a score has, so one of them is taken off.
+    baseline: f64,
+}
+
+impl Scorer for ExactScorer<'_> {
     fn prefetch(&self, node: u32) {
-        prefetch(self.node_vector(node));
+        self.search.prefetch(node);
     }
 
     fn score(&self, node: u32) -> f32 {
-        self.query.distance(self.node_vector(node)) as f32
+        (self.search.distance(self.search.first_member(node)) - self.baseline) as f32
     }
 }

@@ -1,8 +1,13 @@
-//! Distances between nodes, which decide the links. They are squared Euclidean distances under
-//! every metric, in units of the quantizer's step.
+//! Distances between nodes, which decide the links. They are squared Euclidean distances, in units
+//! of the quantizer's step.
+//!
+//! Under `Dot` they are divided by both lengths: |x − y|² / (|x| |y|). That weighs the angle and the
+//! ratio of the lengths, so vectors of every length get links. By the plain distance, short vectors
+//! are near to all and take the links from the long ones, which have the largest products.
 
 use std::cell::OnceCell;
 
+use super::Vectors;
 use super::nodes::Nodes;
 use crate::codec::{ScalarQuantizer, Scorer, record};
 use crate::kernels::{Kernels, prefetch};
@@ -11,11 +16,10 @@ use crate::{Metric, Query};
 pub struct Space<'a> {
     quantizer: &'a ScalarQuantizer,
     codes: &'a [u8],
-    vectors: &'a [f32],
+    vectors: Vectors<'a>,
     nodes: &'a Nodes,
-    /// Under `Dot`, a further coordinate that gives all nodes the same norm. The largest inner
-    /// product is then also the nearest point (Bachrach et al., 2014).
-    lift: Vec<f32>,
+    /// Under `Dot`, for each node, and never zero.
+    lengths: Vec<f64>,
     /// Codes that are closer than this are mostly rounding noise, so the vectors are compared.
     noise_floor: f32,
     kernels: Kernels,
@@ -25,25 +29,14 @@ impl<'a> Space<'a> {
     pub fn new(
         quantizer: &'a ScalarQuantizer,
         codes: &'a [u8],
-        vectors: &'a [f32],
+        vectors: Vectors<'a>,
         nodes: &'a Nodes,
     ) -> Self {
         let noise_floor = (4 * quantizer.dimension() + 1024) as f32;
-        let kernels = Kernels::best();
-        let mut space =
-            Self { quantizer, codes, vectors, nodes, lift: vec![], noise_floor, kernels };
-        if quantizer.metric() == Metric::Dot {
-            let norm = |node| Query::new(Metric::Dot, space.vector(node)).norm() / quantizer.step();
-            let norms: Vec<f64> = (0..nodes.count()).map(norm).collect();
-            let most = norms.iter().copied().fold(0.0, f64::max);
-            space.lift =
-                norms.iter().map(|norm| (most * most - norm * norm).sqrt() as f32).collect();
-        }
-        space
-    }
-
-    fn vector(&self, node: u32) -> &[f32] {
-        record(self.vectors, self.quantizer.dimension(), self.nodes.first_member(node))
+        let mut lengths = nodes.lengths(quantizer, vectors);
+        let shortest = lengths.iter().copied().filter(|&x| x > 0.0).reduce(f64::min).unwrap_or(1.0);
+        lengths.iter_mut().for_each(|length| *length = length.max(shortest));
+        Self { quantizer, codes, vectors, nodes, lengths, noise_floor, kernels: Kernels::best() }
     }
 
     pub fn probe(&self) -> Probe<'_> {
@@ -72,22 +65,27 @@ impl Probe<'_> {
     #[inline]
     fn refine(&self, node: u32, coarse: f32) -> f32 {
         let space = self.space;
-        let score = if coarse < space.noise_floor { self.exact_score(node) } else { coarse };
-        match space.lift.get(node as usize) {
-            Some(lift) => score + (lift - space.lift[self.node as usize]).powi(2),
-            None => score,
+        let Some(&other) = space.lengths.get(node as usize) else {
+            return if coarse < space.noise_floor { self.exact_score(node) as f32 } else { coarse };
+        };
+        let (own, step) = (space.lengths[self.node as usize], space.quantizer.step());
+        if coarse < space.noise_floor {
+            return (self.exact_score(node) / (own * other)) as f32;
         }
+        coarse + ((own - other).powi(2) / (own * other * step * step)) as f32
     }
 
     #[cold]
-    fn exact_score(&self, node: u32) -> f32 {
-        let space = self.space;
-        let cosine = space.quantizer.metric() == Metric::Cosine;
+    fn exact_score(&self, node: u32) -> f64 {
+        let Space { quantizer, vectors, nodes, .. } = self.space;
+        let cosine = quantizer.metric() == Metric::Cosine;
         let metric = if cosine { Metric::Cosine } else { Metric::L2 };
-        let query = self.exact.get_or_init(|| Query::new(metric, space.vector(self.node)));
-        let distance = query.distance(space.vector(node));
+        let query = self.exact.get_or_init(|| {
+            vectors.as_query(metric, quantizer.dimension(), nodes.first_member(self.node))
+        });
+        let distance = vectors.distance(query, nodes.first_member(node));
         let squared = if cosine { 2.0 * distance } else { distance * distance };
-        (squared / (space.quantizer.step() * space.quantizer.step())) as f32
+        squared / (quantizer.step() * quantizer.step())
     }
 }
 

@@ -62,6 +62,7 @@ impl Walker {
     ///
     /// A greedy descent can end in the wrong cluster, and a walk narrower than that cluster never
     /// leaves it. So the last level above, where a cluster is `m` times smaller, is walked too.
+    /// A level of leaders is walked at the full width, and all that it gives are entries.
     pub fn descend<L: Link>(
         &mut self,
         levels: &Levels,
@@ -69,22 +70,30 @@ impl Walker {
         to: usize,
         ef: usize,
         scorer: &impl Scorer,
-    ) -> Scored {
+    ) -> Vec<Scored> {
+        let mut entries = Vec::new();
         let mut best = Scored::new(scorer.score(0), 0);
         for level in (to + 1..levels.sizes.len()).rev() {
-            let width = if level == to + 1 { (ef / DESCENT_NARROWING).max(1) } else { 1 };
+            let has_leaders = levels.leaders == Some(level);
+            let narrow = if level == to + 1 { (ef / DESCENT_NARROWING).max(1) } else { 1 };
+            let width = if has_leaders { ef } else { narrow };
             let level = levels.level(links, level);
-            let found = self.walk(&level, best, width, scorer, None, usize::MAX);
-            best = found.unwrap_or_default().first().copied().unwrap_or(best);
+            let found = self.walk(&level, &[best], width, scorer, None, usize::MAX);
+            let found = found.unwrap_or_default();
+            best = found.first().copied().unwrap_or(best);
+            if has_leaders {
+                entries = found;
+            }
         }
-        best
+        entries.push(best);
+        entries
     }
 
     /// The `ef` nearest accepted nodes that the walk finds, nearest first.
     pub fn walk<L: Link>(
         &mut self,
         level: &Level<'_, L>,
-        entry: Scored,
+        entries: &[Scored],
         ef: usize,
         scorer: &impl Scorer,
         accepts: Option<&dyn Fn(u32) -> bool>,
@@ -92,10 +101,10 @@ impl Walker {
     ) -> Result<Vec<Scored>, OverBudget> {
         if accepts.is_some() || ef > Beam::WIDEST {
             let mut heaps = Heaps::accepting(|node| accepts.is_none_or(|accepts| accepts(node)));
-            return self.fill(&mut heaps, level, entry, ef, scorer, budget);
+            return self.fill(&mut heaps, level, entries, ef, scorer, budget);
         }
         let mut beam = std::mem::take(&mut self.beam);
-        let found = self.fill(&mut beam, level, entry, ef, scorer, budget);
+        let found = self.fill(&mut beam, level, entries, ef, scorer, budget);
         self.beam = beam;
         found
     }
@@ -104,7 +113,7 @@ impl Walker {
         &mut self,
         pool: &mut impl Pool,
         level: &Level<'_, L>,
-        entry: Scored,
+        entries: &[Scored],
         ef: usize,
         scorer: &impl Scorer,
         mut budget: usize,
@@ -113,13 +122,16 @@ impl Walker {
         self.visited.resize((level.links.len() / level.width).div_ceil(64), 0);
         self.unseen.resize(level.width, 0);
         self.scores.resize(level.width, 0.0);
-        self.closer.resize(level.width, entry);
+        self.closer.resize(level.width, Scored::WORST);
         let (visited, unseen) = (&mut self.visited[..], &mut self.unseen[..]);
         let (scores, closer) = (&mut self.scores[..], &mut self.closer[..]);
 
         pool.reset(ef);
-        visit(visited, entry.node());
-        pool.offer(entry);
+        for &entry in entries {
+            if visit(visited, entry.node()) {
+                pool.offer(entry);
+            }
+        }
         while let Some(current) = pool.take() {
             // Which nodes pass is as good as random, so both lists are filtered without a branch.
             let mut count = 0;

@@ -25,9 +25,23 @@ pub const CODE_BLOCK: usize = 32;
 const PREFETCHED_BYTES: usize = 5 << 10;
 
 /// An element of a stored vector.
-pub trait Element: Copy + Into<f64> {}
-impl Element for f32 {}
-impl Element for f64 {}
+pub trait Element: bytemuck::Pod + Into<f64> {
+    fn nearest(value: f64) -> Self;
+}
+
+impl Element for f32 {
+    #[inline]
+    fn nearest(value: f64) -> Self {
+        value as f32
+    }
+}
+
+impl Element for f64 {
+    #[inline]
+    fn nearest(value: f64) -> Self {
+        value
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum InstructionSet {

@@ -47,6 +47,35 @@ class QuantizedIndexesTest extends SparkSuite {
         .contains("index=i,");
   }
 
+  /** An element is made of a random {@code x} from -1 to 1, and of the row's {@code id}. */
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      value = {
+        "hnsw; dot; float(x * exp(hash(id) / 1e9))",
+        "hnsw_pq; dot; float(x * IF(id % 200 = 0, 1000, 1))",
+        "hnsw_tq4; l2; 1e6 * (id % 3) + x / 100",
+        "hnsw_tq8; l2; 1000000000000 + bigint(x * 1000)"
+      })
+  void recallHoldsForVaryingLengthsAndLargeOffsets(
+      String algorithm, String metric, String element) {
+    String rows =
+        "SELECT id, transform(transform(sequence(1, 24), j -> hash(id, j) / 2e9), x -> "
+            + element
+            + ") AS v FROM range";
+    sql("CREATE TABLE t AS " + rows + "(0, 3000, 1, 1)");
+    sql("CREATE TEMP VIEW q AS " + rows + "(3000, 3030, 1, 1)");
+    sql("CREATE INDEX i ON t USING " + algorithm + " (v) OPTIONS (metric = '" + metric + "')");
+    String pairs =
+        "SELECT query.id, neighbor.id, _distance FROM knn_join('q', 'v', 't', 'v', 10,"
+            + " map('metric', '"
+            + metric
+            + "', 'exact', '%s'))";
+    List<String> exact = sql(pairs.formatted(true));
+    assertThat(sql(pairs.formatted(false))).filteredOn(exact::contains).hasSizeGreaterThan(293);
+    assertThat(scanMetric(pairs.formatted(false), "vectorsScanned")).isZero();
+  }
+
   @Test
   void subspacesAreChecked() {
     sql("CREATE TABLE t AS " + pointsOnLine(0, 10, 1));

@@ -9,10 +9,12 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
@@ -38,8 +40,28 @@ class StoredFormatsTest extends SparkSuite {
    * Makes the table {@code old.stored.t}, with the given log of indexes, and returns its folder.
    */
   private Path layTable(String format, String indexes, Path warehouse) throws IOException {
+    return layTable(format + "/" + indexes, warehouse, pointsOnLine(0, 40, 1));
+  }
+
+  /**
+   * A table with a {@code dot} index, and then the text indexes {@code words} and {@code grams}.
+   */
+  private void layRankedTable(String format, Path warehouse) throws IOException {
+    Path table =
+        layTable(
+            format + "/ranked.json",
+            warehouse,
+            "SELECT *, IF(id % 2 = 0, 'slipstream', 'upstream') AS body FROM ("
+                + pointsOnLine(0, 40, 1)
+                + ")");
+    for (String name : List.of("by_product.segment", "words.segment", "grams.segment")) {
+      Files.write(table.resolve(name), stored(format + "/ranked/" + name));
+    }
+  }
+
+  private Path layTable(String indexes, Path warehouse, String rows) throws IOException {
     Path table = warehouse.resolve("elsewhere");
-    spark.sql(pointsOnLine(0, 40, 1)).write().format("benostream").save(table.toString());
+    spark.sql(rows).write().format("benostream").save(table.toString());
     Path file = filesUnder(table, ".parquet").get(0);
     String uuid = uuidOf(table);
     Map<String, String> places =
@@ -52,8 +74,8 @@ class StoredFormatsTest extends SparkSuite {
             "file:" + file,
             "fileSize",
             "" + Files.size(file));
-    lay(format + "/catalog.json", warehouse.resolve("_benostream/catalog"), places);
-    lay(format + "/" + indexes, table.resolve("_indexes/" + uuid + "/log"), places);
+    lay("format-1/catalog.json", warehouse.resolve("_benostream/catalog"), places);
+    lay(indexes, table.resolve("_indexes/" + uuid + "/log"), places);
     spark.conf().set("spark.sql.catalog.old", Cell.CATALOG_CLASS);
     spark.conf().set("spark.sql.catalog.old.warehouse", warehouse.toString());
     sql("USE old.stored");
@@ -104,5 +126,40 @@ class StoredFormatsTest extends SparkSuite {
     sql("CALL system.build_index('t')");
     sql("ALTER TABLE t RENAME TO u");
     assertThat(scanMetric(nearestOnLine("u", 7.2, 3), "segmentsSearched")).isEqualTo(2);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"format-1, 0, built|40", "format-2, 1, unchanged|0"})
+  void dotSegmentsOfFormat1AreUncoveredUntilTheNextRefresh(
+      String format, int covered, String refresh, @TempDir Path warehouse) throws IOException {
+    layRankedTable(format, warehouse);
+    String query = "SELECT id FROM t ORDER BY dot_product(v, array(1, 1)) DESC LIMIT 2";
+    assertThat(sql("CALL system.show_indexes('t')").get(0))
+        .startsWith("by_product|v|hnsw|ACTIVE|" + covered + "|1|");
+    assertThat(sql(query)).containsExactly("39", "38");
+    assertThat(scanMetric(query, "segmentsSearched")).isEqualTo(covered);
+
+    assertThat(sql("CALL system.build_index('t')").get(0))
+        .startsWith("by_product|" + refresh + "|");
+    assertThat(sql("CALL system.show_indexes('t')").get(0))
+        .startsWith("by_product|v|hnsw|ACTIVE|1|1|")
+        .contains("\"segments\":1");
+    assertThat(sql(query)).containsExactly("39", "38");
+    assertThat(scanMetric(query, "vectorsScanned")).isZero();
+  }
+
+  /** The words match 20 rows, and their trigrams all 40. */
+  @ParameterizedTest
+  @CsvSource({"format-1, 40", "format-2, 20"})
+  void textIndexesOfFormat1KeepTheirOrderByName(String format, int matches, @TempDir Path warehouse)
+      throws IOException {
+    layRankedTable(format, warehouse);
+    String query = "SELECT id FROM text_search('t', 'body', 'slipstream', 50)";
+    assertThat(sql(query)).hasSize(matches);
+    assertThat(scanMetric(query, "segmentsSearched")).isOne();
+
+    sql("CREATE INDEX a_stems ON t USING bm25 (body) OPTIONS (tokenizer = 'english')");
+    sql("CALL system.rebuild_index('t', 'body')");
+    assertThat(sql(query)).hasSize(matches);
   }
 }

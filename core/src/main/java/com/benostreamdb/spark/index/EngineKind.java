@@ -19,6 +19,11 @@ interface EngineKind extends IndexKind {
   BuildPlan plan(
       Index index, List<TableField> columns, List<FileSlice> rows, TableContexts contexts);
 
+  /** The format version that the engine writes this kind's segments in. */
+  default int formatVersion() {
+    return 1;
+  }
+
   @Override
   default Index settle(Index asked, IcebergTable table) {
     if (table.sparkReader().isPresent()) {
@@ -49,7 +54,9 @@ interface EngineKind extends IndexKind {
     BuildPlan plan = plan(index, index.columns(table.schema()), rows, contexts);
     return index.withContent(
         plan.learnt(),
-        SegmentBuildJob.run(index, plan, rows, contexts, folder, table.properties()));
+        SegmentBuildJob.run(index, plan, rows, contexts, folder, table.properties()).stream()
+            .map(segment -> segment.withFormatVersion(formatVersion()))
+            .toList());
   }
 
   static TableField onlyColumn(String algorithm, List<TableField> columns) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.benostreamdb.spark.api.BatchReader;
 import com.benostreamdb.spark.api.FileSlice;
+import com.benostreamdb.spark.api.Metric;
 import com.benostreamdb.spark.api.ScanRequest;
 import com.benostreamdb.spark.api.SegmentSpec;
 import com.benostreamdb.spark.config.MetricNames;
@@ -21,6 +22,8 @@ import java.util.OptionalInt;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.FloatType;
 import org.apache.spark.sql.vectorized.ArrowColumnVector;
 import org.apache.spark.sql.vectorized.ColumnVector;
 
@@ -33,6 +36,18 @@ record HnswKind(String algorithm) implements EngineKind {
       Setting.count("subspaces", 1, 1, SegmentSpec.Hnsw.MAX_DIMENSION);
   private static final int DIMENSIONS_PER_SUBSPACE = 4;
   private static final long NO_VECTOR = -1;
+  private static final int FORMAT_VERSION = 2;
+
+  @Override
+  public int formatVersion() {
+    return FORMAT_VERSION;
+  }
+
+  /** Under dot, the links of version 1 miss the long vectors, which are the answers. */
+  @Override
+  public int earliestUsableFormat(Index index) {
+    return new HnswIndex(index).metric() == Metric.DOT ? 2 : 1;
+  }
 
   @Override
   public Map<String, String> settle(List<TableField> columns, Map<String, String> options) {
@@ -115,7 +130,12 @@ record HnswKind(String algorithm) implements EngineKind {
             new SegmentSpec.Codec(codec(), subspaces(index, known)));
     // The graph is built on scalar codes, whichever are stored.
     long codeBytes = codec() == SegmentSpec.Codec.Kind.SCALAR ? 1 : 2;
-    long bytesPerRow = (Float.BYTES + codeBytes) * dimension + 4L * m * Integer.BYTES + 128;
+    // Other numbers are kept as doubles, unless floats hold them all.
+    boolean areFloats =
+        columns.get(0).sparkType() instanceof ArrayType array
+            && array.elementType() instanceof FloatType;
+    long elementBytes = areFloats ? Float.BYTES : Double.BYTES;
+    long bytesPerRow = (elementBytes + codeBytes) * dimension + 4L * m * Integer.BYTES + 128;
     return new EngineKind.BuildPlan(
         spec,
         bytesPerRow,

@@ -5,6 +5,7 @@ import com.benostreamdb.spark.types.TableField;
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import java.io.Serializable;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -14,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * One index, as its log stores it.
  *
+ * @param sequence its place in the order of creation, from 1. It is 0 until the log has the index,
+ *     and for one that format 1 recorded
  * @param includedIds the further columns that it holds a copy of
  * @param options what the user chose, with the defaults filled in
  * @param learnt what builds found out about the data, such as its dimension
@@ -22,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 public record Index(
     String id,
     String name,
+    long sequence,
     String algorithm,
     List<Integer> fieldIds,
     @JsonInclude(JsonInclude.Include.NON_EMPTY) List<Integer> includedIds,
@@ -32,6 +36,10 @@ public record Index(
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Origin origin) {
   public static final String COVERING = "covering";
 
+  /** Indexes whose order was not recorded come first, by name. */
+  public static final Comparator<Index> OLDEST_FIRST =
+      Comparator.comparingLong(Index::sequence).thenComparing(Index::name);
+
   public enum State {
     ACTIVE,
     DELETED
@@ -41,14 +49,29 @@ public record Index(
    * Covers the rows of its slices, numbered in order from zero, and never changes.
    *
    * @param path a file, or the folder of the {@code parts}
+   * @param formatVersion that of the file, which is 1 if the log states none
    */
   public record Segment(
       String path,
       long sizeBytes,
       List<FileSlice> slices,
-      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<Part> parts) {
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<Part> parts,
+      int formatVersion) {
+    public Segment {
+      formatVersion = Math.max(1, formatVersion);
+    }
+
+    public Segment(
+        String path, long sizeBytes, List<FileSlice> slices, @Nullable List<Part> parts) {
+      this(path, sizeBytes, slices, parts, 1);
+    }
+
     public Segment(String path, long sizeBytes, List<FileSlice> slices) {
       this(path, sizeBytes, slices, null);
+    }
+
+    Segment withFormatVersion(int version) {
+      return new Segment(path, sizeBytes, slices, parts, version);
     }
 
     public String pathOf(Part part) {
@@ -95,6 +118,12 @@ public record Index(
     return algorithm.equals(COVERING);
   }
 
+  /** The rows of the other segments count as uncovered, and a refresh builds them again. */
+  public List<Segment> usableSegments() {
+    int earliest = IndexKinds.of(this).earliestUsableFormat(this);
+    return segments.stream().filter(segment -> segment.formatVersion() >= earliest).toList();
+  }
+
   public long sizeBytes() {
     return segments.stream().mapToLong(Segment::sizeBytes).sum();
   }
@@ -120,22 +149,77 @@ public record Index(
 
   public Index withDefinition(List<Integer> newIncludedIds, Map<String, String> newOptions) {
     return new Index(
-        id, name, algorithm, fieldIds, newIncludedIds, newOptions, learnt, state, segments, origin);
+        id,
+        name,
+        sequence,
+        algorithm,
+        fieldIds,
+        newIncludedIds,
+        newOptions,
+        learnt,
+        state,
+        segments,
+        origin);
   }
 
   public Index withOrigin(Origin newOrigin) {
     return new Index(
-        id, name, algorithm, fieldIds, includedIds, options, learnt, state, segments, newOrigin);
+        id,
+        name,
+        sequence,
+        algorithm,
+        fieldIds,
+        includedIds,
+        options,
+        learnt,
+        state,
+        segments,
+        newOrigin);
+  }
+
+  Index withSequence(long newSequence) {
+    return new Index(
+        id,
+        name,
+        newSequence,
+        algorithm,
+        fieldIds,
+        includedIds,
+        options,
+        learnt,
+        state,
+        segments,
+        origin);
   }
 
   Index withState(State newState) {
     return new Index(
-        id, name, algorithm, fieldIds, includedIds, options, learnt, newState, segments, origin);
+        id,
+        name,
+        sequence,
+        algorithm,
+        fieldIds,
+        includedIds,
+        options,
+        learnt,
+        newState,
+        segments,
+        origin);
   }
 
   public Index withContent(Map<String, String> newLearnt, List<Segment> newSegments) {
     return new Index(
-        id, name, algorithm, fieldIds, includedIds, options, newLearnt, state, newSegments, origin);
+        id,
+        name,
+        sequence,
+        algorithm,
+        fieldIds,
+        includedIds,
+        options,
+        newLearnt,
+        state,
+        newSegments,
+        origin);
   }
 
   private static List<TableField> found(List<Integer> ids, Schema schema) {

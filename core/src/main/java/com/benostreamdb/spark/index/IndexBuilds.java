@@ -37,7 +37,7 @@ final class IndexBuilds {
         IndexChange.Action.CREATED,
         (state, built) -> {
           checkName.accept(state);
-          return state.with(built);
+          return state.withNew(built);
         });
   }
 
@@ -64,7 +64,7 @@ final class IndexBuilds {
     // The index was read before this snapshot, so a segment without a file in it is really dead.
     IcebergTable snapshot = table.refresh();
     List<FileSlice> rows = rowsOf(index, snapshot);
-    LiveSegments live = new LiveSegments(index.segments(), rows);
+    LiveSegments live = new LiveSegments(index.usableSegments(), rows);
     Optional<List<Index.Segment>> chosen = choose.apply(snapshot, live);
     List<Index.Segment> kept = chosen.orElseGet(live::all);
     return replace(

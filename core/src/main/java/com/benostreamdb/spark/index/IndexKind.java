@@ -24,6 +24,11 @@ public interface IndexKind {
     return table.rows();
   }
 
+  /** Segments of an earlier format version would answer the index's queries badly. */
+  default int earliestUsableFormat(Index index) {
+    return 1;
+  }
+
   /** The rows of a full segment. Smaller ones are merged in time. */
   long rowsPerSegment(Index index, IcebergTable table);
 

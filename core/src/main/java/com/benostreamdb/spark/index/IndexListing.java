@@ -43,7 +43,7 @@ public final class IndexListing {
                 index.algorithm(),
                 index.state().name(),
                 files
-                    - Coverage.of(index.segments(), IndexKinds.of(index).rowsOf(index, table))
+                    - Coverage.of(index.usableSegments(), IndexKinds.of(index).rowsOf(index, table))
                         .incompleteFiles(),
                 files,
                 index.sizeBytes()));

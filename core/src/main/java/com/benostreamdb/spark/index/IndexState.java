@@ -33,6 +33,12 @@ record IndexState(List<Index> indexes, List<Superseded> superseded) {
         superseded);
   }
 
+  /** Adds an index after all others in the order of creation, dropped ones included. */
+  IndexState withNew(Index index) {
+    return with(
+        index.withSequence(indexes.stream().mapToLong(Index::sequence).max().orElse(0) + 1));
+  }
+
   IndexState without(List<Index> removed) {
     Set<String> ids = removed.stream().map(Index::id).collect(toSet());
     return new IndexState(

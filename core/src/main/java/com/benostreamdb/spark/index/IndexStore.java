@@ -17,6 +17,7 @@ import org.slf4j.LoggerFactory;
 /** A table's index log and segments. */
 final class IndexStore {
   private static final Logger LOG = LoggerFactory.getLogger(IndexStore.class);
+  private static final int LOG_FORMAT = 2;
 
   private final Storage storage;
   private final String folder;
@@ -26,7 +27,7 @@ final class IndexStore {
     this.storage = storage;
     this.folder = folder;
 
-    log = new JsonLog<>(storage, folder + "/log", IndexState.class, IndexState.EMPTY);
+    log = new JsonLog<>(storage, folder + "/log", IndexState.class, IndexState.EMPTY, LOG_FORMAT);
   }
 
   IndexState read() {

@@ -57,6 +57,7 @@ public final class Indexes extends StoredIndexes {
         new Index(
             UUID.randomUUID().toString(),
             name,
+            0,
             checkAlgorithm(algorithm),
             columns.stream().map(TableField::id).toList(),
             List.of(),

@@ -29,7 +29,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 final class IndexTokenizer {
   private IndexTokenizer() {}
 
-  /** That of the first index by name, if the plan passes a table's column on unchanged. */
+  /** That of the oldest index, if the plan passes a table's column on unchanged. */
   static Optional<Tokenizer> of(LogicalPlan plan, Expression text) {
     if (plan instanceof LeafNode) {
       return Selection.pathOf(text).flatMap(path -> inTable(plan, path));
@@ -58,18 +58,20 @@ final class IndexTokenizer {
   private static Optional<Tokenizer> inTable(LogicalPlan leaf, String[] path) {
     Optional<IcebergTable> ours = OurRelations.tableOf(leaf);
     return ours.isPresent()
-        ? first(new Indexes(ours.get()).usable(), ours.get().schema(), path)
+        ? oldest(new Indexes(ours.get()).usable(), ours.get().schema(), path)
         : ForeignSource.of(leaf)
             .flatMap(source -> IndexedSource.find(source, Set.of(path[0])))
-            .flatMap(found -> first(found.indexes(), found.source().columns(found.log()), path));
+            .flatMap(found -> oldest(found.indexes(), found.source().columns(found.log()), path));
   }
 
-  private static Optional<Tokenizer> first(
+  private static Optional<Tokenizer> oldest(
       List<Index> indexes, org.apache.iceberg.Schema schema, String[] path) {
     return TableField.named(schema, path)
         .flatMap(
             column ->
-                indexes.stream().filter(index -> Bm25Kind.serves(index, column.id())).findFirst())
+                indexes.stream()
+                    .filter(index -> Bm25Kind.serves(index, column.id()))
+                    .min(Index.OLDEST_FIRST))
         .map(Bm25Kind::tokenizerOf);
   }
 }

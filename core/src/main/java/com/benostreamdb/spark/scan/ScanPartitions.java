@@ -54,7 +54,7 @@ final class ScanPartitions {
 
   private static Coverage coverageOf(List<FileSlice> rows, Optional<Index> searched) {
     return searched
-        .map(index -> Coverage.of(index.segments(), rows))
+        .map(index -> Coverage.of(index.usableSegments(), rows))
         .orElseGet(() -> new Coverage(List.of(), rows));
   }
 

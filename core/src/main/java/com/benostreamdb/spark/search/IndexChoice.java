@@ -10,8 +10,9 @@ public record IndexChoice(Optional<Index> index, String whyNone) {
     return new IndexChoice(Optional.empty(), reason);
   }
 
+  /** The oldest, so that a further index leaves the approximate answers of a query as they are. */
   public static IndexChoice firstOf(Stream<Index> indexes, String otherwise) {
-    return new IndexChoice(indexes.findFirst(), otherwise);
+    return new IndexChoice(indexes.min(Index.OLDEST_FIRST), otherwise);
   }
 
   public String describe() {

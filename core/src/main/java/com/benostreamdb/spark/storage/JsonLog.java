@@ -13,7 +13,6 @@ import org.apache.iceberg.exceptions.CommitFailedException;
 
 /** A value kept whole, as JSON, in each version of a {@link VersionedLog}. */
 public final class JsonLog<T> {
-  private static final int FORMAT = 1;
   private static final int WHOLE_VERSIONS = 32;
   private static final int ATTEMPTS = 200;
   private static final JsonMapper JSON = new JsonMapper();
@@ -24,11 +23,19 @@ public final class JsonLog<T> {
   private final VersionedLog<T> log;
   private final String folder;
   private final T empty;
+  private final int format;
 
   public JsonLog(Storage storage, String folder, Class<T> type, T empty) {
-    this.log = new VersionedLog<>(storage, folder, ".json", (path, text) -> parse(text, type));
+    this(storage, folder, type, empty, 1);
+  }
+
+  /** It writes the given format, and reads that and the earlier ones. */
+  public JsonLog(Storage storage, String folder, Class<T> type, T empty, int format) {
+    this.log =
+        new VersionedLog<>(storage, folder, ".json", (path, text) -> parse(text, type, format));
     this.folder = folder;
     this.empty = empty;
+    this.format = format;
   }
 
   public T read() {
@@ -47,7 +54,7 @@ public final class JsonLog<T> {
       long number = base.map(VersionedLog.Version::number).orElse(0L) + 1;
       if (log.append(
           number,
-          JSON.valueToTree(new Envelope(FORMAT, UUID.randomUUID().toString(), after)).toString())) {
+          JSON.valueToTree(new Envelope(format, UUID.randomUUID().toString(), after)).toString())) {
         if (number > WHOLE_VERSIONS) {
           log.shrink(number - WHOLE_VERSIONS);
         }
@@ -60,11 +67,11 @@ public final class JsonLog<T> {
         "Other writers kept changing %s. Run the statement again", folder);
   }
 
-  private static <T> T parse(String text, Class<T> type) {
+  private static <T> T parse(String text, Class<T> type, int latestFormat) {
     try {
       JsonNode envelope = JSON.readTree(text);
       int format = envelope.required("format").asInt();
-      if (format > FORMAT) {
+      if (format > latestFormat) {
         throw new UnsupportedOperationException(
             "it has format " + format + ", which needs a newer BenoStream");
       }
