@@ -12,6 +12,7 @@ public final class ScanHints extends CaseInsensitiveStringMap {
   private static final String FEEDS_JOIN = "__feeds_join";
   private static final String JOIN_KEY = "__join_key";
   private static final String FILTERS = "__filters";
+  private static final String UNCORRELATED = "__uncorrelated";
 
   private final List<Expression> leftToSpark;
 
@@ -37,6 +38,15 @@ public final class ScanHints extends CaseInsensitiveStringMap {
   /** Spark keeps a node whose options look the same, so the filters leave a mark. */
   public ScanHints withFilters(List<Expression> filters) {
     return new ScanHints(with(FILTERS, Integer.toString(filters.size())), filters);
+  }
+
+  ScanHints uncorrelated() {
+    return new ScanHints(with(UNCORRELATED, "true"), leftToSpark);
+  }
+
+  /** Whether the relation is known to lie in a subquery without outer references. */
+  boolean isUncorrelated() {
+    return containsKey(UNCORRELATED);
   }
 
   boolean feedsJoin() {

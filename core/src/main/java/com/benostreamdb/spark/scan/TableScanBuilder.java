@@ -23,6 +23,8 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.connector.expressions.SortOrder;
 import org.apache.spark.sql.connector.expressions.aggregate.Aggregation;
 import org.apache.spark.sql.connector.expressions.aggregate.Avg;
+import org.apache.spark.sql.connector.expressions.aggregate.Count;
+import org.apache.spark.sql.connector.expressions.aggregate.CountStar;
 import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.connector.read.SupportsPushDownAggregates;
 import org.apache.spark.sql.connector.read.SupportsPushDownLimit;
@@ -164,11 +166,18 @@ public final class TableScanBuilder
   @Override
   public boolean supportCompletePushDown(Aggregation aggregation) {
     wasAverage |= Arrays.stream(aggregation.aggregateExpressions()).anyMatch(Avg.class::isInstance);
-    return answer(aggregation).isPresent();
+    // Spark needs the Aggregate of a correlated subquery, which a complete pushdown would remove.
+    return answer(aggregation).isPresent() && !CorrelatedSubqueries.mayHoldScan(hints);
   }
 
   @Override
   public boolean pushAggregation(Aggregation aggregation) {
+    boolean counts =
+        Arrays.stream(aggregation.aggregateExpressions())
+            .anyMatch(function -> function instanceof Count || function instanceof CountStar);
+    if (counts && CorrelatedSubqueries.mayHoldScan(hints)) {
+      return false;
+    }
     aggregated = answer(aggregation);
     grouped = GroupedColumns.of(table.schema(), aggregation, wasAverage);
     return aggregated.isPresent() || grouped.isPresent();
