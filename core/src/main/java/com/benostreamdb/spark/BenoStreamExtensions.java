@@ -29,6 +29,7 @@ public final class BenoStreamExtensions implements SparkSessionExtensionsProvide
       SystemFunctions.injectInto(extensions);
       TableFunctions.injectInto(extensions);
       extensions.injectResolutionRule(session -> new ChangeFeedRule());
+      StatementRules.injectInto(extensions);
       addRule(extensions);
     }
     return BoxedUnit.UNIT;
@@ -37,6 +38,7 @@ public final class BenoStreamExtensions implements SparkSessionExtensionsProvide
   /** Adds all that a running session can still take. */
   public static void addTo(SparkSession session) {
     SessionParsers.switchOn(session);
+    StatementRules.addTo(session);
     addRule(session);
     SystemFunctions.registerIn(session, /* replaces= */ true);
     TableFunctions.registerIn(session);

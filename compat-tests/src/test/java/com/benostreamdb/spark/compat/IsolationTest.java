@@ -5,10 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
+import java.util.function.LongConsumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class IsolationTest extends SparkSuite {
   private static final Map<String, String> HELD =
@@ -87,5 +89,34 @@ class IsolationTest extends SparkSuite {
             sql("SELECT count(*), count(DISTINCT id), count(DISTINCT n), count_if(n > 0) FROM t"))
         .containsExactly("41|41|2|10");
     assertThat(call("remove_orphan_files('t', TIMESTAMP'2999-01-01', true)")).isEmpty();
+  }
+
+  @ParameterizedTest(name = "with the extension: {0}")
+  @ValueSource(booleans = {true, false})
+  void mergeThatOnlyInsertsReadsPastTheCacheOfItsTarget(boolean withExtension)
+      throws InterruptedException {
+    if (!withExtension) {
+      spark = Cell.sessionWithCatalogAlone();
+      sql("USE benostream." + namespace);
+    }
+    LongConsumer otherWriter =
+        id ->
+            spark
+                .sql("SELECT " + id + "L AS id, 0 AS n")
+                .write()
+                .format("benostream")
+                .mode("append")
+                .save(folderOf("t").toString());
+    sql("CREATE TABLE t AS SELECT 1L AS id, 0 AS n");
+    sql("CACHE TABLE t");
+    otherWriter.accept(2);
+    sql(
+        "MERGE INTO t USING (SELECT id, 1 AS n FROM range(1, 4)) s ON t.id = s.id WHEN NOT MATCHED"
+            + " THEN INSERT *");
+    assertThat(explain("SELECT * FROM t")).contains("InMemoryRelation");
+    assertThat(sql("SELECT * FROM t")).containsExactlyInAnyOrder("1|0", "2|0", "3|1");
+    assertThat(Gate.overtake(this, () -> sql(HELD.get("insert 9")), () -> otherWriter.accept(9)))
+        .hasMessageContaining("Run it again");
+    sql("UNCACHE TABLE t");
   }
 }

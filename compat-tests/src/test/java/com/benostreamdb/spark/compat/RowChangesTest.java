@@ -200,4 +200,48 @@ class RowChangesTest extends SparkSuite {
     assertThat(sql("SELECT count(*), sum(n), sum(n * id) FROM t"))
         .containsExactly("100003|4|300000");
   }
+
+  @ParameterizedTest(name = "{0}, with the extension: {1}")
+  @CsvSource({"STRING, false", "CHAR(1), true"})
+  void deleteAndUpdateCanUseHiddenColumns(String type, boolean withExtension) {
+    if (!withExtension) {
+      spark = Cell.sessionWithCatalogAlone();
+      sql("USE benostream." + namespace);
+    }
+    String inFile = createRowsInOneFile(type);
+    sql("DELETE FROM t WHERE " + inFile + " AND _pos = 0 AND _row_id = 0");
+    sql("UPDATE t SET id = _pos + 10 * _last_updated_sequence_number WHERE _pos = 1");
+    sql("UPDATE t SET id = _row_id WHERE " + inFile + " AND _pos = 2L");
+    sql("DELETE FROM t WHERE _file IN (SELECT _file FROM t WHERE id = 5)");
+    assertThat(sql("SELECT id, _row_id FROM t")).containsExactlyInAnyOrder("11|1", "2|2");
+    assertThat(explain("UPDATE t SET c = 'u' WHERE id = 3"))
+        .containsPattern("BatchScan.*_pos#")
+        .doesNotContainPattern("BatchScan.*_file#");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"STRING", "CHAR(1)"})
+  void mergeCanUseHiddenColumns(String type) {
+    String merge =
+        "MERGE INTO t USING (SELECT explode(array(2, 3, 6)) AS id) s ON t._pos = s.id AND "
+            + createRowsInOneFile(type);
+    // Spark 3.5 asks an INSERT for the values of the hidden columns too.
+    boolean inserts = Cell.isAtLeast("4.0");
+    sql(
+        merge
+            + " WHEN MATCHED AND t._row_id = 2 THEN DELETE"
+            + " WHEN MATCHED THEN UPDATE SET c = right(t._file, 1)"
+            + (inserts ? " WHEN NOT MATCHED THEN INSERT (id, c) VALUES (s.id, 'n')" : "")
+            + " WHEN NOT MATCHED BY SOURCE AND t._pos < 5 THEN DELETE");
+    assertThat(sql("SELECT id, c, _row_id FROM t WHERE id < 6"))
+        .containsExactlyInAnyOrder("3|t|3", "5|a|5");
+    assertThat(sql("SELECT c FROM t WHERE id = 6")).isEqualTo(inserts ? List.of("n") : List.of());
+  }
+
+  /** Returns the condition that a row lies in that file. */
+  private String createRowsInOneFile(String type) {
+    sql("CREATE TABLE t (id BIGINT, c " + type + ")");
+    sql("INSERT INTO t SELECT id, 'a' FROM range(0, 6, 1, 1)");
+    return "t._file = '" + sql("SELECT _file FROM t").get(0) + "'";
+  }
 }

@@ -87,4 +87,56 @@ class SessionCatalogTest extends SparkSuite {
         },
         "BenoStreamSessionCatalog");
   }
+
+  @Test
+  void likeCopiesTheLatestColumnsAndThePartitioning(@TempDir Path folder) {
+    sql(
+        "CREATE TABLE a (id INT NOT NULL COMMENT 'it\\'s', `the day` DATE) USING benostream"
+            + " PARTITIONED BY (bucket(2, id), years(`the day`))");
+    sql("ALTER TABLE a ADD COLUMN c CHAR(2)");
+    sql("ALTER TABLE a ADD COLUMN n INT DEFAULT 7");
+    sql("INSERT INTO a VALUES (1, NULL, 'a', 0)");
+    sql("CREATE TABLE b LIKE a");
+    sql("CREATE TABLE IF NOT EXISTS b LIKE a");
+    assertFails("CREATE TABLE b LIKE a", "ALREADY_EXISTS");
+    assertThat(sql("DESCRIBE b")).isEqualTo(sql("DESCRIBE a"));
+    sql("INSERT INTO b VALUES (2, NULL, 'x', DEFAULT)");
+    sql("DROP TABLE a");
+    assertThat(sql("SELECT * FROM b")).containsExactly("2|null|x |7");
+
+    sql("CREATE TABLE plain (v VARCHAR(2), p INT) USING parquet PARTITIONED BY (p)");
+    sql(
+        "CREATE TABLE ours LIKE plain USING benostream LOCATION '"
+            + folder
+            + "' TBLPROPERTIES ('k' = 'v')");
+    assertThat(sql("SHOW CREATE TABLE ours").get(0))
+        .contains("VARCHAR(2)", "USING benostream", "PARTITIONED BY (p)", "'k' = 'v'");
+    assertThat(folder.resolve("metadata")).exists();
+    sql("ALTER TABLE ours ADD COLUMN added INT");
+    sql("CREATE TABLE back LIKE ours USING parquet");
+    sql("CREATE TABLE other LIKE plain");
+    assertThat(sql("SHOW CREATE TABLE back").get(0)).contains("added INT", "USING parquet");
+    assertThat(sql("SHOW CREATE TABLE other").get(0)).contains("USING parquet");
+
+    sql("USE benostream." + namespace);
+    sql("CREATE TABLE a AS SELECT 1 AS id");
+    sql("CREATE TABLE b LIKE a");
+    assertThat(sql("SELECT count(id) FROM benostream." + namespace + ".b")).containsExactly("0");
+  }
+
+  @Test
+  void likeWithoutTheExtensionNamesTheRemedy() {
+    spark = Cell.sessionWithCatalogAlone();
+    spark
+        .conf()
+        .set("spark.sql.catalog.spark_catalog", "com.benostreamdb.spark.BenoStreamSessionCatalog");
+    sql("CREATE DATABASE IF NOT EXISTS " + namespace);
+    sql("USE " + namespace);
+    sql("CREATE TABLE plain (id INT) USING parquet");
+    sql("CREATE TABLE t LIKE plain USING benostream");
+    assertFails("SELECT * FROM t", "spark.sql.extensions");
+    sql("DROP TABLE t");
+    assertThat(sql("SHOW TABLES")).hasSize(1);
+    sql("DROP DATABASE " + namespace + " CASCADE");
+  }
 }

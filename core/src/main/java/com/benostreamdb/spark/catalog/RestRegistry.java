@@ -197,7 +197,11 @@ final class RestRegistry implements Registry {
       staged = stage(identifier, definition, folder + Warehouse.newSuffix());
     }
     return new PendingTable(
-        displayName(identifier), storage, homeOf(identifier), staged, PendingTable.Outcome.NOTHING);
+        displayName(identifier),
+        storage,
+        homeOf(identifier),
+        definition.withCharTypes(staged),
+        PendingTable.Outcome.NOTHING);
   }
 
   private Transaction stage(

@@ -30,6 +30,7 @@ import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.catalyst.analysis.TableAlreadyExistsException;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.sql.catalyst.catalog.CatalogTableType;
 import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
 import org.apache.spark.sql.connector.catalog.CatalogV2Util;
 import org.apache.spark.sql.connector.catalog.Column;
@@ -42,6 +43,7 @@ import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
 import org.apache.spark.sql.connector.catalog.TableChange;
 import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
 import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.StructType;
 import scala.Option;
 
@@ -216,8 +218,18 @@ public class SessionTables extends DelegatingCatalogExtension implements Replaci
     super.renameTable(from, entryOf(from).isPresent() ? target : to);
   }
 
+  /**
+   * The properties of a CREATE TABLE ... LIKE, whose format is the source's unless it names one.
+   */
+  protected static Map<String, String> withProviderOf(Table source, Map<String, String> given) {
+    Map<String, String> properties = new HashMap<>(given);
+    properties.computeIfAbsent(TableCatalog.PROP_PROVIDER, source.properties()::get);
+    return properties;
+  }
+
   private static boolean isOurs(Map<String, String> properties) {
-    return TableDefinition.PROVIDER.equalsIgnoreCase(properties.get(TableCatalog.PROP_PROVIDER));
+    return TableDefinition.PROVIDER.equalsIgnoreCase(
+        properties.getOrDefault(TableCatalog.PROP_PROVIDER, SQLConf.get().defaultDataSourceName()));
   }
 
   private Optional<BenoStreamTable> find(Identifier identifier) {
@@ -226,8 +238,21 @@ public class SessionTables extends DelegatingCatalogExtension implements Replaci
             entry ->
                 new BenoStreamTable(
                     displayName(identifier),
-                    PathTables.load(folderOf(entry)).iceberg(),
+                    tableOf(entry).iceberg(),
                     !entry.properties().contains(MANAGED)));
+  }
+
+  /** Each entry that we make is external. */
+  private static BenoStreamTable tableOf(CatalogTable entry) {
+    if (entry.tableType().equals(CatalogTableType.MANAGED())
+        && PathTables.find(folderOf(entry)).isEmpty()) {
+      throw new IllegalStateException(
+          entry.qualifiedName()
+              + " is only a name: a statement such as CREATE TABLE ... LIKE made it without"
+              + " BenoStream's extension. Drop it, add com.benostreamdb.spark.BenoStreamExtensions"
+              + " to spark.sql.extensions, and create it again");
+    }
+    return PathTables.load(folderOf(entry));
   }
 
   private static Optional<CatalogTable> entryOf(Identifier identifier) {

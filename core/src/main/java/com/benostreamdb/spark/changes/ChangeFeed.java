@@ -7,6 +7,7 @@ import com.benostreamdb.spark.iceberg.History;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.iceberg.RowFields;
 import com.benostreamdb.spark.scan.QueryReads;
+import com.benostreamdb.spark.types.CharTypes;
 import com.benostreamdb.spark.types.SparkTypes;
 import java.util.ArrayList;
 import java.util.List;
@@ -102,13 +103,14 @@ public final class ChangeFeed implements SupportsRead {
 
   @Override
   public StructType schema() {
-    return SparkTypes.schemaOf(
-        new Schema(
-            Stream.concat(
-                    table.schema().columns().stream(),
-                    ChangeColumn.OF_FEED.stream()
-                        .map(column -> RowFields.beside(table.schema(), column.field())))
-                .toList()));
+    return CharTypes.of(table.metadata())
+        .annotate(
+            new Schema(
+                Stream.concat(
+                        table.schema().columns().stream(),
+                        ChangeColumn.OF_FEED.stream()
+                            .map(column -> RowFields.beside(table.schema(), column.field())))
+                    .toList()));
   }
 
   @Override

@@ -6,7 +6,7 @@ import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.iceberg.RowFields;
 import com.benostreamdb.spark.scan.QueryReads;
 import com.benostreamdb.spark.scan.TimeTravel;
-import com.benostreamdb.spark.types.SparkTypes;
+import com.benostreamdb.spark.types.CharTypes;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -99,7 +99,7 @@ public record ChangesClause(
       Stream.of(RowFields.ROW_ID, RowFields.LAST_UPDATED)
           .forEach(field -> fields.add(field.in(table.schema()).asRequired()));
     }
-    return SparkTypes.schemaOf(new Schema(fields));
+    return CharTypes.of(table.metadata()).annotate(new Schema(fields));
   }
 
   /** Spark passes the range among the options too, so a stream takes only its own of them. */

@@ -9,7 +9,7 @@ import com.benostreamdb.spark.scan.TimeTravel;
 import com.benostreamdb.spark.table.BenoStreamTable;
 import com.benostreamdb.spark.table.EarlierTable;
 import com.benostreamdb.spark.table.TableDefinition;
-import com.benostreamdb.spark.types.SparkTypes;
+import com.benostreamdb.spark.types.CharTypes;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -71,7 +71,9 @@ public final class BenoStreamSource
     if (StreamSettings.CHANGE_FEED.from(options)) {
       return ChangeFeed.ofStream(pathOf(options), table).schema();
     }
-    return SparkTypes.schemaOf(TimeTravel.byOptions(table, options).orElse(table).schema());
+    return TimeTravel.byOptions(table, options)
+        .map(earlier -> new EarlierTable(pathOf(options), earlier).schema())
+        .orElseGet(() -> CharTypes.of(table.metadata()).annotate(table.schema()));
   }
 
   @Override

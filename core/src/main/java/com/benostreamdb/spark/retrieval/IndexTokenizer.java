@@ -7,6 +7,7 @@ import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.index.Bm25Kind;
 import com.benostreamdb.spark.index.Index;
 import com.benostreamdb.spark.index.Indexes;
+import com.benostreamdb.spark.plan.CharPadding;
 import com.benostreamdb.spark.plan.Plans;
 import com.benostreamdb.spark.plan.Selection;
 import com.benostreamdb.spark.scan.OurRelations;
@@ -41,7 +42,7 @@ final class IndexTokenizer {
         .flatMap(child -> of(child, below));
   }
 
-  /** A view casts each column to the type that it had. */
+  /** A view casts each column to the type that it had, and Spark pads a CHAR column. */
   private static Expression inline(Expression text, List<Expression> definitions) {
     if (!(text instanceof Attribute column)) {
       return text.mapChildren(child -> inline(child, definitions));
@@ -49,6 +50,7 @@ final class IndexTokenizer {
     for (Expression definition : definitions) {
       if (definition instanceof Alias alias && alias.exprId().equals(column.exprId())) {
         Expression value = alias.child() instanceof Cast cast ? cast.child() : alias.child();
+        value = CharPadding.of(value).map(CharPadding::value).orElse(value);
         return Selection.pathOf(value).isPresent() ? value : Literal.FalseLiteral();
       }
     }

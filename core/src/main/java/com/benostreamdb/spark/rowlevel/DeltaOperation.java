@@ -5,7 +5,10 @@ import com.benostreamdb.spark.config.KnownNames;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.iceberg.RowFields;
 import com.benostreamdb.spark.scan.QueryReads;
+import com.benostreamdb.spark.shim.Shims;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import org.apache.spark.sql.catalyst.plans.logical.Command;
 import org.apache.spark.sql.connector.expressions.Expressions;
 import org.apache.spark.sql.connector.expressions.NamedReference;
@@ -18,6 +21,9 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
 /** A DELETE, UPDATE or MERGE, which marks rows as deleted and appends their new versions. */
 public record DeltaOperation(IcebergTable loaded, Command command) implements SupportsDelta {
+  private static final List<RowFields> ROW_IDENTITY =
+      List.of(RowFields.FILE_NUMBER, RowFields.POSITION);
+
   @Override
   public String description() {
     return "BenoStream " + command;
@@ -50,12 +56,18 @@ public record DeltaOperation(IcebergTable loaded, Command command) implements Su
 
   @Override
   public NamedReference[] rowId() {
-    return references(List.of(RowFields.FILE_NUMBER, RowFields.POSITION));
+    return references(ROW_IDENTITY);
   }
 
   @Override
   public NamedReference[] requiredMetadataAttributes() {
-    return references(keptFields());
+    // The kept fields come first, where the writer looks for them.
+    Set<RowFields> required = new LinkedHashSet<>(keptFields());
+    if (Shims.get().limitsHiddenColumnsToRequired()) {
+      required.addAll(RowFields.of(loaded));
+      required.removeAll(ROW_IDENTITY);
+    }
+    return references(List.copyOf(required));
   }
 
   @Override

@@ -2,12 +2,14 @@ package com.benostreamdb.spark.rowlevel;
 
 import com.benostreamdb.spark.write.TaskFiles;
 import com.benostreamdb.spark.write.TaskWriter;
+import java.util.Arrays;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.JoinedRow;
 import org.apache.spark.sql.connector.write.DeltaWriter;
 import org.apache.spark.sql.connector.write.DeltaWriterFactory;
 import org.apache.spark.sql.connector.write.WriterCommitMessage;
+import org.apache.spark.sql.types.StructField;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +21,11 @@ final class DeltaTaskWriter implements DeltaWriter<InternalRow> {
   record Factory(TaskWriter.Factory rows, int keptFields) implements DeltaWriterFactory {
     @Override
     public DeltaWriter<InternalRow> createWriter(int partition, long taskAttempt) {
-      return new DeltaTaskWriter(rows.createWriter(partition, taskAttempt), keptFields);
+      StructField[] fields = rows.schema().fields();
+      return new DeltaTaskWriter(
+          rows.createWriter(partition, taskAttempt),
+          Arrays.copyOf(fields, fields.length - keptFields),
+          keptFields);
     }
   }
 
@@ -37,11 +43,13 @@ final class DeltaTaskWriter implements DeltaWriter<InternalRow> {
   }
 
   private final TaskWriter rows;
+  private final StructField[] columns;
   private final RowPositions deleted = new RowPositions();
   private final InternalRow noMetadata;
   private final JoinedRow joined = new JoinedRow();
 
-  private DeltaTaskWriter(TaskWriter rows, int keptFields) {
+  private DeltaTaskWriter(TaskWriter rows, StructField[] columns, int keptFields) {
+    this.columns = columns;
     this.rows = rows;
     this.noMetadata = new GenericInternalRow(keptFields);
   }
@@ -54,12 +62,24 @@ final class DeltaTaskWriter implements DeltaWriter<InternalRow> {
   @Override
   public void update(@Nullable InternalRow metadata, InternalRow id, InternalRow row) {
     delete(metadata, id);
-    rows.write(joined.apply(row, metadata == null ? noMetadata : metadata));
+    rows.write(joined.apply(ownColumnsOf(row), metadata == null ? noMetadata : metadata));
   }
 
   @Override
   public void insert(InternalRow row) {
-    rows.write(joined.apply(row, noMetadata));
+    rows.write(joined.apply(ownColumnsOf(row), noMetadata));
+  }
+
+  /** Where a statement names a hidden column, Spark can append all of them to the table's own. */
+  private InternalRow ownColumnsOf(InternalRow row) {
+    if (row.numFields() == columns.length) {
+      return row;
+    }
+    Object[] values = new Object[columns.length];
+    for (int i = 0; i < values.length; i++) {
+      values[i] = row.isNullAt(i) ? null : row.get(i, columns[i].dataType());
+    }
+    return new GenericInternalRow(values);
   }
 
   @Override

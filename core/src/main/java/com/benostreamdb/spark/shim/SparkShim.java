@@ -100,6 +100,14 @@ public interface SparkShim {
     return Set.of(TableCatalogCapability.SUPPORT_COLUMN_DEFAULT_VALUE);
   }
 
+  /**
+   * Whether a DELETE, UPDATE or MERGE can name only the hidden columns that its operation requires.
+   * Such a Spark also reads none of those that the statement neither names nor preserves.
+   */
+  default boolean limitsHiddenColumnsToRequired() {
+    return false;
+  }
+
   /** Applies the change if it adds or drops a constraint, and says whether it did. */
   default boolean changeConstraint(TableChange change, KeyConstraint key) {
     return false;

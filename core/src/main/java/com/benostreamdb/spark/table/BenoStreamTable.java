@@ -15,7 +15,9 @@ import com.benostreamdb.spark.scan.QueryReads;
 import com.benostreamdb.spark.scan.ScannedTable;
 import com.benostreamdb.spark.scan.TimeTravel;
 import com.benostreamdb.spark.shim.Shims;
-import com.benostreamdb.spark.types.SparkTypes;
+import com.benostreamdb.spark.types.CharTypes;
+import com.benostreamdb.spark.types.TableField;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -63,12 +65,25 @@ public final class BenoStreamTable
   private final IcebergTable table;
 
   private final boolean external;
+  private volatile boolean bypassesCache;
 
   /** DROP keeps the files of an {@code external} table. */
   public BenoStreamTable(String name, IcebergTable table, boolean external) {
     this.name = name;
     this.table = table;
     this.external = external;
+  }
+
+  /**
+   * The table as the target of an append. Spark plans a MERGE that only inserts as an append that
+   * reads its target, and would answer that read from its cache, which may lack another writer's
+   * rows and leaves the commit nothing to validate. So the target equals no cached table until its
+   * write is planned. From then on it does, for Spark to refresh the cache after the commit.
+   */
+  public BenoStreamTable asAppendTarget() {
+    BenoStreamTable target = new BenoStreamTable(name, table, external);
+    target.bypassesCache = true;
+    return target;
   }
 
   public EarlierTable asOf(String version) {
@@ -91,12 +106,13 @@ public final class BenoStreamTable
 
   @Override
   public StructType schema() {
-    return SparkTypes.schemaOf(table.schema());
+    return CharTypes.of(table.metadata()).annotate(table.schema());
   }
 
   @Override
   public Map<String, String> properties() {
     Map<String, String> properties = new TreeMap<>(table.properties());
+    properties.keySet().removeIf(CharTypes::isProperty);
     properties.put(TableCatalog.PROP_PROVIDER, TableDefinition.PROVIDER);
     properties.put(TableCatalog.PROP_LOCATION, table.location());
     properties.put(
@@ -150,6 +166,7 @@ public final class BenoStreamTable
 
   @Override
   public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+    bypassesCache = false;
     return new TableWriteBuilder(this, info);
   }
 
@@ -158,9 +175,17 @@ public final class BenoStreamTable
     return () -> new DeltaOperation(table, info.command());
   }
 
+  /** A CHAR column compares by its padded values, which only Spark's own plan has. */
   @Override
   public boolean canDeleteWhere(Predicate[] conditions) {
-    return new FilterTranslator(table.schema()).translateAll(conditions).isPresent();
+    CharTypes types = CharTypes.of(table.metadata());
+    boolean testsPadded =
+        Arrays.stream(conditions)
+            .flatMap(condition -> Arrays.stream(condition.references()))
+            .flatMap(column -> TableField.named(table.schema(), column.fieldNames()).stream())
+            .anyMatch(field -> types.isPadded(field.id()));
+    return !testsPadded
+        && new FilterTranslator(table.schema()).translateAll(conditions).isPresent();
   }
 
   @Override
@@ -203,6 +228,7 @@ public final class BenoStreamTable
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof BenoStreamTable that
+        && bypassesCache == that.bypassesCache
         && name.equals(that.name)
         && table.uuid().equals(that.table.uuid());
   }

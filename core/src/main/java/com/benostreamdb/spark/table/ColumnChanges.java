@@ -2,6 +2,7 @@ package com.benostreamdb.spark.table;
 
 import static java.util.stream.Collectors.joining;
 
+import com.benostreamdb.spark.types.CharTypes;
 import com.benostreamdb.spark.types.ColumnDefaults;
 import com.benostreamdb.spark.types.IcebergTypes;
 import com.benostreamdb.spark.types.SparkTypes;
@@ -9,6 +10,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.UpdateSchema;
 import org.apache.iceberg.expressions.Literal;
 import org.apache.iceberg.types.Type;
@@ -20,11 +22,13 @@ import org.apache.spark.sql.types.DataType;
 
 /** Applies ALTER TABLE's column changes. None rewrites a file, since columns go by id. */
 final class ColumnChanges {
+  private final TableMetadata table;
   private final Schema schema;
   private final UpdateSchema update;
 
-  ColumnChanges(Schema schema, UpdateSchema update) {
-    this.schema = schema;
+  ColumnChanges(TableMetadata table, UpdateSchema update) {
+    this.table = table;
+    this.schema = table.schema();
     this.update = update.caseSensitive(SQLConf.get().caseSensitiveAnalysis());
   }
 
@@ -53,10 +57,16 @@ final class ColumnChanges {
       move(path, move.position());
     } else if (change instanceof TableChange.UpdateColumnDefaultValue newDefault) {
       update.updateColumnDefault(
-          name, ColumnDefaults.parse(name, field(name).type(), newDefault.newDefaultValue()));
+          name,
+          ColumnDefaults.parse(
+              name, field(name).type(), declaredType(field(name)), newDefault.newDefaultValue()));
     } else {
       throw TableAlteration.unsupported(change);
     }
+  }
+
+  private DataType declaredType(Types.NestedField field) {
+    return CharTypes.declaredType(CharTypes.of(table).annotate(new Schema(field)).fields()[0]);
   }
 
   private void add(TableChange.AddColumn add, List<String> path) {
@@ -66,7 +76,7 @@ final class ColumnChanges {
     Literal<?> value =
         add.defaultValue() == null
             ? null
-            : ColumnDefaults.parse(name, type, add.defaultValue().getSql());
+            : ColumnDefaults.parse(name, type, add.dataType(), add.defaultValue().getSql());
     if (add.isNullable()) {
       update.addColumn(parent, name, type, add.comment(), value);
     } else if (value != null) {
@@ -114,6 +124,10 @@ final class ColumnChanges {
   }
 
   private Types.NestedField field(String name) {
+    return fieldOf(schema, name);
+  }
+
+  static Types.NestedField fieldOf(Schema schema, String name) {
     return Objects.requireNonNullElseGet(
         schema.findField(name), () -> schema.caseInsensitiveFindField(name));
   }

@@ -3,8 +3,9 @@ package com.benostreamdb.spark.table;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.scan.ScannedTable;
 import com.benostreamdb.spark.scan.TableScanBuilder;
-import com.benostreamdb.spark.types.SparkTypes;
+import com.benostreamdb.spark.types.CharTypes;
 import java.util.Set;
+import org.apache.iceberg.Snapshot;
 import org.apache.spark.sql.connector.catalog.MetadataColumn;
 import org.apache.spark.sql.connector.catalog.SupportsMetadataColumns;
 import org.apache.spark.sql.connector.catalog.TableCapability;
@@ -18,7 +19,12 @@ public record EarlierTable(String name, IcebergTable iceberg)
     implements ScannedTable, SupportsMetadataColumns {
   @Override
   public StructType schema() {
-    return SparkTypes.schemaOf(iceberg.schema());
+    Snapshot snapshot = iceberg.snapshot();
+    CharTypes types =
+        snapshot == null
+            ? CharTypes.of(iceberg.metadata())
+            : CharTypes.asOf(iceberg.metadata(), snapshot);
+    return types.annotate(iceberg.schema());
   }
 
   @Override

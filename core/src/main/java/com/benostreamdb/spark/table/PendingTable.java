@@ -9,7 +9,7 @@ import com.benostreamdb.spark.iceberg.WriterBatch;
 import com.benostreamdb.spark.index.EdgeProperties;
 import com.benostreamdb.spark.partition.PartitionTransforms;
 import com.benostreamdb.spark.rowlevel.PrimaryKey;
-import com.benostreamdb.spark.types.SparkTypes;
+import com.benostreamdb.spark.types.CharTypes;
 import com.benostreamdb.spark.write.TableWrite;
 import com.benostreamdb.spark.write.WriteTarget;
 import java.util.List;
@@ -66,7 +66,8 @@ public final class PendingTable implements StagedTable, SupportsWrite {
 
   @Override
   public StructType schema() {
-    return SparkTypes.schemaOf(soFar().schema());
+    IcebergTable table = soFar();
+    return CharTypes.of(table.metadata()).annotate(table.schema());
   }
 
   @Override

@@ -8,6 +8,7 @@ import com.benostreamdb.spark.index.Indexes;
 import com.benostreamdb.spark.rowlevel.PrimaryKey;
 import com.benostreamdb.spark.shim.KeyConstraint;
 import com.benostreamdb.spark.shim.Shims;
+import com.benostreamdb.spark.types.CharTypes;
 import com.benostreamdb.spark.types.ColumnNames;
 import com.benostreamdb.spark.types.IcebergTypes;
 import com.benostreamdb.spark.types.SparkTypes;
@@ -94,18 +95,30 @@ public final class TableAlteration {
                             && set.property().equals(TableSettings.PRIMARY_KEY));
     Transaction transaction =
         ofColumns.isEmpty() ? table.asStored().newTransaction() : changeColumns(ofColumns);
-    if (!properties.equals(table.properties())) {
-      UpdateProperties update = transaction.updateProperties();
-      properties.entrySet().stream()
-          .filter(entry -> !entry.getValue().equals(table.properties().get(entry.getKey())))
-          .forEach(entry -> update.set(entry.getKey(), entry.getValue()));
-      table.properties().keySet().stream()
-          .filter(key -> !properties.containsKey(key))
-          .forEach(update::remove);
-      update.commit();
-    }
+    updateProperties(transaction, table.properties(), properties);
     transaction.commitTransaction();
     return setsKey;
+  }
+
+  /** Touches only the keys that differ, so that a retry keeps another writer's changes. */
+  static void updateProperties(
+      Transaction transaction, Map<String, String> before, Map<String, String> after) {
+    if (after.equals(before)) {
+      return;
+    }
+    UpdateProperties update = transaction.updateProperties();
+    after.entrySet().stream()
+        .filter(entry -> !entry.getValue().equals(before.get(entry.getKey())))
+        .forEach(entry -> update.set(entry.getKey(), entry.getValue()));
+    before.keySet().stream().filter(key -> !after.containsKey(key)).forEach(update::remove);
+    update.commit();
+  }
+
+  private static void checkSettable(String property) {
+    if (CharTypes.isProperty(property)) {
+      throw new IllegalArgumentException(
+          "The table property " + property + " holds a column's type. Use ALTER COLUMN ... TYPE");
+    }
   }
 
   private void changeProperties(TableChange change) {
@@ -115,8 +128,10 @@ public final class TableAlteration {
             "A table cannot be moved, since Iceberg's paths are absolute. Copy it with CREATE TABLE"
                 + " ... LOCATION ... AS SELECT");
       }
+      checkSettable(set.property());
       properties.put(set.property(), set.value());
     } else if (change instanceof TableChange.RemoveProperty remove) {
+      checkSettable(remove.property());
       properties.remove(remove.property());
       List<String> synonyms = List.of(EdgeProperties.TYPE, EdgeProperties.OWN_TYPE);
       if (synonyms.contains(remove.property())) {
@@ -146,6 +161,7 @@ public final class TableAlteration {
 
   private Transaction changeColumns(List<TableChange.ColumnChange> changes) {
     Schema altered = with(changes, table.asStored().updateSchema()).apply();
+    recordCharTypes(changes, altered);
     // Refuses what CREATE TABLE would, such as a struct with no field left.
     IcebergTypes.schemaOf(SparkTypes.schemaOf(altered));
     IcebergTypes.checkFormat(altered, table.metadata().formatVersion());
@@ -183,8 +199,24 @@ public final class TableAlteration {
     return transaction;
   }
 
+  private void recordCharTypes(List<TableChange.ColumnChange> changes, Schema altered) {
+    for (TableChange.ColumnChange change : changes) {
+      String name = String.join(".", change.fieldNames());
+      if (change instanceof TableChange.AddColumn add) {
+        CharTypes.record(
+            ColumnChanges.fieldOf(altered, name), add.dataType(), table.metadata(), properties);
+      } else if (change instanceof TableChange.UpdateColumnType retype) {
+        CharTypes.record(
+            ColumnChanges.fieldOf(altered, name),
+            retype.newDataType(),
+            table.metadata(),
+            properties);
+      }
+    }
+  }
+
   private UpdateSchema with(List<TableChange.ColumnChange> changes, UpdateSchema update) {
-    changes.forEach(new ColumnChanges(table.schema(), update)::apply);
+    changes.forEach(new ColumnChanges(table.metadata(), update)::apply);
     return update;
   }
 

@@ -11,6 +11,7 @@ import com.benostreamdb.spark.jni.NativeEngine;
 import com.benostreamdb.spark.partition.PartitionTransforms;
 import com.benostreamdb.spark.rowlevel.PrimaryKey;
 import com.benostreamdb.spark.storage.Locations;
+import com.benostreamdb.spark.types.CharTypes;
 import com.benostreamdb.spark.types.IcebergTypes;
 import java.util.HashMap;
 import java.util.List;
@@ -18,16 +19,24 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.Transaction;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /** What CREATE TABLE asks for, checked before anything is stored. */
 public record TableDefinition(
-    Schema schema, PartitionSpec spec, Map<String, String> properties, Optional<String> location) {
+    StructType columns,
+    Schema schema,
+    PartitionSpec spec,
+    Map<String, String> properties,
+    Optional<String> location) {
   public static final String PROVIDER = "benostream";
   private static final List<String> PROVIDERS = List.of(PROVIDER, "iceberg", "parquet");
 
@@ -40,6 +49,7 @@ public record TableDefinition(
     properties.remove(TableCatalog.PROP_EXTERNAL);
     // A copy of another table's properties must not make this one skip batches.
     properties.keySet().removeIf(WriterBatch::isMarker);
+    properties.keySet().removeIf(CharTypes::isProperty);
     if (given.keySet().stream().anyMatch(key -> key.startsWith(TableCatalog.OPTION_PREFIX))) {
       throw new IllegalArgumentException("A BenoStream table takes no OPTIONS. Use TBLPROPERTIES");
     }
@@ -55,7 +65,22 @@ public record TableDefinition(
         .ifPresent(key -> properties.put(TableSettings.PRIMARY_KEY, key.toList()));
     new EdgeProperties(properties).declaredIn(schema);
     return new TableDefinition(
-        schema, PartitionTransforms.toIceberg(schema, partitions), properties, location);
+        columns, schema, PartitionTransforms.toIceberg(schema, partitions), properties, location);
+  }
+
+  /** Adds the CHAR and VARCHAR types to the staged table, whose fields have their final ids. */
+  public Transaction withCharTypes(Transaction staged) {
+    TableMetadata metadata = ((HasTableOperations) staged.table()).operations().current();
+    Map<String, String> recorded = new HashMap<>(metadata.properties());
+    for (StructField column : columns.fields()) {
+      CharTypes.record(
+          metadata.schema().asStruct().field(column.name()),
+          CharTypes.declaredType(column),
+          metadata,
+          recorded);
+    }
+    TableAlteration.updateProperties(staged, metadata.properties(), recorded);
+    return staged;
   }
 
   public PendingTable stageCreate(String name, String folder, PendingTable.Outcome outcome) {
@@ -64,7 +89,7 @@ public record TableDefinition(
         name,
         storage,
         IcebergTable.homeAt(storage, folder),
-        IcebergTable.startCreate(storage, folder, schema, spec, properties),
+        withCharTypes(IcebergTable.startCreate(storage, folder, schema, spec, properties)),
         outcome);
   }
 
@@ -83,7 +108,7 @@ public record TableDefinition(
         old.name(),
         table.storage(),
         table.home(),
-        table.startReplace(schema, spec, properties),
+        withCharTypes(table.startReplace(schema, spec, properties)),
         new PendingTable.Outcome() {
           @Override
           public void committed(IcebergTable replacement) {

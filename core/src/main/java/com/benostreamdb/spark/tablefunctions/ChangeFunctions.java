@@ -4,6 +4,7 @@ import com.benostreamdb.spark.changes.ChangeFeed;
 import com.benostreamdb.spark.changes.Subscription;
 import com.benostreamdb.spark.config.KnownNames;
 import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.plan.CharPadding;
 import com.benostreamdb.spark.plan.Plans;
 import com.benostreamdb.spark.scan.OurRelations;
 import com.benostreamdb.spark.shim.Shims;
@@ -57,7 +58,10 @@ final class ChangeFunctions {
             Plans.last(
                 Plans.chain(
                     rows.queryExecution().analyzed(),
-                    node -> node instanceof SubqueryAlias || node instanceof View)))
+                    node ->
+                        node instanceof SubqueryAlias
+                            || node instanceof View
+                            || CharPadding.isProjection(node))))
         .orElseThrow(
             () ->
                 new IllegalArgumentException(

@@ -12,6 +12,7 @@ import org.apache.spark.sql.catalyst.expressions.EvalMode;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.LeafExpression;
 import org.apache.spark.sql.catalyst.parser.CatalystSqlParser$;
+import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.Metadata;
@@ -39,12 +40,19 @@ public final class ColumnDefaults {
 
   static @Nullable Literal<?> of(StructField field, Type type) {
     return field.metadata().contains(FOR_NEW_ROWS)
-        ? parse(field.name(), type, field.metadata().getString(FOR_NEW_ROWS))
+        ? parse(
+            field.name(),
+            type,
+            CharTypes.declaredType(field),
+            field.metadata().getString(FOR_NEW_ROWS))
         : null;
   }
 
-  /** Null for no default, and for the default NULL. */
-  public static @Nullable Literal<?> parse(String column, Type type, @Nullable String sql) {
+  /**
+   * Null for no default, and for the default NULL. It is padded and checked as a written value is.
+   */
+  public static @Nullable Literal<?> parse(
+      String column, Type type, DataType declared, @Nullable String sql) {
     if (sql == null || sql.isBlank() || sql.strip().equalsIgnoreCase("NULL")) {
       return null;
     }
@@ -63,13 +71,10 @@ public final class ColumnDefaults {
               + ". Iceberg takes a literal number, boolean, string, binary, date or time");
     }
     DataType sparkType = SparkTypes.typeOf(column, type);
-    Object value =
+    Expression cast =
         new Cast(
-                parsed,
-                sparkType,
-                Option.apply(SQLConf.get().sessionLocalTimeZone()),
-                EvalMode.ANSI())
-            .eval(InternalRow.empty());
+            parsed, sparkType, Option.apply(SQLConf.get().sessionLocalTimeZone()), EvalMode.ANSI());
+    Object value = CharVarcharUtils.stringLengthCheck(cast, declared).eval(InternalRow.empty());
     return value == null ? null : Expressions.lit(SparkValues.toIceberg(type, value)).to(type);
   }
 

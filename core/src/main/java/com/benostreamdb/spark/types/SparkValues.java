@@ -20,10 +20,12 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.CatalystTypeConverters;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.util.ArrayBasedMapData;
 import org.apache.spark.sql.catalyst.util.ArrayData;
 import org.apache.spark.sql.catalyst.util.GenericArrayData;
 import org.apache.spark.sql.catalyst.util.MapData;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
@@ -125,6 +127,11 @@ public final class SparkValues {
     Function1<Object, Object> toInternal =
         CatalystTypeConverters.createToCatalystConverter(columns);
     return rows.stream().map(row -> (InternalRow) toInternal.apply(row)).toList();
+  }
+
+  /** The text as a quoted SQL literal. */
+  public static String toSql(String text) {
+    return new Literal(UTF8String.fromString(text), DataTypes.StringType).sql();
   }
 
   /** A map of strings, with its keys lower-cased. A NULL counts as left out. */

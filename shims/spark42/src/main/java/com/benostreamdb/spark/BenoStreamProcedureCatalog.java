@@ -5,11 +5,15 @@ import com.benostreamdb.spark.procedures.Procedures;
 import com.benostreamdb.spark.spark40.ProcedureAdapter;
 import com.benostreamdb.spark.spark41.ConstrainedCatalog;
 import com.benostreamdb.spark.spark42.TableChangelog;
+import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.apache.spark.sql.catalyst.analysis.TableAlreadyExistsException;
 import org.apache.spark.sql.connector.catalog.Changelog;
 import org.apache.spark.sql.connector.catalog.ChangelogContext;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.ProcedureCatalog;
+import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.catalog.TableInfo;
 import org.apache.spark.sql.connector.catalog.procedures.UnboundProcedure;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
@@ -29,6 +33,12 @@ public class BenoStreamProcedureCatalog extends FrontCatalog
     return Procedures.in(namespace).stream()
         .map(procedure -> Identifier.of(new String[] {"system"}, procedure.name()))
         .toArray(Identifier[]::new);
+  }
+
+  @Override
+  public Table createTableLike(Identifier identifier, TableInfo table, Table source)
+      throws TableAlreadyExistsException, NoSuchNamespaceException {
+    return createTable(identifier, table);
   }
 
   @Override

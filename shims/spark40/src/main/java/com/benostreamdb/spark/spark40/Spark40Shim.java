@@ -83,6 +83,11 @@ public class Spark40Shim implements SparkShim {
   }
 
   @Override
+  public boolean limitsHiddenColumnsToRequired() {
+    return true;
+  }
+
+  @Override
   public boolean isPlainText(DataType type) {
     return type instanceof StringType text
         && text.collationId() == CollationFactory.UTF8_BINARY_COLLATION_ID;

@@ -1,0 +1,31 @@
+package com.benostreamdb.spark.table;
+
+import com.benostreamdb.spark.plan.Plans;
+import com.benostreamdb.spark.scan.OurRelations;
+import com.benostreamdb.spark.shim.Shims;
+import org.apache.spark.sql.catalyst.analysis.ResolveRowLevelCommandAssignments$;
+import org.apache.spark.sql.catalyst.analysis.RewriteMergeIntoTable$;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.MergeIntoTable;
+import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
+import org.apache.spark.sql.catalyst.rules.Rule;
+
+/**
+ * Plans a MERGE that names a hidden column as soon as it is resolved. In its next round, Spark 4
+ * would add all hidden columns to the target, and then fail for want of values to assign to them.
+ */
+public final class PlanMergeOnHiddenColumns extends Rule<LogicalPlan> {
+  @Override
+  public LogicalPlan apply(LogicalPlan plan) {
+    if (plan instanceof MergeIntoTable merge
+        && Shims.get().limitsHiddenColumnsToRequired()
+        && merge.resolved()
+        && Plans.toList(merge.missingInput().iterator()).stream().anyMatch(HiddenColumn::isHidden)
+        && OurRelations.isOurs(
+            Plans.last(Plans.chain(merge.targetTable(), SubqueryAlias.class::isInstance)))) {
+      return RewriteMergeIntoTable$.MODULE$.apply(
+          ResolveRowLevelCommandAssignments$.MODULE$.apply(plan));
+    }
+    return plan;
+  }
+}
