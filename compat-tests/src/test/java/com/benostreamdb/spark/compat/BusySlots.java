@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.compat;
 
+import java.util.concurrent.TimeoutException;
 import java.util.List;
 import java.util.concurrent.Semaphore;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -14,7 +15,7 @@ final class BusySlots implements AutoCloseable {
   private BusySlots() {}
 
   @SuppressWarnings("FutureReturnValueIgnored") // The job ends with close().
-  static BusySlots fill(SparkSession spark) throws InterruptedException {
+  static BusySlots fill(SparkSession spark) throws InterruptedException, TimeoutException {
     JavaSparkContext.fromSparkContext(spark.sparkContext())
         .parallelize(List.of(1, 2), SLOTS)
         .foreachAsync(
@@ -23,6 +24,8 @@ final class BusySlots implements AutoCloseable {
               RELEASED.acquire();
             });
     TAKEN.acquire(SLOTS);
+    // A later listener is not to hear of this job.
+    spark.sparkContext().listenerBus().waitUntilEmpty();
     return new BusySlots();
   }
 
