@@ -2,6 +2,7 @@ package com.benostreamdb.spark;
 
 import com.benostreamdb.spark.answer.DriverAnswerExec;
 import com.benostreamdb.spark.changes.ChangeFeedRule;
+import com.benostreamdb.spark.config.Redaction;
 import com.benostreamdb.spark.functions.SystemFunctions;
 import com.benostreamdb.spark.optimizer.UseIndexes;
 import com.benostreamdb.spark.retrieval.SearchExec;
@@ -25,6 +26,7 @@ public final class BenoStreamExtensions implements SparkSessionExtensionsProvide
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {
     if (SessionParsers.switchOn(extensions)) {
+      Redaction.extendApplication();
       Shims.get().extend(extensions);
       SystemFunctions.injectInto(extensions);
       TableFunctions.injectInto(extensions);

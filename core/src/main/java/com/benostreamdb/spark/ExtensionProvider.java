@@ -1,5 +1,6 @@
 package com.benostreamdb.spark;
 
+import com.benostreamdb.spark.config.Redaction;
 import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.config.Setting;
 import com.benostreamdb.spark.shim.SessionParsers;
@@ -35,6 +36,7 @@ public final class ExtensionProvider implements SparkSessionExtensionsProvider {
           refuseOtherValue(session, isAutomatic);
           return parser;
         });
+    Redaction.extendApplication();
     SessionParsers.injectInto(extensions);
     return isAutomatic ? new BenoStreamExtensions().apply(extensions) : BoxedUnit.UNIT;
   }

@@ -1,8 +1,8 @@
 package com.benostreamdb.spark.compat;
 
-import java.util.concurrent.TimeoutException;
 import java.util.List;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeoutException;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
 

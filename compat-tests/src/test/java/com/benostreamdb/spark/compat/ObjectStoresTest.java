@@ -6,12 +6,14 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -234,6 +236,64 @@ class ObjectStoresTest extends StoreSuite {
     assertThat(shown)
         .contains("table-uuid", "Bad key (hidden)", "holds a password")
         .doesNotContain(S3Server.SECRET);
+  }
+
+  @Test
+  void sessionsOfOneApplicationSignWithTheirOwnKeys() throws Exception {
+    String warehouse = S3Server.newFolder("s3");
+    List<Runnable> users = new ArrayList<>();
+    for (String key : List.of(S3Server.KEY, S3Server.OTHER_KEY)) {
+      spark = Cell.sessionWithExtension();
+      Map<String, String> options = new HashMap<>(S3Server.options(proxy.endpoint()));
+      options.put("storage.access_key_id", key);
+      useCatalog("store", warehouse, options);
+      SparkSession session = spark;
+      String table = "of_" + key.replace("-key", "");
+      sql("CREATE TABLE " + table + " AS " + pointsOnLine(0, 10, 2));
+      users.add(
+          () -> {
+            for (int round = 0; round < 3; round++) {
+              session.sql("INSERT INTO " + table + " " + pointsOnLine(10, 20, 2));
+              session.sql("CALL system.add_index('" + table + "', 'id', 'bitmap')");
+              session.sql("DELETE FROM " + table + " WHERE id % 10 = " + round);
+              session.sql("CALL system.compact('" + table + "')");
+            }
+            assertThat(session.table(table).javaRDD().count()).isEqualTo(31);
+          });
+    }
+    proxy.requests.clear();
+    assertThat(race(users)).isEmpty();
+    for (String user : List.of("first", "second")) {
+      assertThat(proxy.requests)
+          .filteredOn(request -> request.target().contains("of_" + user))
+          .isNotEmpty()
+          .allMatch(request -> request.headers().get("Authorization").contains(user + "-key"));
+    }
+  }
+
+  @Test
+  void roleThatCannotDeleteCanCommit() {
+    useS3();
+    proxy.behaviour =
+        (request, forward) ->
+            request.method().equals("DELETE") || request.target().endsWith("?delete")
+                ? Proxy.Reply.of(403, "<Error><Code>AccessDenied</Code></Error>")
+                : forward.call();
+    sql("CREATE TABLE t AS SELECT 1 AS id");
+    sql("INSERT INTO t VALUES (2)");
+    assertThat(sql("SELECT sum(id) FROM t")).containsExactly("3");
+  }
+
+  @Test
+  void settingThatCannotBeHonouredStopsTheFirstRequest() {
+    spark.conf().set("fs.s3a.acl.default", "BucketOwnerFullControl");
+    assertFails(
+        () -> {
+          useS3();
+          sql("CREATE TABLE t (id INT)");
+        },
+        "fs.s3a.acl.default");
+    assertThat(proxy.requests).isEmpty();
   }
 
   @Test

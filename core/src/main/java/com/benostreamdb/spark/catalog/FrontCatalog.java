@@ -3,6 +3,7 @@ package com.benostreamdb.spark.catalog;
 import static java.util.Objects.requireNonNull;
 
 import com.benostreamdb.spark.config.KnownNames;
+import com.benostreamdb.spark.config.Redaction;
 import com.benostreamdb.spark.config.WarehouseSettings;
 import com.benostreamdb.spark.functions.SystemFunctions;
 import com.benostreamdb.spark.iceberg.IcebergTable;
@@ -31,6 +32,7 @@ import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
 import org.apache.spark.sql.connector.catalog.TableChange;
 import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
 import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.jspecify.annotations.Nullable;
@@ -55,6 +57,8 @@ public class FrontCatalog implements ReplacingCatalog, SupportsNamespaces, Funct
     if (SparkSession.getActiveSession().isDefined()) {
       // Where the jar came too late for its extension, this lets errors name the remedy.
       SessionParsers.addTo(SparkSession.active());
+      Redaction.extend(SQLConf.get());
+      Redaction.refuseLoggedSecrets(SparkSession.active().sparkContext().getConf(), catalogName);
     }
     name = catalogName;
     if (WarehouseSettings.IS_REST.from(options)) {

@@ -1,9 +1,12 @@
 package com.benostreamdb.spark.config;
 
 import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
 /** Refuses a name that is not among the valid ones, and lists those. */
@@ -21,6 +24,17 @@ public final class KnownNames {
             + (valid.isEmpty()
                 ? "There are none: leave it out"
                 : "Use one of: " + String.join(", ", valid)));
+  }
+
+  /** The valid name that takes the fewest edits, whatever the case. */
+  static String nearest(String name, Collection<String> valid) {
+    return Collections.min(valid, Comparator.comparingInt(other -> distance(name, other)));
+  }
+
+  static int distance(String first, String second) {
+    return UTF8String.fromString(first)
+        .toLowerCase()
+        .levenshteinDistance(UTF8String.fromString(second).toLowerCase());
   }
 
   /** Checks the options of a read or write, among which Spark passes some of its own. */

@@ -6,7 +6,7 @@ import org.apache.spark.SparkEnv;
 
 /** The budget of the engine's heap, which all tasks of a JVM share. */
 public final class NativeMemory {
-  private static final Setting<Long> BUDGET = Setting.bytes("spark.benostream.native.memory", 0);
+  static final Setting<Long> BUDGET = Setting.bytes("spark.benostream.native.memory", 0);
   private static final long DEFAULT_SHARE = 1L << 30;
 
   private NativeMemory() {}

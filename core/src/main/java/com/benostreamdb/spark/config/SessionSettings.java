@@ -3,6 +3,7 @@ package com.benostreamdb.spark.config;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.spark.sql.internal.SQLConf;
 
 /** The settings of a Spark session. */
@@ -58,10 +59,64 @@ public final class SessionSettings {
   public static final Setting<Long> GPU_MIN_WORK =
       Setting.atLeast("spark.benostream.gpu.min-work", 2_000_000_000L, 0);
 
+  /** Not a user's: it tells a session's tasks from those of others. */
+  public static final String SCOPE_TOKEN = "spark.benostream.scope-token";
+
+  private static final String PREFIX = "spark.benostream";
+  private static final String WAREHOUSE = "spark.benostream.warehouse";
+  private static final List<String> KEYS =
+      Stream.concat(
+              Stream.of(
+                      AUTO_EXTENSION,
+                      SEARCH_EF,
+                      SEARCH_EXACT,
+                      LOOKUPS,
+                      FOREIGN_SCANS,
+                      COVERING,
+                      BUILD_MEMORY,
+                      CACHE_SIZE,
+                      DRIVER_ANSWERS,
+                      DRIVER_INDEX_SIZE,
+                      GRACE_PERIOD,
+                      ORPHAN_MIN_AGE,
+                      GRAPH_MEMORY,
+                      GRAPH_LOCAL_EDGES,
+                      GPU_DEVICE,
+                      GPU_MEMORY,
+                      GPU_MIN_WORK,
+                      NativeMemory.BUDGET)
+                  .map(Setting::key),
+              // Programs for BenoStreamDB's connector set these, which only tune it.
+              Stream.of("spark.benostream.write.batchSize", "spark.benostream.split.maxSize"))
+          .toList();
+
   private SessionSettings() {}
 
-  /** Throws for the first setting of a search or a lookup whose value is not valid. */
+  /** For a statement that uses BenoStream. Others, such as the RESET that mends it, go on. */
+  public static void refuseUnknown() {
+    for (String key : SQLConf.get().settings().keySet().toArray(new String[0])) {
+      if (key.equals(WAREHOUSE)) {
+        throw new IllegalArgumentException(
+            "The setting "
+                + WAREHOUSE
+                + " would not move any table. Give the folder as spark.sql.catalog.NAME.warehouse");
+      }
+      if (key.regionMatches(/* ignoreCase= */ true, 0, PREFIX, 0, PREFIX.length())
+          && !KEYS.contains(key)
+          && !key.equals(SCOPE_TOKEN)) {
+        throw new IllegalArgumentException(
+            "Unknown setting '"
+                + key
+                + "'. The nearest is "
+                + KnownNames.nearest(key, KEYS)
+                + ". Remove it with RESET, or where Spark is started");
+      }
+    }
+  }
+
+  /** Throws for the first setting of a search or a lookup whose name or value is not valid. */
   public static void validateSearchSettings() {
+    refuseUnknown();
     List.of(SEARCH_EF, SEARCH_EXACT, LOOKUPS, CACHE_SIZE).forEach(Setting::current);
   }
 

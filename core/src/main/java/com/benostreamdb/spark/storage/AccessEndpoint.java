@@ -5,7 +5,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.rpc.RpcCallContext;
@@ -23,7 +23,7 @@ final class AccessEndpoint implements RpcEndpoint {
   private static final String NAME = "BenoStreamStoreAccess";
 
   /** A new stage asks again, so it sees the settings that its statement ran under. */
-  private record Asked(int stage, String folder) {}
+  private record Asked(AccessScope scope, int stage, String folder) {}
 
   private static final Cache<Asked, Map<String, String>> ANSWERS =
       Caffeine.newBuilder()
@@ -35,9 +35,10 @@ final class AccessEndpoint implements RpcEndpoint {
   private static @Nullable RpcEnv openIn;
 
   private final RpcEnv channel;
-  private final Function<String, Map<String, String>> settings;
+  private final BiFunction<AccessScope, String, Map<String, String>> settings;
 
-  private AccessEndpoint(RpcEnv channel, Function<String, Map<String, String>> settings) {
+  private AccessEndpoint(
+      RpcEnv channel, BiFunction<AccessScope, String, Map<String, String>> settings) {
     this.channel = channel;
     this.settings = settings;
   }
@@ -48,7 +49,7 @@ final class AccessEndpoint implements RpcEndpoint {
   }
 
   @SuppressWarnings("ReferenceEquality") // Each SparkContext has its own.
-  static synchronized void open(Function<String, Map<String, String>> settings) {
+  static synchronized void open(BiFunction<AccessScope, String, Map<String, String>> settings) {
     SparkEnv env = SparkEnv.get();
     if (env != null && env.rpcEnv() != openIn) {
       env.rpcEnv().setupEndpoint(NAME, new AccessEndpoint(env.rpcEnv(), settings));
@@ -56,15 +57,18 @@ final class AccessEndpoint implements RpcEndpoint {
     }
   }
 
-  static Map<String, String> ask(String location) {
+  static Map<String, String> ask(AccessScope scope, String location) {
     SparkEnv env = SparkEnv.get();
     TaskContext task = TaskContext.get();
     return ANSWERS.get(
         new Asked(
-            task == null ? -1 : task.stageId(), location.substring(0, location.lastIndexOf('/'))),
+            scope,
+            task == null ? -1 : task.stageId(),
+            location.substring(0, location.lastIndexOf('/'))),
         asked ->
             RpcUtils.makeDriverRef(NAME, env.conf(), env.rpcEnv())
-                .<Map<String, String>>askSync(location, ClassTag.apply(Map.class)));
+                .<Map<String, String>>askSync(
+                    new String[] {scope.token(), location}, ClassTag.apply(Map.class)));
   }
 
   @Override
@@ -77,14 +81,15 @@ final class AccessEndpoint implements RpcEndpoint {
     return new AbstractPartialFunction<>() {
       @Override
       public boolean isDefinedAt(Object message) {
-        return message instanceof String;
+        return message instanceof String[];
       }
 
       /** Renewing a credential takes a request, for which Spark's thread must not wait. */
       @Override
-      public BoxedUnit apply(Object location) {
+      public BoxedUnit apply(Object message) {
+        String[] asked = (String[]) message;
         var unused =
-            CompletableFuture.supplyAsync(() -> settings.apply((String) location))
+            CompletableFuture.supplyAsync(() -> settings.apply(new AccessScope(asked[0]), asked[1]))
                 .whenComplete(
                     (answer, failure) -> {
                       if (failure == null) {

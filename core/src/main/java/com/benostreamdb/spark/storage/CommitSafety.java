@@ -6,9 +6,12 @@ import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Refuses commits where two writers could both put one version. */
 final class CommitSafety {
+  private static final Logger LOG = LoggerFactory.getLogger(CommitSafety.class);
   private static final SparkHost HOST = new SparkHost();
   private static final Set<List<String>> PROVEN = ConcurrentHashMap.newKeySet();
 
@@ -49,7 +52,16 @@ final class CommitSafety {
         }
       }
     } finally {
-      storage.delete(path);
+      remove(storage, path);
+    }
+  }
+
+  /** A role that may put and not delete can still commit. */
+  private static void remove(Storage storage, String probe) {
+    try {
+      storage.delete(probe);
+    } catch (EngineException e) {
+      LOG.warn("The probe file {} stays, and does no harm: {}", probe, e.getMessage());
     }
   }
 }

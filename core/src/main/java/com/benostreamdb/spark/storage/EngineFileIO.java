@@ -21,7 +21,7 @@ public class EngineFileIO implements FileIO {
   private final transient Storage storage;
 
   public EngineFileIO(Storage storage) {
-    this.storage = storage;
+    this.storage = ScopedStorage.of(storage);
   }
 
   @Override

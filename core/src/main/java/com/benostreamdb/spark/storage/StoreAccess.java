@@ -13,30 +13,36 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.internal.SQLConf;
 
 /**
- * Knows on the driver which settings reach which location. Executors ask it, so no plan or task
- * holds a secret, and a long task gets new credentials.
+ * Knows on the driver with which settings each session reaches a location. Executors ask it, so no
+ * plan or task holds a secret, and a long task gets new credentials.
  */
 public final class StoreAccess {
   private static final int MOST_PLACES = 100_000;
 
-  /** By a store's root: the Hadoop settings of the session that last named a location there. */
-  private static final Cache<String, Map<String, String>> SESSIONS = newCache();
+  private record Place(AccessScope scope, String folder) {}
+
+  /** By a store's root: the Hadoop settings under which the session last named a location there. */
+  private static final Cache<Place, Map<String, String>> SESSIONS = newCache();
 
   /** By canonical folder. */
-  private static final Cache<String, Supplier<Map<String, String>>> CATALOGS = newCache();
+  private static final Cache<Place, Supplier<Map<String, String>>> CATALOGS = newCache();
 
   private StoreAccess() {}
 
-  private static <V> Cache<String, V> newCache() {
+  private static <V> Cache<Place, V> newCache() {
     return Caffeine.newBuilder().maximumSize(MOST_PLACES).executor(Runnable::run).build();
   }
 
-  /** From now on, a location's store is reached with this session's settings. */
+  /** From now on, the session reaches a location's store with its present settings. */
   public static void introduce(String location, SparkSession session) {
-    Store.of(location).ifPresent(store -> SESSIONS.put(store.root(), settingsOf(store, session)));
+    Store.of(location)
+        .ifPresent(
+            store ->
+                SESSIONS.put(
+                    new Place(AccessScope.of(session), store.root()), settingsOf(store, session)));
   }
 
-  /** From now on, a folder is reached with a catalog's storage options. */
+  /** From now on, the current session reaches a folder with a catalog's storage options. */
   public static void grant(String folder, Map<String, String> catalogOptions) {
     grant(folder, catalogOptions, Map::of);
   }
@@ -49,7 +55,7 @@ public final class StoreAccess {
         .ifPresent(
             store ->
                 CATALOGS.put(
-                    store.canonical(folder),
+                    new Place(AccessScope.current().orDefault(), store.canonical(folder)),
                     () -> {
                       Map<String, String> all = new HashMap<>(own);
                       vended
@@ -61,26 +67,31 @@ public final class StoreAccess {
 
   /** The settings for a remote location, in the form of {@link StoreOptions}. */
   static Map<String, String> at(String location) {
-    return AccessEndpoint.isOnExecutor() ? AccessEndpoint.ask(location) : onDriver(location);
+    return AccessEndpoint.isOnExecutor()
+        ? AccessEndpoint.ask(AccessScope.current(), location)
+        : onDriver(AccessScope.current(), location);
   }
 
-  private static Map<String, String> onDriver(String location) {
+  private static Map<String, String> onDriver(AccessScope asker, String location) {
     AccessEndpoint.open(StoreAccess::onDriver);
     Store store = Store.of(location).orElseThrow();
+    AccessScope scope = asker.orDefault();
     Map<String, String> settings =
-        new HashMap<>(SESSIONS.get(store.root(), root -> settingsOf(store, SparkSession.active())));
+        new HashMap<>(
+            SESSIONS.get(
+                new Place(scope, store.root()), place -> settingsOf(store, scope.session())));
     String path = store.canonical(location);
     IntStream.iterate(
             path.length(),
             end -> end >= store.root().length(),
             end -> path.lastIndexOf('/', end - 1))
-        .mapToObj(end -> CATALOGS.getIfPresent(path.substring(0, end)))
+        .mapToObj(end -> CATALOGS.getIfPresent(new Place(scope, path.substring(0, end))))
         .filter(Objects::nonNull)
         .findFirst()
         .ifPresent(
             granted -> {
               settings.keySet().removeIf(name -> name.startsWith(StoreOptions.CATALOG));
-              settings.putAll(granted.get());
+              settings.putAll(AccessScope.callIn(() -> scope, granted));
             });
     return settings;
   }
@@ -91,7 +102,7 @@ public final class StoreAccess {
     List<String> prefixes =
         store.provider().isEmpty()
             ? List.of("fs.", "dfs.")
-            : List.of("fs.s3a.", "fs.gs.", "fs.azure.");
+            : List.of("fs.s3a.", "fs.s3.", "fs.s3n.", "fs.gs.", "google.cloud.", "fs.azure.");
     SQLConf sql = session.sessionState().conf();
     for (String prefix : prefixes) {
       session

@@ -55,6 +55,12 @@ record StoreOptions(Store store, Map<String, String> given) {
           "server-side-encryption-algorithm", ENCRYPTION,
           "server-side-encryption.key", ENCRYPTION_KEY);
 
+  private static final Map<String, String> EMR_NAMES =
+      Map.of(
+          "awsAccessKeyId", "access_key_id",
+          "awsSecretAccessKey", "secret_access_key",
+          "serverSideEncryption.kms.keyId", ENCRYPTION_KEY);
+
   private static final Map<StoreSettings.Provider, Map<String, String>> ICEBERG_NAMES =
       Map.of(
           StoreSettings.Provider.S3,
@@ -123,11 +129,25 @@ record StoreOptions(Store store, Map<String, String> given) {
     }
     StoreSettings.Provider provider = store.provider().orElseThrow();
     Map<String, String> options = new TreeMap<>();
-    Map<String, String> catalog = layer(CATALOG, StoreOptions::shortName);
-    for (Map<String, String> layer :
-        List.of(
-            inherited(provider, environment), fromHadoop(provider), catalog, vended(provider))) {
-      if (layer.keySet().stream().anyMatch(CREDENTIAL.asMatchPredicate())) {
+    Map<String, String> catalog = layer(given, CATALOG, StoreOptions::shortName);
+    StoreLayers layers = new StoreLayers(store, given);
+    Map<String, String> inherited = inherited(provider, environment);
+    Map<String, String> hadoop = fromHadoop(provider, layers.values());
+    Map<String, String> vended = vended(provider);
+    UnsupportedSettings unsupported = new UnsupportedSettings(layers, provider);
+    unsupported.refuseOthers();
+    if (!hasCredential(vended)) {
+      unsupported.refuseIcebergIdentity();
+      if (!hasCredential(catalog)) {
+        unsupported.refuseHadoopIdentity();
+        if (provider == StoreSettings.Provider.S3) {
+          S3Providers.restrict(layers, inherited, hadoop);
+          refuseProfile(inherited, hadoop);
+        }
+      }
+    }
+    for (Map<String, String> layer : List.of(inherited, hadoop, catalog, vended)) {
+      if (hasCredential(layer)) {
         options.keySet().removeIf(CREDENTIAL.asMatchPredicate());
       }
       if (layer.containsKey(ENCRYPTION)) {
@@ -142,6 +162,7 @@ record StoreOptions(Store store, Map<String, String> given) {
     if (provider == StoreSettings.Provider.S3) {
       settleEndpoint(options);
       settleEncryption(options);
+      refuseIdleRole(options);
     } else if (provider == StoreSettings.Provider.AZURE && store.authority().contains("@")) {
       options.put("account_name", store.host().split("\\.")[0]);
       if (store.host().contains(".") && !store.host().endsWith(".core.windows.net")) {
@@ -153,6 +174,29 @@ record StoreOptions(Store store, Map<String, String> given) {
       options.putIfAbsent("allow_http", "true");
     }
     return Optional.of(new StoreSettings(provider, store.bucket(), options, retries, patience));
+  }
+
+  private static boolean hasCredential(Map<String, String> layer) {
+    return layer.keySet().stream().anyMatch(CREDENTIAL.asMatchPredicate());
+  }
+
+  private static void refuseProfile(Map<String, String> inherited, Map<String, String> hadoop) {
+    if (inherited.containsKey("AWS_PROFILE")
+        && !hasCredential(inherited)
+        && !hasCredential(hadoop)) {
+      throw UnsupportedSettings.refusal("AWS_PROFILE");
+    }
+  }
+
+  /** The client assumes a role only in exchange for a web identity, and prefers any key to that. */
+  private static void refuseIdleRole(Map<String, String> options) {
+    if (options.containsKey("role_arn")
+        && (options.containsKey("access_key_id")
+            || !options.containsKey("web_identity_token_file"))) {
+      throw new IllegalArgumentException(
+          "The setting storage.role_arn is honoured only with storage.web_identity_token_file, and"
+              + " with no access key. Give that file, or the keys of the role itself");
+    }
   }
 
   /** They keep their names, by which the engine knows to pass over those that are not for it. */
@@ -169,11 +213,16 @@ record StoreOptions(Store store, Map<String, String> given) {
     return options;
   }
 
-  private Map<String, String> fromHadoop(StoreSettings.Provider provider) {
+  private static Map<String, String> fromHadoop(
+      StoreSettings.Provider provider, Map<String, String> given) {
     return switch (provider) {
       case S3 -> {
-        Map<String, String> options = layer("fs.s3a.", S3A_NAMES::get);
-        options.putAll(layer("fs.s3a.bucket." + store.bucket() + ".", S3A_NAMES::get));
+        Map<String, String> options = layer(given, "fs.s3n.", EMR_NAMES::get);
+        options.putAll(layer(given, "fs.s3.", EMR_NAMES::get));
+        if (Boolean.parseBoolean(given.get("fs.s3.enableServerSideEncryption"))) {
+          options.put(ENCRYPTION, options.containsKey(ENCRYPTION_KEY) ? "sse-kms" : "sse-s3");
+        }
+        options.putAll(layer(given, "fs.s3a.", S3A_NAMES::get));
         // Hadoop's defaults say false, with which few other stores than Amazon's work.
         options.remove(PATH_STYLE, "false");
         // Its old default is the global endpoint, which serves one region.
@@ -184,17 +233,17 @@ record StoreOptions(Store store, Map<String, String> given) {
         }
         yield options;
       }
-      case GCS ->
-          layer("fs.gs.", Map.of("auth.service.account.json.keyfile", "service_account")::get);
+      case GCS -> {
+        Map<String, String> names = Map.of("auth.service.account.json.keyfile", "service_account");
+        Map<String, String> options = layer(given, "google.cloud.", names::get);
+        options.putAll(layer(given, "fs.gs.", names::get));
+        yield options;
+      }
       case AZURE ->
           layer(
+              given,
               "fs.azure.",
-              Map.of(
-                      "account.key." + store.host(),
-                      "account_key",
-                      "sas.fixed.token." + store.host(),
-                      "sas_token")
-                  ::get);
+              Map.of("account.key", "account_key", "sas.fixed.token", "sas_token")::get);
     };
   }
 
@@ -202,11 +251,12 @@ record StoreOptions(Store store, Map<String, String> given) {
     Map<String, String> names = new HashMap<>(Objects.requireNonNull(ICEBERG_NAMES.get(provider)));
     names.put("adls.sas-token." + store.host(), "sas_token");
     names.put("adls.sas-token." + store.host().split("\\.")[0], "sas_token");
-    return layer(VENDED, names::get);
+    return layer(given, VENDED, names::get);
   }
 
   /** The settings after a prefix, renamed, without those that are blank or get no name. */
-  private Map<String, String> layer(String prefix, Function<String, @Nullable String> rename) {
+  private static Map<String, String> layer(
+      Map<String, String> given, String prefix, Function<String, @Nullable String> rename) {
     Map<String, String> options = new HashMap<>();
     given.forEach(
         (key, value) -> {
@@ -249,6 +299,17 @@ record StoreOptions(Store store, Map<String, String> given) {
         ENCRYPTION, (name, kind) -> ENCRYPTIONS.getOrDefault(kind.toLowerCase(Locale.ROOT), kind));
     options.remove(ENCRYPTION, "");
     String key = options.remove(ENCRYPTION_KEY);
+    String kind = options.getOrDefault(ENCRYPTION, options.get("AWS_SERVER_SIDE_ENCRYPTION"));
+    boolean hasKey =
+        key != null
+            || options.containsKey("sse_kms_key_id")
+            || options.containsKey("sse_customer_key_base64");
+    if (hasKey && (kind == null || kind.equals("AES256"))) {
+      throw new IllegalArgumentException(
+          "An encryption key is set (storage.sse_key, fs.s3a.encryption.key or s3.sse.key), and no"
+              + " kind of encryption that takes one. Set storage.server_side_encryption to SSE-KMS,"
+              + " DSSE-KMS or SSE-C, or remove the key");
+    }
     if (key != null) {
       options.putIfAbsent(
           "sse-c".equals(options.get(ENCRYPTION)) ? "sse_customer_key_base64" : "sse_kms_key_id",

@@ -1,9 +1,12 @@
 package com.benostreamdb.spark.storage;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class StoreOptionsTest {
   private static Map<String, String> resolve(
@@ -38,6 +41,78 @@ class StoreOptionsTest {
                     "kms"),
                 Map.of()))
         .isEqualTo(Map.of("server_side_encryption", "aws:kms"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "s3://b/t, fs.s3a.assumed.role.arn, hush",
+    "s3://b/t, fs.s3a.bucket.b.assumed.role.arn, hush",
+    "s3://b/t, fs.s3a.aws.credentials.provider, a.ProfileCredentialsProvider",
+    "s3://b/t, fs.s3a.aws.credentials.provider, a.SimpleAWSCredentialsProvider",
+    "s3://b/t, fs.s3a.acl.default, hush",
+    "s3://b/t, fs.s3a.encryption.algorithm, CSE-KMS",
+    "s3://b/t, fs.s3a.encryption.key, hush",
+    "s3://b/t, fs.s3.cse.enabled, true",
+    "s3://b/t, storage.role_arn, hush",
+    "s3://b/t, storage.sse_key, hush",
+    "s3://b/t, vended.s3.remote-signing-enabled, true",
+    "s3://b/t, vended.client.assume-role.arn, hush",
+    "s3://b/t, vended.s3.acl, hush",
+    "gs://b/t, fs.gs.auth.impersonation.service.account, hush",
+    "gs://b/t, fs.gs.encryption.key, hush",
+    "gs://b/t, vended.gcs.encryption-key, hush",
+    "abfss://c@a.example/t, fs.azure.account.auth.type.a.example, OAuth",
+    "abfss://c@a.example/t, fs.azure.account.auth.type, OAuth"
+  })
+  void identityOrProtectionThatCannotBeHonouredIsRefusedByName(
+      String location, String setting, String value) {
+    assertThatThrownBy(() -> resolve(location, Map.of(setting, value), Map.of()))
+        .hasMessageContaining(setting.replace("vended.", ""))
+        .hasMessageNotContaining("hush");
+  }
+
+  @Test
+  void identityOfAnotherBucketOrOfAReplacedLayerIsNoObstacle() {
+    assertThat(resolve("s3://b/t", Map.of("fs.s3a.bucket.other.acl.default", "x"), Map.of()))
+        .isEmpty();
+    assertThat(
+            resolve(
+                "s3://b/t",
+                Map.of("fs.s3a.assumed.role.arn", "x", "storage.access_key_id", "a"),
+                Map.of("AWS_PROFILE", "p")))
+        .containsEntry("access_key_id", "a");
+    assertThatThrownBy(() -> resolve("s3://b/t", Map.of(), Map.of("AWS_PROFILE", "p")))
+        .hasMessageContaining("AWS_PROFILE");
+  }
+
+  @Test
+  void providersChooseAmongTheCredentials() {
+    Map.of(
+            "a.InstanceProfileCredentialsProvider", Map.of(),
+            "a.AnonymousAWSCredentialsProvider", Map.of("skip_signature", "true"),
+            "a.EnvironmentVariableCredentialsProvider", Map.of("AWS_ACCESS_KEY_ID", "e"),
+            "a.SimpleAWSCredentialsProvider, a.IAMInstanceCredentialsProvider",
+                Map.of("access_key_id", "h"))
+        .forEach(
+            (providers, expected) ->
+                assertThat(
+                        resolve(
+                            "s3://b/t",
+                            Map.of(S3Providers.KEY, providers, "fs.s3a.access.key", "h"),
+                            Map.of("AWS_ACCESS_KEY_ID", "e")))
+                    .isEqualTo(expected));
+  }
+
+  @Test
+  void encryptionOfEmrIsHonoured() {
+    assertThat(
+            resolve(
+                "s3://b/t",
+                Map.of(
+                    "fs.s3.enableServerSideEncryption", "true",
+                    "fs.s3.serverSideEncryption.kms.keyId", "k"),
+                Map.of()))
+        .isEqualTo(Map.of("server_side_encryption", "aws:kms", "sse_kms_key_id", "k"));
   }
 
   @Test
