@@ -169,4 +169,15 @@ class PartitionsTest extends SparkSuite {
     assertThat(sql("SELECT id FROM t VERSION AS OF " + first + " WHERE p = 'a'"))
         .containsExactly("1");
   }
+
+  @Test
+  void replacementMayGiveAPartitionColumnAnotherType() {
+    sql("CREATE TABLE t PARTITIONED BY (p, days(d)) AS SELECT 1 AS p, DATE'2020-01-01' AS d");
+    sql("REPLACE TABLE t PARTITIONED BY (p) AS SELECT 'a' AS p, 'x' AS d");
+    assertThat(sql("SELECT * FROM t WHERE p = 'a'")).containsExactly("a|x");
+    assertThat(sql("SELECT partition.p FROM " + metadata("t", "files"))).containsExactly("a");
+    assertThat(sql("SELECT * FROM t VERSION AS OF " + snapshots("t").get(0) + " WHERE p = 1"))
+        .containsExactly("1|2020-01-01");
+    assertThat(call("expire_snapshots('t', TIMESTAMP'2999-01-01')").get(0)).startsWith("1|");
+  }
 }

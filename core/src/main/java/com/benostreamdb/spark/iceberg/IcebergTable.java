@@ -9,9 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.BaseTable;
@@ -27,9 +25,7 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.Transaction;
 import org.apache.iceberg.Transactions;
 import org.apache.iceberg.exceptions.ValidationException;
-import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.util.LocationUtil;
-import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -133,39 +129,25 @@ public record IcebergTable(
   /** Starts a replacement of the columns, key, comment and rows, which keeps the history. */
   public Transaction startReplace(
       Schema newSchema, PartitionSpec spec, Map<String, String> properties) {
-    home.validate(properties);
-    Schema withIds =
-        TypeUtil.assignFreshIds(
-            newSchema,
-            metadata.schema(),
-            new AtomicInteger(metadata.lastColumnId())::incrementAndGet);
-    TableMetadata replacement =
-        TableMetadata.buildFrom(withRoomFor(withIds))
-            .removeProperties(
-                Set.of(
-                    TableSettings.PRIMARY_KEY,
-                    TableSettings.PRIMARY_KEY_NAME,
-                    TableCatalog.PROP_COMMENT))
-            .build()
-            .buildReplacement(newSchema, spec, SortOrder.unsorted(), location, properties);
     return Transactions.replaceTableTransaction(
         location,
         operations(metadata, this::checkUnchanged),
-        home.isInFolder() ? PartitionNames.fitTo(replacement, replacement.schema()) : replacement);
+        Replacement.of(this, newSchema, spec, properties));
   }
 
   /** Starts a change of the columns to the {@code altered} ones. */
   public Transaction startAlter(Schema altered) {
-    return new BaseTable(sameColumnOperations(withRoomFor(altered)), location).newTransaction();
+    return new BaseTable(sameColumnOperations(withRoomFor(metadata, altered)), location)
+        .newTransaction();
   }
 
-  /** The metadata, with no partition field in the way of these columns' names. */
-  private TableMetadata withRoomFor(Schema columns) {
+  /** The version, with no partition field in the way of these columns' names. */
+  TableMetadata withRoomFor(TableMetadata version, Schema columns) {
     if (home.isInFolder()) {
-      return PartitionNames.fitTo(metadata, columns);
+      return PartitionNames.fitTo(version, columns);
     }
-    PartitionNames.checkFit(metadata, columns);
-    return metadata;
+    PartitionNames.checkFit(version, columns);
+    return version;
   }
 
   /**
