@@ -1,5 +1,8 @@
 import java.io.IOException;
 import java.util.List;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.hadoop.HadoopTables;
+import org.apache.iceberg.types.Types;
 import org.apache.spark.sql.SparkSession;
 
 /** Indexes tables of Iceberg's own catalogs, and compares each query with Iceberg's own answer. */
@@ -35,6 +38,7 @@ public final class ForeignIceberg {
       check.followsChanges("ice.db.t", 3);
       check.followsChanges("spark_catalog.default.t", 2);
       check.nestedFieldsOfAnEarlierSnapshot();
+      check.uuidsTakeIndexes(warehouse + "-ice/db/uuids");
       check.ownIndexesSurviveIcebergsCleanUp();
       System.out.println("scenario passed");
     }
@@ -84,6 +88,23 @@ public final class ForeignIceberg {
     agree("SELECT s FROM $t WHERE id = 1", "index=id_bitmap", 1);
   }
 
+  private void uuidsTakeIndexes(String folder) {
+    table = "ice.db.uuids";
+    run("CREATE TABLE $t (id BIGINT) USING iceberg");
+    Table stored = new HadoopTables(spark.sparkContext().hadoopConfiguration()).load(folder);
+    stored.updateSchema().addColumn("u", Types.UUIDType.get()).commit();
+    run("REFRESH TABLE $t");
+    run(
+        "INSERT INTO $t SELECT id, regexp_replace(md5(string(id)), '(.{8})(.{4})(.{4})(.{4})',"
+            + " '$1-$2-$3-$4-') FROM range(100)");
+    run("CALL benostream.system.add_index('$t', 'u', 'bitmap')");
+    run("CALL benostream.system.add_index('$t', 'id', 'bitmap')");
+    agree("SELECT * FROM $t WHERE id = 1", "index=id_bitmap", 1);
+    String byUuid = "SELECT id FROM $t WHERE u = 'c4ca4238-a0b9-2382-0dcc-509a6f75849b'";
+    expect(run("EXPLAIN " + byUuid).get(0).contains("index=u_bitmap"), "the index is not used");
+    expect(run(byUuid).equals(List.of("[1]")), "the UUID is not found");
+  }
+
   private void ownIndexesSurviveIcebergsCleanUp() {
     table = "benostream.default.own";
     run("CREATE TABLE $t AS " + ROWS + "(100)");
@@ -92,8 +113,7 @@ public final class ForeignIceberg {
     Iterable<String> removed =
         org.apache.iceberg.spark.actions.SparkActions.get(spark)
             .deleteOrphanFiles(
-                new org.apache.iceberg.hadoop.HadoopTables(
-                        spark.sparkContext().hadoopConfiguration())
+                new HadoopTables(spark.sparkContext().hadoopConfiguration())
                     .load(
                         spark.conf().get("spark.sql.catalog.benostream.warehouse")
                             + "/default/own"))

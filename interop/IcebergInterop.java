@@ -1,13 +1,18 @@
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.Metrics;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.data.parquet.GenericParquetWriter;
 import org.apache.iceberg.deletes.EqualityDeleteWriter;
+import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.expressions.Literal;
 import org.apache.iceberg.hadoop.HadoopTables;
 import org.apache.iceberg.parquet.Parquet;
@@ -60,6 +65,11 @@ public final class IcebergInterop {
       check.rowLineage();
       check.defaults();
       check.importedFiles();
+      check.formerPartitionColumn(2);
+      check.formerPartitionColumn(3);
+      check.uuids();
+      check.timesBefore1970();
+      check.cutBoundsUnderEqualityDeletes();
       check.refusals();
       System.out.println("scenario passed");
     }
@@ -200,6 +210,92 @@ public final class IcebergInterop {
     run(OURS, "CALL benostream.system.expire_snapshots('%s', TIMESTAMP'2999-01-01')");
     run(OURS, "DROP TABLE %s");
     expect(OURS, "SELECT count(DISTINCT id) FROM parquet.`" + plain + "`", "[6]");
+  }
+
+  private void formerPartitionColumn(int version) {
+    name = "former" + version;
+    run(
+        THEIRS,
+        "CREATE TABLE %s USING iceberg PARTITIONED BY (p, months(ts)) TBLPROPERTIES"
+            + " ('format-version' = '"
+            + version
+            + "') AS "
+            + ROWS
+            + "(9)");
+    table().updateSpec().removeField("p").removeField("ts_month").commit();
+    table().updateSchema().deleteColumn("p").deleteColumn("ts").commit();
+    run(OURS, "DELETE FROM %s WHERE id % 3 = 0 OR id = 1");
+    run(OURS, "UPDATE %s SET s = 'ours' WHERE id = 2");
+    for (String engine : List.of(OURS, THEIRS)) {
+      expect(engine, "SELECT count(*), sum(id), min(s) FROM %s", "[5,26,ours]");
+    }
+    run(OURS, "CALL benostream.system.compact('%s')");
+    for (String engine : List.of(OURS, THEIRS)) {
+      expect(engine, "SELECT count(*), sum(id), min(s) FROM %s", "[5,26,ours]");
+    }
+  }
+
+  private void uuids() {
+    name = "uuids";
+    run(THEIRS, "CREATE TABLE %s (id BIGINT) USING iceberg");
+    table()
+        .updateSchema()
+        .addColumn("u", Types.UUIDType.get())
+        .addColumn("f", Types.FixedType.ofLength(16))
+        .commit();
+    table().updateSpec().addField(Expressions.bucket("u", 4)).commit();
+    String rows =
+        "INSERT INTO %s SELECT id, regexp_replace(md5(string(id)), '(.{8})(.{4})(.{4})(.{4})',"
+            + " '$1-$2-$3-$4-'), unhex(md5(string(id))) FROM range(12)";
+    run(THEIRS, rows);
+    change(OURS, rows, 24);
+    expect(OURS, "SELECT count(*) FROM %s.partitions WHERE record_count % 2 = 1", "[0]");
+    run(OURS, "CREATE INDEX i ON %s USING bitmap (u)");
+    for (String engine : List.of(OURS, THEIRS)) {
+      expect(
+          engine, "SELECT id FROM %s WHERE u = 'c4ca4238-a0b9-2382-0dcc-509a6f75849b'", "[1][1]");
+    }
+  }
+
+  /** Iceberg puts the second row in the day before its own, and we do not. */
+  private void timesBefore1970() {
+    name = "early";
+    String rows = "VALUES (1, timestamp_micros(-86400000001)), (2, timestamp_micros(-86399000001))";
+    run(THEIRS, "CREATE TABLE %s (id INT, at TIMESTAMP) USING iceberg PARTITIONED BY (days(at))");
+    run(THEIRS, "INSERT INTO %s " + rows);
+    run(OURS, "DELETE FROM %s WHERE at < timestamp_micros(-86400000000)");
+    expect(THEIRS, "SELECT id FROM %s", "[2]");
+    run(OURS, "INSERT OVERWRITE %s " + rows);
+    // Iceberg has to find the partition field, whose name this takes.
+    run(OURS, "ALTER TABLE %s ADD COLUMN at_day INT");
+    for (String test :
+        List.of(">= timestamp_micros(-86400000000)", "= timestamp_micros(-86399000001)")) {
+      expect(THEIRS, "SELECT id FROM %s WHERE at " + test, "[2]");
+    }
+  }
+
+  /** Iceberg itself cannot plan a read of this table. */
+  private void cutBoundsUnderEqualityDeletes() throws IOException {
+    name = "cut";
+    run(THEIRS, "CREATE TABLE %s (id INT, s STRING) USING iceberg");
+    run(
+        THEIRS,
+        "INSERT INTO %s SELECT /*+ COALESCE(1) */ * FROM VALUES (1, 'é'), (2, 'éa'), (3, 'éb')");
+    DataFile file = table().newScan().planFiles().iterator().next().file();
+    Map<Integer, ByteBuffer> cut = Map.of(2, ByteBuffer.wrap(new byte[] {(byte) 0xC3}));
+    table().newDelete().deleteFile(file).commit();
+    table()
+        .newAppend()
+        .appendFile(
+            DataFiles.builder(table().spec())
+                .copy(file)
+                .withMetrics(new Metrics(3L, null, null, null, null, cut, cut))
+                .build())
+        .commit();
+    run(OURS, "DELETE FROM %s WHERE s = 'éb'");
+    deleteEqual("s", "éa");
+    run(OURS, "INSERT INTO %s VALUES (4, 'éa')");
+    expect(OURS, "SELECT id FROM %s WHERE s >= 'é' ORDER BY id", "[1][4]");
   }
 
   private void refusals() {

@@ -6,11 +6,13 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.charset.CharacterCodingException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileFormat;
@@ -87,25 +89,37 @@ final class SnapshotFiles {
   }
 
   private static List<LiveFile> read(IcebergTable table, long snapshotId) {
+    List<LiveFile> planned = new ArrayList<>(plan(table, snapshotId));
+    planned.removeIf(file -> file.data().recordCount() == 0);
+    planned.sort(Comparator.comparing(LiveFile::data, ORDER));
+    List<LiveFile> files = new ArrayList<>();
+    for (LiveFile file : planned) {
+      checkReadable(table, file.data());
+      file.deletes().forEach(deletes -> checkReadable(table, deletes));
+      files.add(new LiveFile(files.size(), file.data(), null, file.deletes()));
+    }
+    return List.copyOf(files);
+  }
+
+  private static List<LiveFile> plan(IcebergTable table, long snapshotId) {
     TableScan scan = table.forUpdate().newScan().includeColumnStats();
     if (!table.isCurrent()) {
       scan = scan.useSnapshot(snapshotId);
     }
-    List<FileScanTask> tasks = new ArrayList<>();
+    List<LiveFile> files = new ArrayList<>();
     try (CloseableIterable<FileScanTask> planned = scan.planFiles()) {
-      planned.forEach(tasks::add);
+      planned.forEach(
+          task -> files.add(new LiveFile(0, task.file(), null, List.copyOf(task.deletes()))));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
+    } catch (RuntimeException e) {
+      // The key of an equality delete has a bound that was cut inside a character.
+      if (ExceptionUtils.indexOfType(e, CharacterCodingException.class) < 0) {
+        throw e;
+      }
+      return ManifestListing.of(scan.table(), scan.snapshot());
     }
-    tasks.removeIf(task -> task.file().recordCount() == 0);
-    tasks.sort(Comparator.comparing(FileScanTask::file, ORDER));
-    List<LiveFile> files = new ArrayList<>();
-    for (FileScanTask task : tasks) {
-      checkReadable(table, task.file());
-      task.deletes().forEach(deletes -> checkReadable(table, deletes));
-      files.add(new LiveFile(files.size(), task.file(), null, List.copyOf(task.deletes())));
-    }
-    return List.copyOf(files);
+    return files;
   }
 
   static void checkReadable(IcebergTable table, ContentFile<?> file) {
