@@ -15,6 +15,8 @@ pub struct TableContext {
     pub name_mapping: Vec<MappedField>,
     /// The mapping also overrides the ids that files have.
     pub by_name: bool,
+    /// The table is another connector's, whose reader may decode what the engine cannot.
+    pub foreign: bool,
     /// By path. A file without an entry is read as it is.
     pub files: HashMap<String, Arc<FileContext>>,
 }

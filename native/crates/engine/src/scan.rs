@@ -1,6 +1,7 @@
 //! Streams the rows of data files that match a filter.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions};
 use arrow_schema::Schema;
@@ -16,8 +17,9 @@ use crate::predicate::Predicate;
 use crate::schema::Column;
 use crate::{Monitor, Result};
 
-/// Few, so that a batch of very wide rows stays within 32-bit offsets.
 const REORDERED_BATCH_ROWS: usize = 64;
+/// A row counts as much as the batch that it comes from, which bounds it.
+const REORDERED_BATCH_BYTES: usize = 256 << 20;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct ScanRequest {
@@ -63,6 +65,8 @@ enum Step {
     Read(GroupRows),
     Decode(Box<Batches>),
     Return(RecordBatch),
+    /// Rows of the batches, each as the number of its batch and its own.
+    Pick(Arc<[RecordBatch]>, Vec<(usize, usize)>),
     Produce(Producer),
 }
 
@@ -153,10 +157,17 @@ impl Scan {
             rows.extend((0..batch.num_rows()).map(|row| (batches.len(), row)));
             batches.push(batch);
         }
-        let sources: Vec<_> = batches.iter().collect();
-        for chunk in places.chunks(REORDERED_BATCH_ROWS) {
-            let picks: Vec<_> = chunk.iter().map(|&place| rows[place]).collect();
-            self.pending.push_back(Step::Return(interleave_record_batch(&sources, &picks)?));
+        let sizes: Vec<_> = batches.iter().map(RecordBatch::get_array_memory_size).collect();
+        let (batches, mut picks, mut bytes) = (Arc::from(batches), Vec::new(), 0);
+        for (at, &place) in places.iter().enumerate() {
+            picks.push(rows[place]);
+            bytes += sizes[rows[place].0];
+            let is_full = picks.len() == REORDERED_BATCH_ROWS || bytes >= REORDERED_BATCH_BYTES;
+            if is_full || at + 1 == places.len() {
+                self.pending
+                    .push_back(Step::Pick(Arc::clone(&batches), std::mem::take(&mut picks)));
+                bytes = 0;
+            }
         }
         Ok(self)
     }
@@ -208,6 +219,10 @@ impl Scan {
                     )));
                 }
                 Step::Return(batch) => return Ok(Some(batch)),
+                Step::Pick(batches, picks) => {
+                    let sources: Vec<_> = batches.iter().collect();
+                    return Ok(Some(interleave_record_batch(&sources, &picks)?));
+                }
                 Step::Produce(mut producer) => {
                     monitor.advance(0)?;
                     if let Some(columns) = producer(monitor)? {

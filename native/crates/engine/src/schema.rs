@@ -32,6 +32,9 @@ pub enum ColumnType {
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Primitive {
     Boolean,
+    /// This and `Short` are only read, and only inside the nested columns of plain files.
+    Byte,
+    Short,
     Int,
     Long,
     Float,
@@ -57,6 +60,8 @@ impl ColumnType {
         match self {
             Self::Primitive(primitive) => match primitive {
                 Primitive::Boolean => DataType::Boolean,
+                Primitive::Byte => DataType::Int8,
+                Primitive::Short => DataType::Int16,
                 Primitive::Int => DataType::Int32,
                 Primitive::Long => DataType::Int64,
                 Primitive::Float => DataType::Float32,
@@ -67,8 +72,8 @@ impl ColumnType {
                 Primitive::TimestampNtz => DataType::Timestamp(TimeUnit::Microsecond, None),
                 Primitive::TimestampNanos => DataType::Timestamp(TimeUnit::Nanosecond, utc()),
                 Primitive::TimestampNanosNtz => DataType::Timestamp(TimeUnit::Nanosecond, None),
-                Primitive::String | Primitive::Uuid => DataType::Utf8,
-                Primitive::Binary => DataType::Binary,
+                // Spark lets a string hold any bytes. Arrow lays both out alike.
+                Primitive::String | Primitive::Uuid | Primitive::Binary => DataType::Binary,
                 Primitive::Variant => {
                     DataType::Struct(vec![binary("value"), binary("metadata")].into())
                 }

@@ -12,7 +12,7 @@ use crate::parquet::FileSlice;
 use crate::scan::{Scan, ScanMetrics};
 use crate::schema::{ColumnType, FieldRef, Primitive};
 use crate::segment::SegmentWriter;
-use crate::{Error, Monitor, Result};
+use crate::{Monitor, Result};
 
 /// The most that an edge and a node take at any time of a build, with the room that lists keep.
 const EDGE_BYTES: usize = 32;
@@ -71,9 +71,7 @@ pub(super) fn write_rows<K: Key>(
         let [(sources, source_nulls), (targets, target_nulls)] =
             [0, 1].map(|end| spec.fields[end].descend(batch.column(end)));
         let nulls = NullBuffer::union(source_nulls.as_ref(), target_nulls.as_ref());
-        let ends = K::all_in(sources).zip(K::all_in(targets));
-        let (sources, targets) =
-            ends.ok_or_else(|| Error::Internal("an endpoint has another type".into()))?;
+        let (sources, targets) = (K::all_in(sources)?, K::all_in(targets)?);
         for (at, ((source, target), ordinal)) in
             sources.into_iter().zip(targets).zip(&mut ordinals).enumerate()
         {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Int32Type, Int64Type};
-use arrow_array::{ArrayRef, Int64Array, StringArray};
+use arrow_array::{ArrayRef, BinaryArray, Int64Array};
 use serde::de::DeserializeOwned;
 
 use super::sections::Section;
@@ -17,8 +17,8 @@ pub(super) type Text = Box<str>;
 const ALLOCATION_BYTES: usize = 24;
 
 pub(super) trait Key: Clone + Ord + Hash + Send + Sync + DeserializeOwned + 'static {
-    /// Null rows give some id too. `None` if the array has another type.
-    fn all_in(array: &ArrayRef) -> Option<Vec<Self>>;
+    /// Null rows give some id too.
+    fn all_in(array: &ArrayRef) -> Result<Vec<Self>>;
     fn array<'a>(keys: impl Iterator<Item = &'a Self>) -> ArrayRef;
     /// Takes one from the start of a feed's chunk.
     fn unpack(chunk: &mut &[u8]) -> Result<Self>;
@@ -33,8 +33,12 @@ fn take<'a>(chunk: &mut &'a [u8], bytes: usize) -> Result<&'a [u8]> {
     chunk.split_off(..bytes).ok_or_else(|| Error::Internal("a chunk of edges is cut short".into()))
 }
 
+fn other_type() -> Error {
+    Error::Internal("an endpoint has another type".into())
+}
+
 impl Key for i64 {
-    fn all_in(array: &ArrayRef) -> Option<Vec<Self>> {
+    fn all_in(array: &ArrayRef) -> Result<Vec<Self>> {
         let narrow = || {
             Some(
                 array
@@ -45,7 +49,8 @@ impl Key for i64 {
                     .collect(),
             )
         };
-        array.as_primitive_opt::<Int64Type>().map(|ids| ids.values().to_vec()).or_else(narrow)
+        let wide = array.as_primitive_opt::<Int64Type>().map(|ids| ids.values().to_vec());
+        wide.or_else(narrow).ok_or_else(other_type)
     }
 
     fn array<'a>(keys: impl Iterator<Item = &'a Self>) -> ArrayRef {
@@ -80,12 +85,13 @@ fn text_of(bytes: &[u8]) -> Result<Text> {
 }
 
 impl Key for Text {
-    fn all_in(array: &ArrayRef) -> Option<Vec<Self>> {
-        Some(array.as_string_opt::<i32>()?.iter().map(|id| id.unwrap_or_default().into()).collect())
+    fn all_in(array: &ArrayRef) -> Result<Vec<Self>> {
+        let ids = array.as_binary_opt::<i32>().ok_or_else(other_type)?;
+        ids.iter().map(|id| text_of(id.unwrap_or_default())).collect()
     }
 
     fn array<'a>(keys: impl Iterator<Item = &'a Self>) -> ArrayRef {
-        Arc::new(StringArray::from_iter_values(keys.collect::<Vec<_>>()))
+        Arc::new(BinaryArray::from_iter_values(keys.map(|id| id.as_bytes()).collect::<Vec<_>>()))
     }
 
     fn unpack(chunk: &mut &[u8]) -> Result<Self> {

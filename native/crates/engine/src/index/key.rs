@@ -103,9 +103,6 @@ pub(super) fn values<'a>(field: &FieldRef, root: &'a ArrayRef) -> Result<Vec<Opt
         DataType::Decimal128(..) => {
             numbers(array.as_primitive::<Decimal128Type>().values().iter().copied())
         }
-        DataType::Utf8 => {
-            array.as_string::<i32>().iter().map(|x| Some(Key::Bytes(x?.as_bytes()))).collect()
-        }
         DataType::Binary => array.as_binary::<i32>().iter().map(|x| x.map(Key::Bytes)).collect(),
         other => return Err(Error::Internal(format!("a {other} cannot be a key"))),
     };

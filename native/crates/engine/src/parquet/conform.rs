@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{
-    Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type, Time64MicrosecondType,
-    Time64NanosecondType, TimestampMicrosecondType, TimestampMillisecondType,
+    Decimal128Type, Float16Type, Float32Type, Float64Type, Int8Type, Int16Type, Int32Type,
+    Int64Type, Time64MicrosecondType, Time64NanosecondType, TimestampMicrosecondType,
+    TimestampMillisecondType, UInt8Type, UInt16Type, UInt32Type, UInt64Type,
 };
 use arrow_array::{
-    Array, ArrayRef, Int32Array, ListArray, MapArray, StringArray, StructArray, make_array,
-    new_null_array,
+    Array, ArrayRef, ArrowPrimitiveType, Int32Array, ListArray, MapArray, PrimitiveArray,
+    StructArray, make_array, new_null_array,
 };
 use arrow_schema::{DataType, Fields, TimeUnit};
 
@@ -65,6 +66,7 @@ fn conform(
             "column {name} is stored as {found}, which cannot be read as {wanted}"
         ))
     };
+    let is_whole = wanted.is_signed_integer() || matches!(wanted, DataType::Decimal128(20.., 0));
     Ok(match (&column.kind, stored.data_type(), wanted) {
         (ColumnType::Struct { fields }, DataType::Struct(_), DataType::Struct(wanted)) => {
             Arc::new(conform_struct(file, (stored.as_struct(), source), fields, wanted)?)
@@ -119,16 +121,15 @@ fn conform(
         (_, DataType::FixedSizeBinary(_), DataType::Binary) => {
             fixed_to_binary(stored.as_fixed_size_binary())
         }
-        (_, DataType::Int8, DataType::Int32 | DataType::Int64) => {
-            let ints = stored.as_primitive::<Int8Type>().unary::<_, Int32Type>(i32::from);
-            conform(file, (&(Arc::new(ints) as ArrayRef), source), column, wanted)?
-        }
-        (_, DataType::Int16, DataType::Int32 | DataType::Int64) => {
-            let ints = stored.as_primitive::<Int16Type>().unary::<_, Int32Type>(i32::from);
-            conform(file, (&(Arc::new(ints) as ArrayRef), source), column, wanted)?
-        }
-        (_, DataType::Binary, DataType::Utf8) => {
-            Arc::new(StringArray::try_from_binary(stored.as_binary().clone())?)
+        (_, found, _) if found == wanted => stored.clone(),
+        (_, DataType::Int8, _) if is_whole => convert::<Int8Type>(stored, column, wanted)?,
+        (_, DataType::Int16, _) if is_whole => convert::<Int16Type>(stored, column, wanted)?,
+        (_, DataType::UInt8, _) if is_whole => convert::<UInt8Type>(stored, column, wanted)?,
+        (_, DataType::UInt16, _) if is_whole => convert::<UInt16Type>(stored, column, wanted)?,
+        (_, DataType::UInt32, _) if is_whole => convert::<UInt32Type>(stored, column, wanted)?,
+        (_, DataType::UInt64, _) if is_whole => convert::<UInt64Type>(stored, column, wanted)?,
+        (_, DataType::Float16, DataType::Float32) => {
+            Arc::new(stored.as_primitive::<Float16Type>().unary::<_, Float32Type>(f32::from))
         }
         (
             _,
@@ -150,11 +151,41 @@ fn conform(
             let micros = stored.as_primitive::<Time64MicrosecondType>();
             Arc::new(micros.unary::<_, Time64NanosecondType>(|time| time.wrapping_mul(1000)))
         }
-        (_, found, _) if found == wanted => stored.clone(),
         (_, found, _) if same_unit(found, wanted) => {
             make_array(stored.to_data().into_builder().data_type(wanted.clone()).build()?)
         }
-        (_, _, DataType::Null) => new_null_array(wanted, stored.len()),
+        (_, DataType::Null, _) | (_, _, DataType::Null) => new_null_array(wanted, stored.len()),
         _ => return Err(mismatch()),
+    })
+}
+
+/// Spark reads an unsigned integer as the next wider type. PyIceberg declares one of the same width,
+/// which may be too small.
+fn convert<S>(stored: &ArrayRef, column: &Column, wanted: &DataType) -> Result<ArrayRef>
+where
+    S: ArrowPrimitiveType<Native: Into<i128>>,
+{
+    fn checked<S, W>(stored: &ArrayRef, wanted: &DataType) -> std::result::Result<ArrayRef, i128>
+    where
+        S: ArrowPrimitiveType<Native: Into<i128>>,
+        W: ArrowPrimitiveType<Native: TryFrom<i128>>,
+    {
+        let fit = |value: S::Native| W::Native::try_from(value.into()).map_err(|_| value.into());
+        let converted: PrimitiveArray<W> = stored.as_primitive::<S>().try_unary(fit)?;
+        Ok(Arc::new(converted.with_data_type(wanted.clone())))
+    }
+    let converted = match wanted {
+        DataType::Int8 => checked::<S, Int8Type>(stored, wanted),
+        DataType::Int16 => checked::<S, Int16Type>(stored, wanted),
+        DataType::Int32 => checked::<S, Int32Type>(stored, wanted),
+        DataType::Int64 => checked::<S, Int64Type>(stored, wanted),
+        _ => checked::<S, Decimal128Type>(stored, wanted),
+    };
+    converted.map_err(|value| {
+        Error::Unsupported(format!(
+            "column {} holds {value}, which is too large for its type {wanted}. Widen the column, or \
+             write the file again",
+            column.name
+        ))
     })
 }

@@ -27,6 +27,7 @@ pub struct FileSlice {
 pub(crate) struct DataFile {
     pub path: String,
     pub context: Arc<FileContext>,
+    pub(super) is_foreign: bool,
     pub(super) footer: Arc<Footer>,
     pub(super) root: Arc<FileField>,
 }
@@ -51,6 +52,7 @@ impl FileSlice {
         let file = Arc::new(DataFile {
             path: self.path.clone(),
             context: table.files.get(&self.path).cloned().unwrap_or_default(),
+            is_foreign: table.foreign,
             root: footer.fields(table).map_err(|error| error.in_file(&self.path))?,
             footer,
         });
@@ -70,7 +72,7 @@ impl FileSlice {
 
 impl DataFile {
     pub(super) fn metadata(&self) -> &ParquetMetaData {
-        self.footer.arrow.metadata()
+        &self.footer.metadata
     }
 
     pub fn group_start(&self, group: usize) -> u64 {

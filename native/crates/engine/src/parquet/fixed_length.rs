@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use arrow_array::builder::StringBuilder;
-use arrow_array::{Array, ArrayRef, BinaryArray, FixedSizeBinaryArray, StringArray};
+use arrow_array::builder::BinaryBuilder;
+use arrow_array::{Array, ArrayRef, BinaryArray, FixedSizeBinaryArray};
 use arrow_schema::ArrowError;
 
 pub(super) const UUID_BYTES: i32 = 16;
@@ -14,7 +14,7 @@ type Result = std::result::Result<ArrayRef, ArrowError>;
 
 /// Lower-case text, which sorts as the bytes do.
 pub(super) fn uuids_to_text(stored: &FixedSizeBinaryArray) -> ArrayRef {
-    let mut texts = StringBuilder::with_capacity(stored.len(), stored.len() * TEXT_BYTES);
+    let mut texts = BinaryBuilder::with_capacity(stored.len(), stored.len() * TEXT_BYTES);
     let mut text = String::with_capacity(TEXT_BYTES);
     for uuid in stored {
         text.clear();
@@ -29,8 +29,10 @@ pub(super) fn uuids_to_text(stored: &FixedSizeBinaryArray) -> ArrayRef {
     Arc::new(texts.finish())
 }
 
-pub(super) fn uuids_from_text(column: &str, texts: &StringArray) -> Result {
-    let parsed = texts.iter().map(|text| text.map(|text| parse(column, text)).transpose());
+pub(super) fn uuids_from_text(column: &str, texts: &BinaryArray) -> Result {
+    let parsed = texts
+        .iter()
+        .map(|text| text.map(|text| parse(column, &String::from_utf8_lossy(text))).transpose());
     let uuids = parsed.collect::<std::result::Result<Vec<_>, _>>()?.into_iter();
     Ok(Arc::new(FixedSizeBinaryArray::try_from_sparse_iter_with_size(uuids, UUID_BYTES)?))
 }

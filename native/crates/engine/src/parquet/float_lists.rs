@@ -14,11 +14,13 @@ use arrow_buffer::{BooleanBuffer, OffsetBuffer};
 use arrow_schema::{DataType, FieldRef};
 use bytes::Bytes;
 use parquet::basic::Encoding;
-use parquet::column::page::{Page, PageReader};
+use parquet::column::page::PageReader;
 use parquet::errors::ParquetError;
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
+use parquet::schema::types::ColumnDescPtr;
 
+use super::page::Sections;
 use super::runs::{Run, for_each_run};
 use super::{DataFile, GroupRows};
 use crate::Result;
@@ -32,7 +34,7 @@ pub(super) struct FloatLists {
     file: Arc<DataFile>,
     mask: BooleanBuffer,
     element: FieldRef,
-    most_definition: u32,
+    column: ColumnDescPtr,
     reader: SerializedPageReader<NextPage>,
     next_page: Arc<NextPage>,
     pages: VecDeque<PagePlan>,
@@ -99,7 +101,7 @@ impl FloatLists {
             file: file.clone(),
             mask: rows.mask.clone(),
             element,
-            most_definition: chunk.column_descr().max_def_level() as u32,
+            column: chunk.column_descr_ptr(),
             reader: reader.ok()?,
             next_page,
             pages,
@@ -169,7 +171,8 @@ impl FloatLists {
             return append_plain(bytes, count, &mut self.dictionary)
                 .filter(|()| is_plain && page.is_dictionary_page());
         }
-        let (count, [repetitions, definitions, values]) = sections(&page)?;
+        let count = Some(page.num_values() as usize).filter(|&count| count <= MOST_PAGE_VALUES)?;
+        let Sections { repetitions, definitions, values } = Sections::of(&page, &self.column)?;
         self.check_full(definitions, count)?;
         let ends = row_ends(repetitions, count).filter(|ends| ends.len() == plan.rows.len() + 1)?;
         let first = lists.values.len();
@@ -195,7 +198,7 @@ impl FloatLists {
 
     /// A lower level stands for a null or an empty list.
     fn check_full(&self, definitions: &[u8], count: usize) -> Option<()> {
-        let most = self.most_definition;
+        let most = self.column.max_def_level() as u32;
         for_each_run(definitions, (u32::BITS - most.leading_zeros()) as usize, count, |run| {
             match run {
                 Run::Repeated { value, .. } => value == most,
@@ -228,32 +231,6 @@ impl FloatLists {
         })?;
         is_known.then_some(())
     }
-}
-
-/// A data page's number of values, and the bytes of its two kinds of levels and of its values.
-fn sections(page: &Page) -> Option<(usize, [&[u8]; 3])> {
-    fn prefixed(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
-        let (&length, rest) = bytes.split_first_chunk()?;
-        rest.split_at_checked(u32::from_le_bytes(length) as usize)
-    }
-    let (repetitions, (definitions, values)) = match page {
-        Page::DataPage {
-            buf,
-            def_level_encoding: Encoding::RLE,
-            rep_level_encoding: Encoding::RLE,
-            ..
-        } => {
-            let (repetitions, rest) = prefixed(buf)?;
-            (repetitions, prefixed(rest)?)
-        }
-        Page::DataPageV2 { buf, def_levels_byte_len, rep_levels_byte_len, .. } => {
-            let (repetitions, rest) = buf.split_at_checked(*rep_levels_byte_len as usize)?;
-            (repetitions, rest.split_at_checked(*def_levels_byte_len as usize)?)
-        }
-        _ => return None,
-    };
-    let count = page.num_values() as usize;
-    (count <= MOST_PAGE_VALUES).then_some((count, [repetitions, definitions, values]))
 }
 
 /// Where each row starts among the page's values, and then where the last one ends.

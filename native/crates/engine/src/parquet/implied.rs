@@ -7,7 +7,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
 use arrow_array::{
     Array, ArrayRef, BinaryArray, BooleanArray, Decimal128Array, Float32Array, Float64Array,
-    Int32Array, Int64Array, StringArray, make_array, new_null_array,
+    Int32Array, Int64Array, make_array, new_null_array,
 };
 use arrow_schema::DataType;
 
@@ -34,7 +34,7 @@ impl DataFile {
     /// The values of a field that the file lacks.
     pub(super) fn absent(&self, column: &Column, kind: &DataType, rows: usize) -> Result<ArrayRef> {
         if column.id == PATH {
-            return Ok(Arc::new(StringArray::new_repeated(&self.path, rows)));
+            return Ok(Arc::new(BinaryArray::new_repeated(&self.path, rows)));
         }
         let Some(value) = self.context.constants.get(&column.id) else {
             return Ok(new_null_array(kind, rows));
@@ -86,9 +86,7 @@ fn repeated(literal: &Literal, kind: &DataType, rows: usize) -> Option<ArrayRef>
         (&Literal::Real { bits }, DataType::Float64) => {
             typed(&Float64Array::from_value(real(bits), rows))
         }
-        (Literal::Bytes { hex }, DataType::Utf8 | DataType::Binary) => {
-            typed(&BinaryArray::new_repeated(hex, rows))
-        }
+        (Literal::Bytes { hex }, DataType::Binary) => typed(&BinaryArray::new_repeated(hex, rows)),
         _ => None,
     }
 }

@@ -1,18 +1,25 @@
 //! Parquet files as Iceberg lays them out, with columns found by field id.
 
+mod chunks;
 mod conform;
+mod decoder;
+mod delta;
 mod file;
 mod filter;
 mod fixed_length;
 mod float_lists;
 mod footer;
 mod implied;
+mod meter;
 mod metrics;
+mod page;
 mod projection;
+mod read_schema;
 mod rows;
 mod runs;
 mod statistics;
 mod stored_schema;
+mod thrift;
 mod writer;
 
 pub use file::FileSlice;

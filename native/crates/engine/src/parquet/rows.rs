@@ -5,24 +5,20 @@ use std::sync::Arc;
 use arrow_array::{Array, RecordBatch, RecordBatchOptions, StructArray};
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
 use arrow_schema::{Schema, SchemaRef};
-use parquet::DecodeResult;
-use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, RowSelection};
-use parquet::arrow::push_decoder::ParquetPushDecoderBuilder;
-use parquet::file::metadata::ColumnChunkMetaData;
 
 use super::DataFile;
 use super::conform::conform_struct;
+use super::decoder::Decoder;
 use super::float_lists::FloatLists;
-use super::footer::decoding;
+use super::footer::{catching, decoding};
 use super::implied::needs_positions;
 use crate::scan::ScanMetrics;
 use crate::schema::{Column, layout};
 use crate::{Error, Result};
 
-const BATCH_ROWS: usize = 8192;
+pub(super) const BATCH_ROWS: usize = 8192;
 /// Wide rows, such as vectors, come in smaller batches, which stay in the processor's cache.
-const BATCH_BYTES: usize = 1 << 20;
+pub(super) const BATCH_BYTES: usize = 1 << 20;
 
 /// Some rows of a row group.
 #[derive(Clone)]
@@ -45,10 +41,14 @@ impl GroupRows {
             }
             _ => None,
         };
-        metrics.bytes_read += vectors.as_ref().map_or(0, FloatLists::stored_bytes);
         let reader = match vectors {
-            Some(_) => None,
-            None => decoding(&self.file.path, || self.open(columns, metrics))?,
+            Some(vectors) => Reader::Vectors(vectors),
+            None => decoding(&self.file.path, || self.open(columns))?,
+        };
+        metrics.bytes_read += match &reader {
+            Reader::Vectors(vectors) => vectors.stored_bytes(),
+            Reader::General(decoder) | Reader::Transcoded(decoder) => decoder.stored_bytes(),
+            Reader::Nothing => 0,
         };
         let schema = Arc::new(Schema::new(layout(columns)));
         let start = self.file.group_start(self.group);
@@ -58,21 +58,16 @@ impl GroupRows {
         };
         Ok(Batches {
             positions,
-            file: self.file.clone(),
+            rows: self.clone(),
             columns: columns.to_vec(),
             schema,
             reader,
-            vectors: vectors.map(|vectors| (vectors, self.clone())),
             left: self.count(),
         })
     }
 
     fn last(&self, count: usize) -> Self {
-        let first = self.mask.set_indices().nth(self.count() - count).unwrap_or(self.mask.len());
-        let mut mask = BooleanBufferBuilder::new(self.mask.len());
-        mask.resize(first);
-        mask.append_buffer(&self.mask.slice(first, self.mask.len() - first));
-        Self { mask: mask.finish(), ..self.clone() }
+        Self { mask: last_rows(&self.mask, count), ..self.clone() }
     }
 
     /// The rows that pass a test, which gets their `columns` in batches.
@@ -97,68 +92,58 @@ impl GroupRows {
         Ok(Self { mask: mask.finish(), ..self })
     }
 
-    /// `None` if there is nothing to decode.
-    fn open(
-        &self,
-        columns: &[Column],
-        metrics: &mut ScanMetrics,
-    ) -> Result<Option<ParquetRecordBatchReader>> {
-        let (file, count) = (&self.file, self.count());
-        let leaves = file.root.leaves_of(columns);
-        if leaves.is_empty() || count == 0 {
-            return Ok(None);
+    fn open(&self, columns: &[Column]) -> Result<Reader> {
+        let leaves = self.file.root.leaves_of(columns);
+        if leaves.is_empty() || self.count() == 0 {
+            return Ok(Reader::Nothing);
         }
-        let group = file.metadata().row_group(self.group);
-        let bytes = leaves
-            .iter()
-            .map(|&leaf| decoded_bytes(group.column(leaf)))
-            .fold(0, usize::saturating_add);
-        let batch_rows =
-            (BATCH_BYTES / bytes.div_ceil(self.mask.len()).max(1)).clamp(1, BATCH_ROWS);
-        let mut builder = ParquetPushDecoderBuilder::new_with_metadata(file.footer.arrow.clone())
-            .with_row_groups(vec![self.group])
-            .with_projection(ProjectionMask::leaves(file.footer.arrow.parquet_schema(), leaves))
-            .with_batch_size(batch_rows.min(count));
-        if count < self.mask.len() {
-            // Known fault in `parquet` 60.2: skipping rows of a list never ends if a damaged page
-            // holds fewer repetition levels than its header says.
-            let runs = self.mask.set_slices().map(|(start, end)| start..end);
-            builder = builder
-                .with_row_selection(RowSelection::from_consecutive_ranges(runs, self.mask.len()));
+        let (footer, mask) = (self.file.footer.clone(), self.mask.clone());
+        catching(|| Decoder::open(footer, self.group, &leaves, mask))
+            .map(Reader::General)
+            .or_else(|failure| self.transcoded(columns, failure))
+    }
+
+    /// A foreign table has to answer wherever its own reader would, and that is laxer than ours.
+    fn transcoded(&self, columns: &[Column], failure: Error) -> Result<Reader> {
+        if !self.file.is_foreign || !matches!(failure, Error::Corrupt(_)) {
+            return Err(failure);
         }
-        let mut decoder = builder.build()?;
-        loop {
-            match decoder.try_next_reader()? {
-                DecodeResult::NeedsData(ranges) => {
-                    let parts = file.footer.read(&ranges)?;
-                    metrics.bytes_read += parts.iter().map(|part| part.len() as u64).sum::<u64>();
-                    decoder.push_ranges(ranges, parts)?;
-                }
-                DecodeResult::Data(reader) => return Ok(Some(reader)),
-                DecodeResult::Finished => return Ok(None),
+        let leaves = self.file.root.leaves_of(columns);
+        match self.file.footer.transcoded(self.group, &leaves) {
+            Ok(copy) if copy.group_starts == [0, self.mask.len() as u64] => {
+                let all = (0..leaves.len()).collect();
+                Decoder::open(copy, 0, &all, self.mask.clone()).map(Reader::Transcoded)
             }
+            Ok(_) | Err(Error::Corrupt(_)) => Err(failure),
+            Err(other) => Err(other),
         }
     }
 }
 
-/// An estimate, since dictionary encoding hides the size of the values.
-fn decoded_bytes(chunk: &ColumnChunkMetaData) -> usize {
-    let fixed = chunk.num_values().saturating_mul(4);
-    let bytes = chunk
-        .uncompressed_size()
-        .max(fixed)
-        .max(chunk.unencoded_byte_array_data_bytes().unwrap_or(0));
-    usize::try_from(bytes).unwrap_or(0)
+/// The last `count` rows of a mask.
+pub(super) fn last_rows(mask: &BooleanBuffer, count: usize) -> BooleanBuffer {
+    let first = mask.set_indices().nth(mask.count_set_bits() - count).unwrap_or(mask.len());
+    let mut last = BooleanBufferBuilder::new(mask.len());
+    last.resize(first);
+    last.append_buffer(&mask.slice(first, mask.len() - first));
+    last.finish()
+}
+
+/// Each hands the rest of the rows to the next at a page that it cannot take.
+enum Reader {
+    Vectors(FloatLists),
+    General(Decoder),
+    Transcoded(Decoder),
+    /// The file has none of the columns.
+    Nothing,
 }
 
 /// The batches of a [`GroupRows`], in the layout of the requested columns.
 pub(crate) struct Batches {
-    file: Arc<DataFile>,
+    rows: GroupRows,
     columns: Vec<Column>,
     schema: SchemaRef,
-    reader: Option<ParquetRecordBatchReader>,
-    /// Until it meets a page that it cannot take, this stands in for the reader.
-    vectors: Option<(FloatLists, GroupRows)>,
+    reader: Reader,
     /// Of all the rows, if a column needs them.
     positions: Vec<i64>,
     left: usize,
@@ -166,26 +151,39 @@ pub(crate) struct Batches {
 
 impl Batches {
     fn decode(&mut self) -> Result<RecordBatch> {
-        if let Some((vectors, rows)) = &mut self.vectors {
-            if let Some(lists) = vectors.next(BATCH_BYTES)? {
-                self.left -= lists.len();
-                return Ok(RecordBatch::try_new(self.schema.clone(), vec![lists])?);
-            }
-            let rest = rows.last(self.left);
-            // Its bytes have been counted.
-            self.reader = rest.open(&self.columns, &mut ScanMetrics::default())?;
-            self.vectors = None;
+        loop {
+            let rest = || self.rows.last(self.left);
+            self.reader = match &mut self.reader {
+                Reader::Vectors(vectors) => match catching(|| vectors.next(BATCH_BYTES)) {
+                    Ok(Some(lists)) => {
+                        self.left -= lists.len();
+                        return Ok(RecordBatch::try_new(self.schema.clone(), vec![lists])?);
+                    }
+                    Ok(None) | Err(Error::Corrupt(_)) => rest().open(&self.columns)?,
+                    Err(other) => return Err(other),
+                },
+                Reader::General(decoder) => match catching(|| decoder.next()) {
+                    Ok(stored) => return self.conform(stored.into()),
+                    Err(failure) => rest().transcoded(&self.columns, failure)?,
+                },
+                Reader::Transcoded(decoder) => {
+                    let stored = decoder.next()?;
+                    return self.conform(stored.into());
+                }
+                Reader::Nothing => {
+                    let rows = self.left.min(BATCH_ROWS);
+                    return self.conform(StructArray::new_empty_fields(rows, None));
+                }
+            };
         }
-        let stored = match self.reader.as_mut().map(Iterator::next) {
-            None => StructArray::new_empty_fields(self.left.min(BATCH_ROWS), None),
-            Some(Some(batch)) => batch?.into(),
-            Some(None) => return Err(Error::Corrupt("a column has too few values".into())),
-        };
+    }
+
+    fn conform(&mut self, stored: StructArray) -> Result<RecordBatch> {
         let rows = stored.len();
         let positions = &self.positions[self.positions.len().saturating_sub(self.left)..];
         let positions = &positions[..rows.min(positions.len())];
         self.left = self.left.saturating_sub(rows);
-        let (file, fields) = (&self.file, self.schema.fields());
+        let (file, fields) = (&self.rows.file, self.schema.fields());
         let read =
             conform_struct(file, (&stored, &file.root), &self.columns, fields)?.into_parts().1;
         let arrays = (self.columns.iter().zip(read))
@@ -200,7 +198,7 @@ impl Iterator for Batches {
     type Item = Result<RecordBatch>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let file = self.file.clone();
+        let file = self.rows.file.clone();
         (self.left > 0).then(|| decoding(&file.path, || self.decode()))
     }
 }

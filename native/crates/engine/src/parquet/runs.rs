@@ -14,16 +14,20 @@ pub(super) struct Packed<'a> {
 
 impl Packed<'_> {
     pub fn values(&self) -> impl Iterator<Item = u32> {
-        (0..self.count).map(|at| {
-            let (bit, mask) = (at * self.width, (1 << self.width) - 1);
-            let rest = &self.bytes[bit / 8..];
-            let word = match rest.first_chunk() {
-                Some(&word) => u64::from_le_bytes(word),
-                None => rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
-            };
-            (word >> (bit % 8) & mask) as u32
-        })
+        let mask = (1 << self.width) - 1;
+        (0..self.count).map(move |at| (word_at(self.bytes, at * self.width) & mask) as u32)
     }
+}
+
+/// At least 57 bits from that one on, with zeros past the end.
+#[inline]
+pub(super) fn word_at(bytes: &[u8], bit: usize) -> u64 {
+    let rest = &bytes[bit / 8..];
+    let word = match rest.first_chunk() {
+        Some(&word) => u64::from_le_bytes(word),
+        None => rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+    };
+    word >> (bit % 8)
 }
 
 /// Visits the runs of `count` values. `None` if the bytes do not hold them, or `visit` says so.
@@ -35,7 +39,7 @@ pub(super) fn for_each_run(
     mut visit: impl FnMut(Run<'_>) -> Option<()>,
 ) -> Option<()> {
     while count > 0 && width <= 32 {
-        let header = varint(&mut bytes)?;
+        let header = u32::try_from(varint(&mut bytes)?).ok()? as usize;
         let (is_packed, length) = (header & 1 == 1, header >> 1);
         let taken = count.min(if is_packed { length * 8 } else { length });
         let used = if is_packed { (taken * width).div_ceil(8) } else { width.div_ceil(8) };
@@ -53,11 +57,11 @@ pub(super) fn for_each_run(
 }
 
 #[inline]
-fn varint(bytes: &mut &[u8]) -> Option<usize> {
+pub(super) fn varint(bytes: &mut &[u8]) -> Option<u64> {
     let mut value = 0;
-    for shift in (0..35).step_by(7) {
+    for shift in (0..64).step_by(7) {
         let byte = *bytes.split_off_first()?;
-        value |= usize::from(byte & 0x7F) << shift;
+        value |= u64::from(byte & 0x7F) << shift;
         if byte < 0x80 {
             return Some(value);
         }

@@ -52,7 +52,9 @@ fn parquet_type(name: &str, column: &Column) -> Result<TypePtr> {
     let built = match &column.kind {
         ColumnType::Primitive(primitive) => match primitive {
             Primitive::Boolean => leaf(Physical::BOOLEAN, None).build(),
-            Primitive::Int => leaf(Physical::INT32, None).build(),
+            Primitive::Byte | Primitive::Short | Primitive::Int => {
+                leaf(Physical::INT32, None).build()
+            }
             Primitive::Long => leaf(Physical::INT64, None).build(),
             Primitive::Float => leaf(Physical::FLOAT, None).build(),
             Primitive::Double => leaf(Physical::DOUBLE, None).build(),
@@ -166,7 +168,7 @@ fn stored(array: &ArrayRef, column: &Column) -> ArrowResult<(FieldRef, ArrayRef)
             let nanos = array.as_primitive::<Time64NanosecondType>();
             Arc::new(nanos.unary::<_, Time64MicrosecondType>(|time| time / 1000))
         }
-        ColumnType::Primitive(Primitive::Uuid) => uuids_from_text(&column.name, array.as_string())?,
+        ColumnType::Primitive(Primitive::Uuid) => uuids_from_text(&column.name, array.as_binary())?,
         &ColumnType::Fixed { length } => {
             fixed_from_binary(&column.name, array.as_binary(), length)?
         }

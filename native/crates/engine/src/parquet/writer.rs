@@ -1,6 +1,7 @@
 //! Writes one data file.
 
-use arrow_array::{Array, RecordBatch, StructArray};
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, RecordBatch, StringArray, StructArray};
 use arrow_schema::ArrowError;
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::ArrowWriterOptions;
@@ -12,7 +13,7 @@ use serde::Deserialize;
 
 use super::WrittenFile;
 use super::stored_schema::{parquet_schema, stored_struct};
-use crate::schema::{Column, layout};
+use crate::schema::{Column, ColumnType, Primitive, layout};
 use crate::storage::{Location, Upload};
 use crate::{Error, Result};
 
@@ -43,6 +44,8 @@ pub struct WriteRequest {
     pub page_bytes: usize,
     pub page_rows: usize,
     pub dictionary_bytes: usize,
+    /// For a file that only the engine reads.
+    pub allows_invalid_text: bool,
 }
 
 impl WriteRequest {
@@ -81,6 +84,7 @@ impl WriteRequest {
 /// The file appears on [`FileWriter::finish`]. Dropping the writer leaves nothing behind.
 pub struct FileWriter {
     columns: Vec<Column>,
+    allows_invalid_text: bool,
     writer: ArrowWriter<Upload>,
 }
 
@@ -99,7 +103,11 @@ impl FileWriter {
         let upload = Location::parse(path)?.upload()?;
         let writer =
             ArrowWriter::try_new_with_options(upload, arrow_schema, options).map_err(refused)?;
-        Ok(Self { columns: request.columns, writer })
+        Ok(Self {
+            columns: request.columns,
+            allows_invalid_text: request.allows_invalid_text,
+            writer,
+        })
     }
 
     pub fn columns(&self) -> &[Column] {
@@ -113,6 +121,10 @@ impl FileWriter {
             array
                 .to_data()
                 .validate_full()
+                .and_then(|()| match self.allows_invalid_text {
+                    true => Ok(()),
+                    false => check_text(array, &column.kind),
+                })
                 .map_err(|cause| invalid_values(&column.name, &cause))?;
         }
         let stored = stored_struct(rows, &self.columns)
@@ -124,6 +136,24 @@ impl FileWriter {
     pub fn finish(&mut self) -> Result<WrittenFile> {
         let metadata = self.writer.finish().map_err(write_failed)?;
         Ok(WrittenFile::new(&metadata, self.writer.inner_mut().finish()?))
+    }
+}
+
+fn check_text(array: &ArrayRef, kind: &ColumnType) -> std::result::Result<(), ArrowError> {
+    match kind {
+        ColumnType::Primitive(Primitive::String) => {
+            StringArray::try_from_binary(array.as_binary().clone()).map(drop)
+        }
+        ColumnType::Struct { fields } => (array.as_struct().columns().iter().zip(fields))
+            .try_for_each(|(array, field)| check_text(array, &field.kind)),
+        ColumnType::ListOf { element } => {
+            check_text(array.as_list::<i32>().values(), &element.kind)
+        }
+        ColumnType::MapOf { key, value } => {
+            check_text(array.as_map().keys(), &key.kind)?;
+            check_text(array.as_map().values(), &value.kind)
+        }
+        _ => Ok(()),
     }
 }
 

@@ -69,10 +69,6 @@ fn passes(array: &ArrayRef, test: Test<'_>) -> Option<BooleanBuffer> {
             let values = array.as_primitive::<Decimal128Type>().values();
             numbers(rows, |row| values[row], test)
         }
-        DataType::Utf8 => {
-            let values = array.as_string::<i32>();
-            bytes(rows, |row| values.value(row).as_bytes(), test)
-        }
         DataType::Binary => {
             let values = array.as_binary::<i32>();
             bytes(rows, |row| values.value(row), test)

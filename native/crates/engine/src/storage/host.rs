@@ -1,6 +1,7 @@
-//! What the engine asks of the process around it: the settings of object stores, and the files of
-//! every other remote file system.
+//! What the engine asks of the process around it: the settings of object stores, the files of every
+//! other remote file system, and the decoding of Parquet pages that the engine refuses.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -39,6 +40,14 @@ pub enum Question<'a> {
     },
     Abort {
         upload: i64,
+    },
+    /// Comes with the bytes of the ranges of a Parquet file. Answered with a file that holds only
+    /// these leaves of the row group.
+    Transcode {
+        size: u64,
+        ranges: &'a [[u64; 2]],
+        group: usize,
+        leaves: &'a BTreeSet<usize>,
     },
 }
 
@@ -82,6 +91,17 @@ pub(super) fn read_ranges(path: &str, ranges: &[Range<u64>]) -> Result<Vec<Bytes
     all.append(&mut ask(&Question::Read { path, ranges: &asked }, &[])?);
     let mut all = Bytes::from(all);
     Ok(ranges.iter().map(|range| all.split_to((range.end - range.start) as usize)).collect())
+}
+
+pub(crate) fn transcode(
+    size: u64,
+    ranges: &[Range<u64>],
+    bytes: &[u8],
+    group: usize,
+    leaves: &BTreeSet<usize>,
+) -> Result<Bytes> {
+    let ranges: Vec<_> = ranges.iter().map(|range| [range.start, range.end]).collect();
+    ask(&Question::Transcode { size, ranges: &ranges, group, leaves }, bytes).map(Bytes::from)
 }
 
 pub(super) fn upload(path: &str) -> Result<Box<dyn Parts>> {

@@ -78,6 +78,7 @@ pub fn small_pages(columns: &[Column]) -> WriteRequest {
         page_bytes: 1 << 10,
         page_rows: 20,
         dictionary_bytes: 512,
+        allows_invalid_text: false,
     }
 }
 

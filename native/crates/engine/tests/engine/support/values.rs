@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::{
     Array, ArrayRef, BinaryArray, BooleanArray, Decimal128Array, Float32Array, Float64Array,
-    Int32Array, Int64Array, ListArray, MapArray, NullArray, StringArray, StructArray, make_array,
+    Int32Array, Int64Array, ListArray, MapArray, NullArray, StructArray, make_array,
 };
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_schema::DataType;
@@ -95,10 +95,6 @@ pub fn to_arrow(kind: &DataType, values: &[&Value]) -> ArrayRef {
         }
         DataType::Float64 => typed(&Float64Array::from_iter(each().map(Value::as_real))),
         DataType::Binary => typed(&BinaryArray::from_iter(each().map(Value::as_bytes))),
-        DataType::Utf8 => {
-            let texts = each().map(|x| Some(str::from_utf8(x.as_bytes()?).unwrap()));
-            typed(&StringArray::from_iter(texts))
-        }
         DataType::Struct(fields) => {
             let arrays = fields.iter().enumerate().map(|(at, field)| {
                 to_arrow(field.data_type(), &each().map(|x| x.part(at)).collect::<Vec<_>>())
@@ -133,7 +129,6 @@ pub fn from_arrow(array: &dyn Array, row: usize) -> Value {
         DataType::Float32 => Value::real(array.to_data().buffer::<f32>(0)[row].into()),
         DataType::Float64 => Value::real(array.to_data().buffer::<f64>(0)[row]),
         DataType::Binary => Value::Bytes(array.as_binary::<i32>().value(row).into()),
-        DataType::Utf8 => Value::text(array.as_string::<i32>().value(row)),
         DataType::Struct(_) => {
             Value::Nested(array.as_struct().columns().iter().map(|x| from_arrow(x, row)).collect())
         }
@@ -203,6 +198,7 @@ fn random_primitive(random: &mut Rng, primitive: Primitive) -> Value {
             Value::text(&[8, 4, 4, 4, 12].map(group).join("-"))
         }
         Primitive::Binary => random_bytes(random),
+        Primitive::Byte | Primitive::Short => panic!("{primitive:?} is never written"),
         Primitive::Variant => Value::Nested(vec![random_bytes(random), random_bytes(random)]),
     }
 }

@@ -7,6 +7,9 @@ import java.util.List;
 public sealed interface ColumnType extends Serializable {
   enum Primitive implements ColumnType {
     BOOLEAN,
+    /** This and {@code SHORT} are only read, and only inside the nested columns of plain files. */
+    BYTE,
+    SHORT,
     INT,
     LONG,
     FLOAT,

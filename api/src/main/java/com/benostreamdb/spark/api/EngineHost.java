@@ -1,9 +1,14 @@
 package com.benostreamdb.spark.api;
 
+import java.util.List;
 import java.util.Optional;
 
 /** What the engine asks of the process around it. It is found as a service. */
 public interface EngineHost {
+  /** Some ranges of a file, each a start and an end, and the bytes of them all. */
+  @SuppressWarnings("ArrayRecordComponent") // It is never compared.
+  record FileParts(long size, long[][] ranges, byte[] bytes) {}
+
   /** The most bytes of native heap. */
   long memoryBudget();
 
@@ -12,4 +17,7 @@ public interface EngineHost {
 
   /** Empty for a location that the engine reaches by itself. */
   Optional<HostFiles> filesAt(String location);
+
+  /** A Parquet file that holds only these leaves of a row group, in common encodings. */
+  byte[] transcode(FileParts file, int group, List<Integer> leaves);
 }

@@ -10,11 +10,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param nameMapping gives ids to the fields of files that have none
  * @param byName whether the mapping also overrides the ids that files have
+ * @param foreign whether the table is another connector's, so that pages which the engine refuses
+ *     go to {@link EngineHost#transcode}
  * @param files by path; a file without an entry is read as it is
  */
 public record TableContext(
-    List<MappedField> nameMapping, boolean byName, Map<String, FileContext> files)
+    List<MappedField> nameMapping, boolean byName, boolean foreign, Map<String, FileContext> files)
     implements Serializable {
+  /** Reads files as they are. */
+  public static final TableContext NONE = new TableContext(List.of(), false, false, Map.of());
 
   public record MappedField(@Nullable Integer id, List<String> names, List<MappedField> fields)
       implements Serializable {}

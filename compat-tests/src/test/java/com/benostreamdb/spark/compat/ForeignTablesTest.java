@@ -208,7 +208,7 @@ class ForeignTablesTest extends SparkSuite {
     create(
         "",
         "SELECT id, DATE'1000-01-01' AS day, INTERVAL '1' DAY AS span, "
-            + (Cell.isAtLeast("4.0") ? "'A' COLLATE UTF8_LCASE" : "array(1Y)")
+            + (Cell.isAtLeast("4.0") ? "'A' COLLATE UTF8_LCASE" : "array(INTERVAL '1' DAY)")
             + " AS odd FROM range(3)");
     index("id", "bitmap");
     index("day", "bitmap");

@@ -12,6 +12,7 @@ import com.benostreamdb.spark.plan.Nodes;
 import com.benostreamdb.spark.shim.Shims;
 import com.benostreamdb.spark.shim.SparkShim;
 import com.benostreamdb.spark.types.EngineTypes;
+import com.benostreamdb.spark.types.FieldNames;
 import com.benostreamdb.spark.types.SparkTypes;
 import com.benostreamdb.spark.write.FileLayout;
 import com.benostreamdb.spark.write.TaskWriter;
@@ -94,7 +95,7 @@ final class BucketWrite implements RequiresDistributionAndOrdering {
     LogicalPlan rows =
         Nodes.project(
             IntStream.range(0, values.size())
-                .mapToObj(at -> Nodes.alias(values.get(at), stored.get(at).name()))
+                .mapToObj(at -> Nodes.alias(values.get(at), FieldNames.of(stored.get(at))))
                 .toList(),
             source);
     BucketWrite write = new BucketWrite(index, folder);
@@ -142,7 +143,8 @@ final class BucketWrite implements RequiresDistributionAndOrdering {
             new FileLayout(
                 folder,
                 TableSettings.parquet(
-                    stored.columns().stream().map(EngineTypes::column).toList(), PARQUET),
+                        stored.columns().stream().map(EngineTypes::column).toList(), PARQUET)
+                    .allowingInvalidText(),
                 NativeMemory.forTask(SessionSettings.BUILD_MEMORY) / PARTS_IN_BUILD_MEMORY,
                 new DataFileBuilder(
                     stored,

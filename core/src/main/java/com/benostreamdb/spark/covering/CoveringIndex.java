@@ -115,7 +115,8 @@ public record CoveringIndex(
     columns.forEach(
         column ->
             fields.add(
-                Types.NestedField.optional(column.id(), column.name(), column.field().type())));
+                Types.NestedField.optional(
+                    column.id(), column.field().name(), column.field().type())));
     fields.add(sourceFile());
     if (table.canHaveDeletes()) {
       fields.add(sourcePosition());

@@ -1,5 +1,7 @@
 package com.benostreamdb.spark.covering;
 
+import static java.util.Objects.requireNonNull;
+
 import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.api.Predicate;
 import com.benostreamdb.spark.api.TableContext;
@@ -16,6 +18,7 @@ import com.benostreamdb.spark.scan.FilterTranslator;
 import com.benostreamdb.spark.scan.ScanPartition;
 import com.benostreamdb.spark.task.Slices;
 import com.benostreamdb.spark.types.EngineTypes;
+import com.benostreamdb.spark.types.FieldNames;
 import com.benostreamdb.spark.types.SparkTypes;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -41,8 +44,6 @@ import org.apache.spark.sql.types.StructType;
 final class IndexRead {
   /** An index may read this many times the bytes that the source would, since it skips pages. */
   private static final int MOST_BYTES_RATIO = 2;
-
-  private static final TableContext NO_CONTEXT = new TableContext(List.of(), false, Map.of());
 
   private final Access access;
   private final CoveringIndex index;
@@ -224,7 +225,9 @@ final class IndexRead {
     Schema stored = index.stored();
     List<Types.NestedField> fields =
         new ArrayList<>(
-            access.read().stream().map(column -> stored.asStruct().field(column.name())).toList());
+            access.read().stream()
+                .map(column -> requireNonNull(FieldNames.find(stored.asStruct(), column.name())))
+                .toList());
     Map<Long, UndeletedRows.Deletes> deletes = files.deletes();
     if (!deletes.isEmpty()) {
       fields.addAll(List.of(index.sourceFile(), index.sourcePosition()));
@@ -253,7 +256,7 @@ final class IndexRead {
                         slices,
                         all.isEmpty() ? null : new Predicate.And(all),
                         null,
-                        NO_CONTEXT,
+                        TableContext.NONE,
                         List.of(),
                         0))
             .toList(),

@@ -119,16 +119,19 @@ public final class Origins {
             .option("__globPaths__", "false")
             .schema(schemaOf(index))
             .load(paths.toArray(String[]::new));
-    return FileSource.of(
-            Plans.last(Plans.chain(rows.queryExecution().analyzed(), Project.class::isInstance)))
-        .orElseThrow(
-            () ->
-                new IllegalArgumentException(
-                    "This session does not read "
-                        + origin.format()
-                        + " with Spark's usual reader. Add it to"
-                        + " spark.sql.sources.useV1SourceList"))
-        .readAfter(schemaOf(index), store.folder(), List.of());
+    FileSource files =
+        FileSource.of(
+                Plans.last(
+                    Plans.chain(rows.queryExecution().analyzed(), Project.class::isInstance)))
+            .orElseThrow(
+                () ->
+                    new IllegalArgumentException(
+                        "This session does not read "
+                            + origin.format()
+                            + " with Spark's usual reader. Add it to"
+                            + " spark.sql.sources.useV1SourceList"));
+    files.checkIsPlain();
+    return files.readAfter(schemaOf(index), store.folder(), List.of());
   }
 
   /** The source's columns when the index was created, under the ids that it knows them by. */

@@ -3,18 +3,23 @@ package com.benostreamdb.spark.foreign;
 import static java.util.Objects.requireNonNull;
 
 import com.benostreamdb.spark.config.SqlNames;
+import com.benostreamdb.spark.types.FieldNames;
 import com.benostreamdb.spark.types.IcebergTypes;
+import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
-import org.apache.spark.sql.types.ByteType;
+import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.ShortType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
@@ -37,6 +42,7 @@ final class ColumnNumbering {
   private static ForeignColumns number(StructType wanted, Map<String, Integer> fieldIds) {
     ForeignColumns columns = new ForeignColumns();
     Map<String, String> namesByKey = new HashMap<>();
+    boolean needsAliases = !hasDistinctNames(wanted, "", new HashSet<>());
     for (StructField column : wanted.fields()) {
       String key = SqlNames.quote(List.of(column.name().toLowerCase(Locale.ROOT)));
       String twin = namesByKey.put(key, column.name());
@@ -49,10 +55,13 @@ final class ColumnNumbering {
                 + " differ only in case, which an index cannot tell apart. Read the files with a"
                 + " schema that has one of them");
       }
-      Optional<Type> type = engineType(column);
+      StructField named = needsAliases ? withAliases(column) : column;
+      Optional<Type> type = engineType(named);
       if (type.isEmpty()) {
         columns.refuse(
-            idOf(key, fieldIds), column.name(), ForeignColumns.unsupported(column.dataType()));
+            idOf(key, fieldIds), named.name(), ForeignColumns.unsupported(column.dataType()));
+      } else if (!hasDistinctNames(named.dataType(), "", new HashSet<>())) {
+        columns.refuse(idOf(key, fieldIds), named.name(), "some of its fields differ only in case");
       } else {
         Map<Integer, String> names =
             TypeUtil.indexNameById(
@@ -60,7 +69,7 @@ final class ColumnNumbering {
         columns.add(
             Types.NestedField.optional(
                 idOf(key, fieldIds),
-                column.name(),
+                named.name(),
                 TypeUtil.assignIds(
                     type.get(),
                     id -> idOf(requireNonNull(names.get(id)).toLowerCase(Locale.ROOT), fieldIds))));
@@ -69,11 +78,40 @@ final class ColumnNumbering {
     return columns;
   }
 
+  /** Whether no two fields have the same names, joined with dots, in any case. */
+  private static boolean hasDistinctNames(DataType type, String prefix, Set<String> seen) {
+    for (StructField field : ParquetColumns.partsOf(type).fields()) {
+      String name = prefix + field.name().toLowerCase(Locale.ROOT);
+      if (!seen.add(name) || !hasDistinctNames(field.dataType(), name + ".", seen)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private static StructField withAliases(StructField field) {
+    return DataTypes.createStructField(
+        field.name().contains(".") ? FieldNames.aliasOf(field.name()) : field.name(),
+        withAliases(field.dataType()),
+        field.nullable());
+  }
+
+  private static DataType withAliases(DataType type) {
+    if (type instanceof StructType struct) {
+      return new StructType(
+          Arrays.stream(struct.fields())
+              .map(ColumnNumbering::withAliases)
+              .toArray(StructField[]::new));
+    } else if (type instanceof ArrayType array) {
+      return DataTypes.createArrayType(withAliases(array.elementType()));
+    } else if (type instanceof MapType map) {
+      return DataTypes.createMapType(withAliases(map.keyType()), withAliases(map.valueType()));
+    }
+    return type;
+  }
+
   private static Optional<Type> engineType(StructField column) {
     DataType type = column.dataType();
-    if (type instanceof ByteType || type instanceof ShortType) {
-      return Optional.of(Types.IntegerType.get());
-    }
     try {
       return Optional.of(IcebergTypes.typeOf(column.name(), type.asNullable()))
           .filter(stored -> ForeignColumns.reads(stored, type));

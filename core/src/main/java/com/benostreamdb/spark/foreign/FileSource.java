@@ -32,6 +32,7 @@ import org.apache.spark.sql.execution.datasources.orc.OrcFileFormat;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /** Parquet, CSV, JSON or ORC files, which Spark's own reader reads for us. */
 public record FileSource(LogicalRelation leaf, HadoopFsRelation relation, String format)
@@ -75,6 +76,14 @@ public record FileSource(LogicalRelation leaf, HadoopFsRelation relation, String
         .toList();
   }
 
+  /** Refuses the files of a table format, such as Delta Lake. */
+  public void checkIsPlain() {
+    Optional<String> refusal = TableFormats.refusalOf(relation);
+    if (refusal.isPresent()) {
+      throw new UnsupportedOperationException(refusal.get());
+    }
+  }
+
   public ReadOptions options() {
     return ReadOptions.of(relation);
   }
@@ -105,23 +114,27 @@ public record FileSource(LogicalRelation leaf, HadoopFsRelation relation, String
 
   @Override
   public IcebergTable read(ForeignLog log, List<Expression> filters) {
-    return table(log.folder(), log.read().fieldIds(), filters);
+    return table(log.folder(), log.read().fieldIds(), filters, null);
   }
 
   /** Without a log of the table: the columns keep the ids that they had among the earlier ones. */
   public IcebergTable readAfter(StructType earlier, String folder, List<Expression> filters) {
-    return table(folder, ColumnNumbering.ids(earlier, Map.of()), filters);
+    return table(folder, ColumnNumbering.ids(earlier, Map.of()), filters, null);
   }
 
   @Override
   public IcebergTable prepare(ForeignLog log) {
     relation.location().refresh();
-    log.update(state -> state.numbering(relation.schema()));
-    return read(log, List.of());
+    ForeignLog.State kept = log.update(state -> state.numbering(relation.schema()));
+    return table(
+        log.folder(), kept.fieldIds(), List.of(), TableFormats.refusalOf(relation).orElse(null));
   }
 
   private IcebergTable table(
-      String folder, Map<String, Integer> fieldIds, List<Expression> filters) {
+      String folder,
+      Map<String, Integer> fieldIds,
+      List<Expression> filters,
+      @Nullable String refusal) {
     Storage storage = NativeEngine.get().storage();
     ForeignColumns columns = ColumnNumbering.columns(relation.schema(), fieldIds);
     PartitionSpec spec = PartitionSpec.builderFor(columns.schema()).build();
@@ -137,7 +150,10 @@ public record FileSource(LogicalRelation leaf, HadoopFsRelation relation, String
         id(),
         name(),
         spec,
-        new Foreign(folder, columns.obstacles(), new Foreign.PlainFiles(files, List.of(), reader)));
+        new Foreign(
+            folder,
+            columns.obstacles(),
+            new Foreign.PlainFiles(files, List.of(), reader, Map.of(), refusal)));
   }
 
   /** Spark reads a file up to the length that it listed, so that is part of the version. */

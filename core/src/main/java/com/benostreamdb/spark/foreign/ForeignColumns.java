@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.foreign;
 
+import com.benostreamdb.spark.types.FieldNames;
 import com.benostreamdb.spark.types.SparkTypes;
 import com.benostreamdb.spark.types.SparkValues;
 import java.util.ArrayList;
@@ -11,8 +12,10 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.ByteType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.ShortType;
 import org.apache.spark.sql.types.StructType;
 
 /** The columns of a foreign table as the engine reads them, and why it cannot read the others. */
@@ -26,8 +29,9 @@ final class ForeignColumns {
 
   /** The column keeps its place, so that a procedure can tell why it is refused. */
   void refuse(int id, String name, String reason) {
-    fields.add(Types.NestedField.optional(id, name, Types.BinaryType.get()));
-    obstacles.put(name, reason);
+    Types.NestedField field = Types.NestedField.optional(id, name, Types.BinaryType.get());
+    fields.add(field);
+    obstacles.put(FieldNames.of(field), reason);
   }
 
   Schema schema() {
@@ -56,6 +60,8 @@ final class ForeignColumns {
       return wanted instanceof MapType pairs
           && reads(map.keyType(), pairs.keyType())
           && reads(map.valueType(), pairs.valueType());
+    } else if (wanted instanceof ByteType || wanted instanceof ShortType) {
+      return stored instanceof Types.IntegerType;
     }
     return SparkValues.isPlain(stored)
         && stored.typeId() != Type.TypeID.TIME

@@ -2,6 +2,7 @@ package com.benostreamdb.spark.foreign;
 
 import com.benostreamdb.spark.api.TableContext;
 import com.benostreamdb.spark.config.SessionSettings;
+import com.benostreamdb.spark.types.FieldNames;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -9,6 +10,7 @@ import org.apache.iceberg.types.Types;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -44,7 +46,7 @@ final class ParquetColumns {
             field -> {
               List<StructField> found =
                   stored.stream()
-                      .flatMap(parent -> namesakes(partsOf(parent), field.name()).stream())
+                      .flatMap(parent -> namesakes(partsOf(parent), FieldNames.of(field)).stream())
                       .toList();
               return new TableContext.MappedField(
                   field.fieldId(),
@@ -74,6 +76,8 @@ final class ParquetColumns {
     StructField[] parts = partsOf(wanted.dataType()).fields();
     return parts.length == 0
         ? stored.equals(wanted.dataType())
+            || (stored.equals(DataTypes.BinaryType)
+                && wanted.dataType().equals(DataTypes.StringType))
         : stored.getClass().equals(wanted.dataType().getClass())
             && Arrays.stream(parts).allMatch(part -> holds(partsOf(stored), part));
   }
@@ -85,7 +89,7 @@ final class ParquetColumns {
   }
 
   /** Under the names that Iceberg gives the parts of lists and maps. */
-  private static StructType partsOf(DataType type) {
+  static StructType partsOf(DataType type) {
     if (type instanceof ArrayType array) {
       return new StructType().add("element", array.elementType());
     } else if (type instanceof MapType map) {

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 import java.io.Serializable;
 import java.util.Map;
 import java.util.Set;
+import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.hadoop.metadata.ParquetMetadata;
 import org.apache.parquet.schema.PrimitiveType;
@@ -12,6 +13,7 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What decides whether the engine reads a Parquet file as Spark does.
@@ -19,8 +21,10 @@ import org.apache.spark.sql.types.StructType;
  * @param schema as the JSON of a Spark type, with VOID for a column that the engine cannot read
  * @param dates the calendar of the dates and timestamps
  * @param int96 that of the INT96 timestamps
+ * @param ancient null in a log of the first release, whose layouts are not used
  */
-record ParquetLayout(String schema, Calendar dates, Calendar int96) implements Serializable {
+record ParquetLayout(String schema, Calendar dates, Calendar int96, @Nullable AncientValues ancient)
+    implements Serializable {
   /** Spark shifts ancient values that it takes to be {@code LEGACY}. */
   enum Calendar {
     GREGORIAN,
@@ -31,7 +35,9 @@ record ParquetLayout(String schema, Calendar dates, Calendar int96) implements S
   private static final Set<CompressionCodecName> UNREAD_CODECS =
       Set.of(CompressionCodecName.BROTLI, CompressionCodecName.LZO);
 
-  static ParquetLayout of(ParquetMetadata footer) {
+  /** For {@code readsValues}, see {@link AncientValues#in}. */
+  static ParquetLayout of(ParquetFileReader file, boolean engineOpensIt, boolean readsValues) {
+    ParquetMetadata footer = file.getFooter();
     Set<String> undecodable =
         footer.getBlocks().stream()
             .flatMap(group -> group.getColumns().stream())
@@ -45,7 +51,7 @@ record ParquetLayout(String schema, Calendar dates, Calendar int96) implements S
                     field ->
                         DataTypes.createStructField(
                             field.getName(),
-                            undecodable.contains(field.getName())
+                            !engineOpensIt || undecodable.contains(field.getName())
                                 ? DataTypes.NullType
                                 : ParquetTypes.of(field),
                             true))
@@ -57,10 +63,12 @@ record ParquetLayout(String schema, Calendar dates, Calendar int96) implements S
                     leaf.getPrimitiveType().getPrimitiveTypeName()
                         == PrimitiveType.PrimitiveTypeName.INT96);
     Map<String, String> notes = footer.getFileMetaData().getKeyValueMetaData();
+    Calendar dates = calendar(notes, "3.0.0", "legacyDateTime");
     return new ParquetLayout(
         schema.json(),
-        calendar(notes, "3.0.0", "legacyDateTime"),
-        hasInt96 ? calendar(notes, "3.1.0", "legacyINT96") : Calendar.GREGORIAN);
+        dates,
+        hasInt96 ? calendar(notes, "3.1.0", "legacyINT96") : Calendar.GREGORIAN,
+        dates == Calendar.UNSTATED ? AncientValues.in(file, readsValues) : AncientValues.NONE);
   }
 
   StructType columns() {

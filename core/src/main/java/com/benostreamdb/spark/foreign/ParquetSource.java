@@ -7,11 +7,13 @@ import com.benostreamdb.spark.foreign.ListedFiles.Listed;
 import com.benostreamdb.spark.iceberg.Foreign;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.iceberg.LiveFile;
+import com.benostreamdb.spark.types.FieldNames;
 import com.benostreamdb.spark.types.SparkValues;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -22,6 +24,7 @@ import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.types.Types;
+import org.apache.spark.internal.config.ConfigEntry;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.internal.SQLConf;
@@ -48,22 +51,34 @@ record ParquetSource(String name, String location, HadoopFsRelation relation)
   public IcebergTable read(ForeignLog log, List<Expression> filters) {
     List<Listed> files = ListedFiles.of(relation, filters, log.storage());
     ForeignLog.State state = log.read();
-    return table(log, state, files, footersOf(files, state), /* forQuery= */ true);
+    return table(
+        log,
+        state,
+        files,
+        ParquetFooters.of(versionsOf(files), state, ignoresCorruptFiles()),
+        /* forQuery= */ true);
   }
 
   @Override
   public IcebergTable prepare(ForeignLog log) {
     relation.location().refresh();
     List<Listed> files = ListedFiles.of(relation, List.of(), log.storage());
-    Map<ParquetFooters.FileVersion, ParquetFooters.Footer> footers = footersOf(files, log.read());
+    Map<ParquetFooters.FileVersion, ParquetFooters.Footer> footers =
+        ParquetFooters.examined(versionsOf(files), log.read(), ignoresCorruptFiles());
     ForeignLog.State kept =
         log.update(state -> ParquetFooters.keptIn(state.numbering(relation.schema()), footers));
     return table(log, kept, files, footers, /* forQuery= */ false);
   }
 
-  private static Map<ParquetFooters.FileVersion, ParquetFooters.Footer> footersOf(
-      List<Listed> files, ForeignLog.State state) {
-    return ParquetFooters.of(files.stream().map(Listed::file).toList(), state);
+  private static List<ParquetFooters.FileVersion> versionsOf(List<Listed> files) {
+    return files.stream().map(Listed::file).toList();
+  }
+
+  private boolean ignoresCorruptFiles() {
+    return ReadOptions.of(relation)
+        .get("ignoreCorruptFiles")
+        .map(Boolean::parseBoolean)
+        .orElseGet(SQLConf.get()::ignoreCorruptFiles);
   }
 
   private ForeignColumns columns(ForeignLog.State state) {
@@ -80,36 +95,46 @@ record ParquetSource(String name, String location, HadoopFsRelation relation)
     Schema schema = columns.schema();
     Map<String, String> obstacles = new HashMap<>(columns.obstacles());
     Set<String> partitionColumns = Set.of(relation.partitionSchema().fieldNames());
-    List<DataType> stored = new ArrayList<>();
-    for (ParquetLayout layout :
-        footers.values().stream().map(ParquetFooters.Footer::layout).distinct().toList()) {
-      StructType inFile = layout.columns();
-      stored.add(inFile);
-      for (StructField column : relation.schema().fields()) {
-        if (!partitionColumns.contains(column.name())) {
-          ParquetColumns.mismatch(column, inFile)
-              .or(() -> forQuery ? shiftOf(column.dataType(), layout) : Optional.empty())
-              .ifPresent(reason -> obstacles.putIfAbsent(column.name(), reason));
-        }
+    Map<ParquetLayout, Map<String, String>> byLayout = new HashMap<>();
+    footers
+        .values()
+        .forEach(
+            footer ->
+                byLayout.computeIfAbsent(footer.layout(), layout -> obstaclesIn(layout, forQuery)));
+    if (forQuery) {
+      byLayout.values().forEach(own -> own.forEach(obstacles::putIfAbsent));
+      if (ignoresCorruptFiles()) {
+        Arrays.stream(relation.dataSchema().fieldNames())
+            .forEach(column -> obstacles.put(column, "ignoreCorruptFiles is set"));
       }
     }
     PartitionSpec.Builder identities = PartitionSpec.builderFor(schema);
     Arrays.stream(relation.partitionSchema().fieldNames())
         .filter(column -> !obstacles.containsKey(column))
-        .forEach(identities::identity);
+        .forEach(
+            column ->
+                identities.identity(
+                    requireNonNull(FieldNames.find(schema.asStruct(), column)).name()));
     PartitionSpec spec = identities.build();
     List<LiveFile> files = new ArrayList<>();
+    Map<String, Set<String>> leftToSpark = new HashMap<>();
     for (Listed file : listed) {
-      long rows = requireNonNull(footers.get(file.file())).rows();
-      if (rows > 0) {
-        files.add(liveFile(files.size(), file, rows, spec));
+      ParquetFooters.Footer footer = footers.get(file.file());
+      if (footer != null && footer.rows() > 0) {
+        files.add(liveFile(files.size(), file, footer.rows(), spec));
+        Set<String> unread = requireNonNull(byLayout.get(footer.layout())).keySet();
+        if (!unread.isEmpty()) {
+          leftToSpark.put(file.file().path(), unread);
+        }
       }
     }
+    List<DataType> stored =
+        byLayout.keySet().stream().<DataType>map(ParquetLayout::columns).toList();
 
     // A partition's value wins over a column of that name in its files.
     List<Types.NestedField> inFiles =
         schema.columns().stream()
-            .filter(column -> !partitionColumns.contains(column.name()))
+            .filter(column -> !partitionColumns.contains(FieldNames.of(column)))
             .toList();
     return IcebergTable.ofPlainFiles(
         log.storage(),
@@ -119,7 +144,27 @@ record ParquetSource(String name, String location, HadoopFsRelation relation)
         new Foreign(
             log.folder(),
             obstacles,
-            new Foreign.PlainFiles(files, ParquetColumns.names(inFiles, stored), null)));
+            new Foreign.PlainFiles(
+                files,
+                ParquetColumns.names(inFiles, stored),
+                null,
+                leftToSpark,
+                forQuery ? null : TableFormats.refusalOf(relation).orElse(null))));
+  }
+
+  /** By column, why the engine would not read it from such a file as Spark does. */
+  private Map<String, String> obstaclesIn(ParquetLayout layout, boolean forQuery) {
+    Map<String, String> obstacles = new HashMap<>();
+    StructType stored = layout.columns();
+    Set<String> partitionColumns = Set.of(relation.partitionSchema().fieldNames());
+    for (StructField column : relation.schema().fields()) {
+      if (!partitionColumns.contains(column.name())) {
+        ParquetColumns.mismatch(column, stored)
+            .or(() -> forQuery ? rebasingOf(column, layout) : Optional.empty())
+            .ifPresent(reason -> obstacles.put(column.name(), reason));
+      }
+    }
+    return obstacles;
   }
 
   /**
@@ -129,7 +174,7 @@ record ParquetSource(String name, String location, HadoopFsRelation relation)
     GenericRecord partition = GenericRecord.create(spec.partitionType());
     StringBuilder version = new StringBuilder(listed.file().version());
     for (Types.NestedField field : spec.partitionType().fields()) {
-      int at = relation.partitionSchema().fieldIndex(field.name());
+      int at = relation.partitionSchema().fieldIndex(FieldNames.of(field));
       Object value =
           listed.partition().isNullAt(at)
               ? null
@@ -142,7 +187,7 @@ record ParquetSource(String name, String location, HadoopFsRelation relation)
                     ? ((Number) value).intValue()
                     : value);
         partition.setField(field.name(), converted);
-        version.append('/').append(field.name()).append('=').append(converted);
+        version.append('/').append(FieldNames.of(field)).append('=').append(converted);
       }
     }
     DataFiles.Builder data =
@@ -159,26 +204,43 @@ record ParquetSource(String name, String location, HadoopFsRelation relation)
   }
 
   /**
-   * How Spark would change the stored dates or timestamps. An index holds them as they are stored.
+   * How Spark would change or refuse the stored dates or timestamps. An index holds them as they
+   * are stored.
    */
-  private Optional<String> shiftOf(DataType type, ParquetLayout layout) {
-    boolean hasTimestamp = ParquetColumns.contains(type, DataTypes.TimestampType);
-    if (((hasTimestamp || ParquetColumns.contains(type, DataTypes.DateType))
-            && isLegacy(layout.dates(), "datetimeRebaseMode"))
-        || (hasTimestamp && isLegacy(layout.int96(), "int96RebaseMode"))) {
+  private Optional<String> rebasingOf(StructField column, ParquetLayout layout) {
+    boolean hasTimestamp = ParquetColumns.contains(column.dataType(), DataTypes.TimestampType);
+    if (!hasTimestamp && !ParquetColumns.contains(column.dataType(), DataTypes.DateType)) {
+      return Optional.empty();
+    }
+    String dateMode =
+        rebaseMode(layout.dates(), "datetimeRebaseMode", SQLConf.PARQUET_REBASE_MODE_IN_READ());
+    String int96Mode =
+        rebaseMode(layout.int96(), "int96RebaseMode", SQLConf.PARQUET_INT96_REBASE_MODE_IN_READ());
+    AncientValues ancient = requireNonNull(layout.ancient());
+    if (dateMode.equals("LEGACY") || (hasTimestamp && int96Mode.equals("LEGACY"))) {
       return Optional.of("it needs legacy date rebasing");
+    } else if ((!dateMode.equals("CORRECTED")
+            && ancient.dates().stream().anyMatch(column.name()::equalsIgnoreCase))
+        || (!int96Mode.equals("CORRECTED")
+            && ancient.int96().stream().anyMatch(column.name()::equalsIgnoreCase))) {
+      return Optional.of("it may hold ancient dates, and the rebase mode is EXCEPTION");
     }
     return hasTimestamp && SQLConf.get().isParquetINT96TimestampConversion()
         ? Optional.of("int96TimestampConversion is set")
         : Optional.empty();
   }
 
-  private boolean isLegacy(ParquetLayout.Calendar calendar, String option) {
-    String mode =
-        ReadOptions.of(relation)
-            .get(option)
-            .orElseGet(() -> SQLConf.get().getConfString("spark.sql.parquet." + option + "InRead"));
-    return calendar == ParquetLayout.Calendar.LEGACY
-        || (calendar == ParquetLayout.Calendar.UNSTATED && mode.equalsIgnoreCase("LEGACY"));
+  /** A file's own calendar comes first, then the read's option, then the session's setting. */
+  private String rebaseMode(
+      ParquetLayout.Calendar calendar, String option, ConfigEntry<?> setting) {
+    return switch (calendar) {
+      case GREGORIAN -> "CORRECTED";
+      case LEGACY -> "LEGACY";
+      case UNSTATED ->
+          ReadOptions.of(relation)
+              .get(option)
+              .orElseGet(() -> SQLConf.get().getConf(setting).toString())
+              .toUpperCase(Locale.ROOT);
+    };
   }
 }

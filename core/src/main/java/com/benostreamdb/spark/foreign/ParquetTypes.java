@@ -18,6 +18,7 @@ import org.apache.spark.sql.types.StructType;
 final class ParquetTypes {
   private static final DataType OTHER = DataTypes.NullType;
   private static final int MAX_DECIMAL_BYTES = 16;
+  private static final int UNSIGNED_LONG_DIGITS = 20;
 
   private ParquetTypes() {}
 
@@ -60,7 +61,8 @@ final class ParquetTypes {
 
   private static DataType ofPrimitive(PrimitiveType leaf) {
     LogicalTypeAnnotation logical = leaf.getLogicalTypeAnnotation();
-    if (logical == null) {
+    // Older Parquet libraries do not know the annotation of a column that is always null.
+    if (logical == null || logical.toString().equals("UNKNOWN")) {
       return switch (leaf.getPrimitiveTypeName()) {
         case BOOLEAN -> DataTypes.BooleanType;
         case INT32 -> DataTypes.IntegerType;
@@ -68,8 +70,7 @@ final class ParquetTypes {
         case INT96 -> DataTypes.TimestampType;
         case FLOAT -> DataTypes.FloatType;
         case DOUBLE -> DataTypes.DoubleType;
-        case BINARY -> DataTypes.BinaryType;
-        case FIXED_LEN_BYTE_ARRAY -> OTHER;
+        case BINARY, FIXED_LEN_BYTE_ARRAY -> DataTypes.BinaryType;
       };
     } else if (logical instanceof LogicalTypeAnnotation.IntLogicalTypeAnnotation whole
         && whole.isSigned()) {
@@ -78,6 +79,13 @@ final class ParquetTypes {
         case Short.SIZE -> DataTypes.ShortType;
         case Integer.SIZE -> DataTypes.IntegerType;
         default -> DataTypes.LongType;
+      };
+    } else if (logical instanceof LogicalTypeAnnotation.IntLogicalTypeAnnotation unsigned) {
+      return switch (unsigned.getBitWidth()) {
+        case Byte.SIZE -> DataTypes.ShortType;
+        case Short.SIZE -> DataTypes.IntegerType;
+        case Integer.SIZE -> DataTypes.LongType;
+        default -> new DecimalType(UNSIGNED_LONG_DIGITS, 0);
       };
     } else if (logical instanceof LogicalTypeAnnotation.DecimalLogicalTypeAnnotation decimal) {
       return decimal.getPrecision() <= DecimalType.MAX_PRECISION()

@@ -26,6 +26,7 @@ record PlainRead(IcebergTable table, Index.Origin origin) {
         Plans.last(Plans.chain(rows.queryExecution().analyzed(), PlainRead::keepsRowsAndColumns));
     Optional<FileSource> files = FileSource.of(leaf);
     if (files.isPresent()) {
+      files.get().checkIsPlain();
       return new PlainRead(
           files.get().readAfter(files.get().relation().schema(), store.folder(), List.of()),
           Origins.of(files.get()));

@@ -1,8 +1,11 @@
 package com.benostreamdb.spark.iceberg;
 
+import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.api.TableContext;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.jspecify.annotations.Nullable;
 
@@ -15,9 +18,18 @@ import org.jspecify.annotations.Nullable;
  * @param plain set unless it is an Iceberg table
  */
 public record Foreign(String folder, Map<String, String> obstacles, @Nullable PlainFiles plain) {
-  /** Files that no snapshot lists, whose columns go by their {@code names}. */
+  /**
+   * Files that no snapshot lists, whose columns go by their {@code names}.
+   *
+   * @param leftToSpark by path, the top-level columns that only Spark reads from a file
+   * @param refusal why no index may be built on the files
+   */
   public record PlainFiles(
-      List<LiveFile> files, List<TableContext.MappedField> names, @Nullable SparkReader reader) {}
+      List<LiveFile> files,
+      List<TableContext.MappedField> names,
+      @Nullable SparkReader reader,
+      Map<String, Set<String>> leftToSpark,
+      @Nullable String refusal) {}
 
   /** Reads files that the engine does not. Their rows are not counted: each file claims one. */
   public interface SparkReader {
@@ -31,6 +43,26 @@ public record Foreign(String folder, Map<String, String> obstacles, @Nullable Pl
 
     /** Whether reading other columns could give other rows. */
     boolean dependsOnColumnsRead();
+  }
+
+  public void checkIndexable() {
+    if (plain != null && plain.refusal() != null) {
+      throw new UnsupportedOperationException(plain.refusal());
+    }
+  }
+
+  /** Those of the rows whose files an index on these top-level columns can cover. */
+  public List<FileSlice> indexable(List<FileSlice> rows, List<String> columns) {
+    checkIndexable();
+    if (plain == null) {
+      return rows;
+    }
+    Map<String, Set<String>> leftToSpark = plain.leftToSpark();
+    return rows.stream()
+        .filter(
+            slice ->
+                Collections.disjoint(leftToSpark.getOrDefault(slice.path(), Set.of()), columns))
+        .toList();
   }
 
   public static String indexesIn(String folder) {

@@ -59,7 +59,7 @@ public final class TableContexts {
     Map<String, TableContext.FileContext> byPath = new HashMap<>();
     slices.forEach(
         slice -> byPath.computeIfAbsent(slice.path(), path -> of(requireNonNull(files.get(path)))));
-    return new TableContext(nameMapping, table.plainFiles().isPresent(), byPath);
+    return new TableContext(nameMapping, table.plainFiles().isPresent(), table.isForeign(), byPath);
   }
 
   private TableContext.FileContext of(LiveFile file) {
@@ -90,7 +90,7 @@ public final class TableContexts {
                       change.file(),
                       change.other().map(other -> deletesOf(other, null)).orElse(null))));
         });
-    return new TableContext(nameMapping, false, byPath);
+    return new TableContext(nameMapping, false, table.isForeign(), byPath);
   }
 
   private TableContext.Deletes deletesOf(LiveFile file, TableContext.@Nullable Deletes lostTo) {

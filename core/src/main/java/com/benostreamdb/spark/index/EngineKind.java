@@ -44,7 +44,7 @@ interface EngineKind extends IndexKind {
         plan(
             index,
             index.columns(table.schema()),
-            table.rows(),
+            IndexBuilds.rowsOf(index, table),
             new TableContexts(table, table.files())));
   }
 

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 
 import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.iceberg.Commits;
+import com.benostreamdb.spark.iceberg.Foreign;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import java.util.HashSet;
 import java.util.List;
@@ -164,8 +165,20 @@ final class IndexBuilds {
     return requireNonNull(change.get());
   }
 
-  private static List<FileSlice> rowsOf(Index index, IcebergTable snapshot) {
-    return IndexKinds.of(index).rowsOf(index, snapshot);
+  /** Without those of files that only Spark can read, which stay uncovered. */
+  static List<FileSlice> rowsOf(Index index, IcebergTable snapshot) {
+    List<FileSlice> rows = IndexKinds.of(index).rowsOf(index, snapshot);
+    Foreign foreign = snapshot.foreign();
+    if (foreign == null) {
+      return rows;
+    }
+    return foreign.indexable(
+        rows,
+        Stream.concat(
+                index.columns(snapshot.schema()).stream(),
+                index.included(snapshot.schema()).stream())
+            .map(column -> column.names().get(0))
+            .toList());
   }
 
   /** The index's kind, if the table still suits it. */

@@ -8,6 +8,7 @@ import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.plan.Plans;
 import com.benostreamdb.spark.scan.TableScan;
 import com.benostreamdb.spark.shim.Shims;
+import com.benostreamdb.spark.types.FieldNames;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
@@ -194,7 +195,7 @@ final class ForeignScans {
     return columns.stream()
         .flatMap(
             column ->
-                (table.schema().asStruct().field(column) == null
+                (FieldNames.find(table.schema().asStruct(), column) == null
                         ? Optional.of("it is not one of the table's own")
                         : table.obstacleTo(column))
                     .map(cause -> "column " + column + " is left to Spark: " + cause).stream())

@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.procedures;
 
+import com.benostreamdb.spark.iceberg.Foreign;
 import com.benostreamdb.spark.index.HnswIndex;
 import com.benostreamdb.spark.index.Index;
 import com.benostreamdb.spark.index.IndexChange;
@@ -28,6 +29,7 @@ final class AddIndex extends IndexProcedure {
 
   @Override
   List<IndexChange> change(BenoStreamTable table, Indexes indexes, Arguments arguments) {
+    Optional.ofNullable(table.iceberg().foreign()).ifPresent(Foreign::checkIndexable);
     List<TableField> columns =
         ColumnNames.parseList(table.iceberg().schema(), arguments.text(COLUMN));
     String algorithm = arguments.text(ALGORITHM);

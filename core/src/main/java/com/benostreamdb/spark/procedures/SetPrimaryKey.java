@@ -2,6 +2,7 @@ package com.benostreamdb.spark.procedures;
 
 import com.benostreamdb.spark.config.TableSettings;
 import com.benostreamdb.spark.foreign.ForeignLog;
+import com.benostreamdb.spark.iceberg.Foreign;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.index.Indexes;
 import com.benostreamdb.spark.rowlevel.PrimaryKey;
@@ -53,6 +54,7 @@ final class SetPrimaryKey extends ReportingProcedure {
     } else if (columns.isEmpty()) {
       foreign.get().setPrimaryKey(columns);
     } else {
+      Optional.ofNullable(iceberg.foreign()).ifPresent(Foreign::checkIndexable);
       Indexes indexes = new Indexes(iceberg);
       // A column that cannot be indexed cannot be checked either.
       indexes.defineForKey(columns);

@@ -37,7 +37,7 @@ record TableArgument(TableCatalog catalog, Identifier identifier) {
   static Dataset<Row> rowsOf(String text, TableCatalog own) {
     return PathTables.isPath(text)
         ? PathTables.rowsAt(text)
-        : SparkSession.active().table(of(text, own).fullName());
+        : ForeignTables.checked(SparkSession.active().table(of(text, own).fullName()));
   }
 
   private String fullName() {

@@ -4,6 +4,7 @@ import com.benostreamdb.spark.api.EngineHost;
 import com.benostreamdb.spark.api.HostFiles;
 import com.benostreamdb.spark.api.StoreSettings;
 import com.benostreamdb.spark.config.NativeMemory;
+import java.util.List;
 import java.util.Optional;
 
 /** Gives the engine its budget and its stores from Spark's settings. */
@@ -26,5 +27,10 @@ public final class SparkHost implements EngineHost {
         .map(store -> new StoreOptions(store, StoreAccess.at(location)))
         .filter(StoreOptions::isLeftToHadoop)
         .map(options -> new HadoopFiles(options.ofHadoop()));
+  }
+
+  @Override
+  public byte[] transcode(FileParts file, int group, List<Integer> leaves) {
+    return ParquetTranscoder.transcode(file, group, leaves);
   }
 }

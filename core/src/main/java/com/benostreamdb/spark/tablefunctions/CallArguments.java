@@ -6,6 +6,7 @@ import com.benostreamdb.spark.api.QueryVector;
 import com.benostreamdb.spark.config.KnownNames;
 import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.config.SqlNames;
+import com.benostreamdb.spark.foreign.ForeignTables;
 import com.benostreamdb.spark.path.PathTables;
 import com.benostreamdb.spark.plan.Nodes;
 import com.benostreamdb.spark.search.Constant;
@@ -111,13 +112,14 @@ public final class CallArguments {
   @SuppressWarnings("unchecked") // Such callers have only rows.
   public Dataset<Row> table(String name) {
     if (isGiven(name) && any(name).value() instanceof Dataset<?> rows) {
-      return (Dataset<Row>) rows;
+      return ForeignTables.checked((Dataset<Row>) rows);
     }
     String table = text(name);
     SparkSession session = SparkSession.active();
     return PathTables.isPath(table)
         ? PathTables.rowsAt(table)
-        : session.table(SqlNames.quote(inViewsNamespace(SqlNames.parse(table), session)));
+        : ForeignTables.checked(
+            session.table(SqlNames.quote(inViewsNamespace(SqlNames.parse(table), session))));
   }
 
   /** A view's names belong to the namespace that was current when it was defined. */

@@ -7,7 +7,6 @@ import com.benostreamdb.spark.config.SqlNames;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.types.Types;
 
 /** Finds the columns that a user has named. */
 public final class ColumnNames {
@@ -23,7 +22,7 @@ public final class ColumnNames {
                 KnownNames.unknown(
                     "column",
                     String.join(".", names),
-                    schema.columns().stream().map(Types.NestedField::name).toList()));
+                    schema.columns().stream().map(FieldNames::of).toList()));
   }
 
   /** The columns of a comma-separated list. A column's plain name wins over reading it as SQL. */

@@ -11,8 +11,11 @@ import java.util.Objects;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.ByteType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.ShortType;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /** Describes a table's columns to the engine. */
@@ -22,10 +25,12 @@ public final class EngineTypes {
   /** The columns and nested fields that {@code wanted} names, in its order. */
   public static List<Column> project(Types.StructType stored, StructType wanted) {
     return Arrays.stream(wanted.fields())
-        .map(
-            field ->
-                column(requireNonNull(stored.field(field.name()), field.name()), field.dataType()))
+        .map(field -> column(find(stored, field), field.dataType()))
         .toList();
+  }
+
+  private static Types.NestedField find(Types.StructType stored, StructField wanted) {
+    return requireNonNull(FieldNames.find(stored, wanted.name()), wanted.name());
   }
 
   public static Column column(Types.NestedField field) {
@@ -37,19 +42,32 @@ public final class EngineTypes {
         field.fieldId(), field.name(), field.isOptional(), convert(field.type(), wanted));
   }
 
+  /** Spark copies nested values by the width of their vectors, so INT cannot stand in for these. */
+  private static Column nested(Types.NestedField field, DataType wanted) {
+    if (wanted instanceof ByteType || wanted instanceof ShortType) {
+      ColumnType type =
+          wanted instanceof ByteType ? ColumnType.Primitive.BYTE : ColumnType.Primitive.SHORT;
+      return new Column(field.fieldId(), field.name(), field.isOptional(), type);
+    }
+    return column(field, wanted);
+  }
+
   private static ColumnType convert(Type type, DataType wanted) {
     if (type instanceof Types.StructType struct) {
-      return new ColumnType.Struct(project(struct, (StructType) wanted));
+      return new ColumnType.Struct(
+          Arrays.stream(((StructType) wanted).fields())
+              .map(field -> nested(find(struct, field), field.dataType()))
+              .toList());
     }
     if (type instanceof Types.ListType list) {
       return new ColumnType.ListOf(
-          column(list.fields().get(0), ((ArrayType) wanted).elementType()));
+          nested(list.fields().get(0), ((ArrayType) wanted).elementType()));
     }
     if (type instanceof Types.MapType map) {
       MapType wantedMap = (MapType) wanted;
       return new ColumnType.MapOf(
-          column(map.fields().get(0), wantedMap.keyType()),
-          column(map.fields().get(1), wantedMap.valueType()));
+          nested(map.fields().get(0), wantedMap.keyType()),
+          nested(map.fields().get(1), wantedMap.valueType()));
     }
     if (type instanceof Types.DecimalType decimal) {
       return new ColumnType.Decimal(decimal.precision(), decimal.scale());

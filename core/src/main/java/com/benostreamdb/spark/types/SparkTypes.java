@@ -38,7 +38,7 @@ public final class SparkTypes {
     DataType type = convert(field.type(), field.name(), depth);
     StructField converted =
         new StructField(
-            field.name(),
+            FieldNames.of(field),
             type,
             field.isOptional(),
             depth == 0 ? ColumnDefaults.metadataOf(field, type) : Metadata.empty());

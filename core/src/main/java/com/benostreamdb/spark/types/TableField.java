@@ -29,11 +29,11 @@ public record TableField(List<Types.NestedField> path) {
         return Optional.empty();
       }
       Optional<Types.NestedField> field =
-          Optional.ofNullable(struct.field(name))
+          Optional.ofNullable(FieldNames.find(struct, name))
               .or(
                   () ->
                       struct.fields().stream()
-                          .filter(other -> SessionSettings.sameName(other.name(), name))
+                          .filter(other -> SessionSettings.sameName(FieldNames.of(other), name))
                           .findFirst());
       if (field.isEmpty()) {
         return Optional.empty();
@@ -68,7 +68,7 @@ public record TableField(List<Types.NestedField> path) {
   }
 
   public List<String> names() {
-    return path.stream().map(Types.NestedField::name).toList();
+    return path.stream().map(FieldNames::of).toList();
   }
 
   public String name() {

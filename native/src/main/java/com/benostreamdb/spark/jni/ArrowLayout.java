@@ -83,6 +83,8 @@ final class ArrowLayout {
   private static ArrowType arrowType(ColumnType.Primitive type) {
     return switch (type) {
       case BOOLEAN -> ArrowType.Bool.INSTANCE;
+      case BYTE -> new ArrowType.Int(8, true);
+      case SHORT -> new ArrowType.Int(16, true);
       case INT -> new ArrowType.Int(32, true);
       case LONG -> new ArrowType.Int(64, true);
       case FLOAT -> new ArrowType.FloatingPoint(FloatingPointPrecision.SINGLE);

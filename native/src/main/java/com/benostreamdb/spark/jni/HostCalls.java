@@ -3,6 +3,7 @@ package com.benostreamdb.spark.jni;
 import com.benostreamdb.spark.api.EngineException;
 import com.benostreamdb.spark.api.EngineHost;
 import com.benostreamdb.spark.api.HostFiles;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -22,11 +23,19 @@ final class HostCalls {
     CREATE,
     WRITE,
     FINISH,
-    ABORT
+    ABORT,
+    TRANSCODE
   }
 
   @SuppressWarnings("ArrayRecordComponent") // It is never compared.
-  private record Question(Ask ask, String path, long[][] ranges, long upload) {}
+  private record Question(
+      Ask ask,
+      String path,
+      long[][] ranges,
+      long upload,
+      long size,
+      int group,
+      List<Integer> leaves) {}
 
   private record Refusal(EngineException.Kind kind, String message) {}
 
@@ -79,6 +88,12 @@ final class HostCalls {
         Optional.ofNullable(UPLOADS.remove(question.upload)).ifPresent(HostFiles.Upload::abort);
         yield NOTHING;
       }
+      case TRANSCODE ->
+          HOST.orElseThrow()
+              .transcode(
+                  new EngineHost.FileParts(question.size, question.ranges, bytes),
+                  question.group,
+                  question.leaves);
     };
   }
 

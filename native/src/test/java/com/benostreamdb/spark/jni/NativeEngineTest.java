@@ -19,7 +19,6 @@ import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import org.apache.arrow.vector.IntVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.junit.jupiter.api.AfterEach;
@@ -62,7 +61,7 @@ class NativeEngineTest {
           null,
           null,
           null,
-          new TableContext(List.of(), false, Map.of()));
+          TableContext.NONE);
     }
   }
 
