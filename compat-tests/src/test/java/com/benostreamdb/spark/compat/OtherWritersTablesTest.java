@@ -164,4 +164,22 @@ class OtherWritersTablesTest extends SparkSuite {
     assertThat(sql("SELECT sum(record_count) FROM " + metadata("t", "files"))).containsExactly("7");
     assertThat(sql("SELECT n FROM t WHERE id = 2")).containsExactly("1");
   }
+
+  @Test
+  void deleteThatLacksItsFilesPartitionValueStillApplies() throws IOException {
+    sql("CREATE TABLE t PARTITIONED BY (zone) AS SELECT id, 'north' AS zone FROM range(4)");
+    // Under another id the value is not found, so the delete is recorded without it.
+    MetadataEdit.commit(folderOf("t"), edit -> edit.partitionField(0).put("field-id", 1001));
+    sql("DELETE FROM t WHERE id = 1");
+    MetadataEdit.commit(
+        folderOf("t"),
+        edit -> {
+          edit.partitionField(0).put("field-id", 1000);
+          edit.dropPartitioning();
+        });
+    sql("ALTER TABLE t DROP COLUMN zone");
+    assertThat(sql("SELECT id FROM t")).containsExactlyInAnyOrder("0", "2", "3");
+    sql("DELETE FROM t WHERE id = 2");
+    assertThat(sql("SELECT id FROM t")).containsExactlyInAnyOrder("0", "3");
+  }
 }

@@ -23,7 +23,7 @@ import org.apache.iceberg.util.PartitionMap;
 
 /**
  * Lists a snapshot's files, and matches deletes to them by path, partition and sequence number. It
- * serves where Iceberg's planning fails on the bounds by which it narrows equality deletes.
+ * serves where Iceberg's planning fails on bounds or partition values that this does not need.
  */
 final class ManifestListing {
   private final Map<String, List<DeleteFile>> byPath = new HashMap<>();

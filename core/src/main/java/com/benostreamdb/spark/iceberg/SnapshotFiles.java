@@ -19,6 +19,7 @@ import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableScan;
+import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.io.CloseableIterable;
 
 /** The files of snapshots, cached because reading manifests costs more than a search. */
@@ -113,13 +114,23 @@ final class SnapshotFiles {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     } catch (RuntimeException e) {
-      // The key of an equality delete has a bound that was cut inside a character.
-      if (ExceptionUtils.indexOfType(e, CharacterCodingException.class) < 0) {
+      if (ExceptionUtils.getThrowableList(e).stream()
+          .noneMatch(SnapshotFiles::isFromMatchingDeletes)) {
         throw e;
       }
       return ManifestListing.of(scan.table(), scan.snapshot());
     }
     return files;
+  }
+
+  /**
+   * The key of an equality delete has a bound that was cut inside a character, or a delete that
+   * names its data file was written without the value of a dropped partition column.
+   */
+  private static boolean isFromMatchingDeletes(Throwable failure) {
+    return failure instanceof CharacterCodingException
+        || (failure instanceof ValidationException
+            && String.valueOf(failure.getMessage()).startsWith("Mismatched partition tuples"));
   }
 
   static void checkReadable(IcebergTable table, ContentFile<?> file) {
