@@ -62,7 +62,7 @@ final class SqlInputRun {
   private static final Pattern NEW_DATABASE = pattern("create\\s+(?:schema|database)\\s+(\\w+)");
   private static final Pattern NEW_VIEW =
       pattern("create\\s+(?:or\\s+replace\\s+)?temp(?:orary)?\\s+view\\s+(\\w+).*");
-  private static final Pattern INSERT = pattern("insert\\s+into\\s+(?:table\\s+)?(\\w+).*");
+  private static final Pattern INSERT = pattern("\\binsert\\s+into\\s+(?:table\\s+)?(\\w+)");
   private static final Pattern CONDITIONS = pattern("\\b(where|on|using|having)\\b.*");
 
   /** A table in the text of an analyzed plan, which includes its subqueries. */
@@ -171,7 +171,8 @@ final class SqlInputRun {
     if (REPORT.matcher(statement).matches()) {
       return Outcome.of("a report, whose form depends on the kind of table");
     }
-    return QUERY.matcher(statement).matches() ? query(statement) : command(statement);
+    boolean isQuery = QUERY.matcher(statement).matches() && !INSERT.matcher(statement).find();
+    return isQuery ? query(statement) : command(statement);
   }
 
   private Outcome command(String statement) {
@@ -186,7 +187,7 @@ final class SqlInputRun {
       store(view.group(1));
     }
     Matcher insert = INSERT.matcher(statement);
-    if (insert.matches()) {
+    if (insert.find()) {
       insertedInto.add(qualified(insert.group(1)));
     }
     return Outcome.of("done");
