@@ -61,6 +61,7 @@ impl Query {
     }
 
     /// The distance to a vector of the same length, or NaN if either vector is unusable.
+    #[inline]
     pub fn distance<T: Element>(&self, vector: &[T]) -> f64 {
         match self.metric {
             Metric::L2 => {
