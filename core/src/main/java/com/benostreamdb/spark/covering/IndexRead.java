@@ -30,6 +30,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Types;
@@ -178,6 +179,7 @@ final class IndexRead {
                 slices,
                 slice -> Objects.requireNonNull(rowBytes.get(slice.path())),
                 Slices.bytesPerTask((double) indexBytes())),
+            /* inBuckets= */ false,
             verdicts));
   }
 
@@ -186,7 +188,7 @@ final class IndexRead {
     List<List<FileSlice>> byBucket =
         Stream.<List<FileSlice>>generate(ArrayList::new).limit(index.buckets()).toList();
     forEachPart((part, slice) -> byBucket.get(part.bucket()).add(slice));
-    List<LogicalPlan> inputs = branches(byBucket, verdicts);
+    List<LogicalPlan> inputs = branches(byBucket, /* inBuckets= */ true, verdicts);
     if (inputs.size() > 1) {
       inputs.set(1, Nodes.repartition(keys, index.buckets(), inputs.get(1)));
     }
@@ -209,12 +211,20 @@ final class IndexRead {
   }
 
   /** The access over the index, and over the files that it does not serve, if there are any. */
-  private List<LogicalPlan> branches(List<List<FileSlice>> tasks, Verdicts verdicts) {
+  private List<LogicalPlan> branches(
+      List<List<FileSlice>> tasks, boolean inBuckets, Verdicts verdicts) {
     verdicts.use(access, index);
     access.onServed().accept(filter());
     List<LiveFile> rest = matching(files.rest());
-    List<LogicalPlan> branches =
-        new ArrayList<>(List.of(access.over(scan(tasks, rest.size()).asRelation(access.source()))));
+    IndexOrSource read =
+        new IndexOrSource(
+            index,
+            files.segments().stream().collect(Collectors.toMap(segment -> segment, this::partsOf)),
+            access.read().stream().map(Attribute::name).toList(),
+            () -> matching(List.copyOf(files.served().values())),
+            inBuckets);
+    List<LogicalPlan> branches = new ArrayList<>();
+    branches.add(access.over(read.over(scan(tasks, rest.size()).asRelation(access.source()))));
     if (!rest.isEmpty()) {
       branches.add(access.over(index.sourceRows(rest)));
     }

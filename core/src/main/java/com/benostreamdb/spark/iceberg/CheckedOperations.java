@@ -1,11 +1,12 @@
 package com.benostreamdb.spark.iceberg;
 
 import com.benostreamdb.spark.api.Storage;
-import com.benostreamdb.spark.storage.EngineFileIO;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.apache.iceberg.LocationProviders;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
@@ -37,7 +38,7 @@ final class CheckedOperations implements TableOperations {
       @Nullable WriterBatch batch) {
     this.batch = batch;
     this.home = home;
-    this.io = new EngineFileIO(storage);
+    this.io = new ManifestIO(storage, this::snapshots);
     this.location = location;
     this.current = loaded;
     this.baseCheck = baseCheck;
@@ -99,6 +100,10 @@ final class CheckedOperations implements TableOperations {
     }
     // Iceberg refreshes before it builds on this, which gives the metadata its file's name.
     current = metadata;
+  }
+
+  private List<Snapshot> snapshots() {
+    return current == null ? List.of() : current.snapshots();
   }
 
   private TableMetadata latestOf(TableMetadata known) {

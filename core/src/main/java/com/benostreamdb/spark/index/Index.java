@@ -9,6 +9,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -109,6 +110,9 @@ public record Index(
       String schema) {}
 
   public Index {
+    // Null only in a damaged log.
+    Stream.of(id, name, algorithm, fieldIds, options, learnt, state, segments)
+        .forEach(Objects::requireNonNull);
     includedIds = Objects.requireNonNullElse(includedIds, List.of());
   }
 

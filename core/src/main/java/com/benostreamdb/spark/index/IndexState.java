@@ -2,6 +2,7 @@ package com.benostreamdb.spark.index;
 
 import static java.util.stream.Collectors.toSet;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -13,6 +14,18 @@ record IndexState(List<Index> indexes, List<Superseded> superseded) {
 
   /** A segment's file that running queries may still read. */
   record Superseded(String path, long sinceMillis) {}
+
+  IndexState {
+    indexes = List.copyOf(indexes);
+    superseded = List.copyOf(superseded);
+  }
+
+  /** All that a build cannot make again. */
+  IndexState definitions() {
+    return new IndexState(
+        indexes.stream().map(index -> index.withContent(index.learnt(), List.of())).toList(),
+        List.of());
+  }
 
   List<Index> in(Index.State state) {
     return indexes.stream().filter(index -> index.state() == state).toList();
@@ -37,6 +50,20 @@ record IndexState(List<Index> indexes, List<Superseded> superseded) {
   IndexState withNew(Index index) {
     return with(
         index.withSequence(indexes.stream().mapToLong(Index::sequence).max().orElse(0) + 1));
+  }
+
+  /** Supersedes those of the segments that the index still has. It keeps its place. */
+  IndexState retiring(String id, List<Index.Segment> segments, long nowMillis) {
+    List<Index> changed = new ArrayList<>();
+    List<Index.Segment> retired = new ArrayList<>();
+    for (Index index : indexes) {
+      List<Index.Segment> kept = new ArrayList<>();
+      for (Index.Segment segment : index.segments()) {
+        (index.id().equals(id) && segments.contains(segment) ? retired : kept).add(segment);
+      }
+      changed.add(index.withContent(index.learnt(), kept));
+    }
+    return new IndexState(changed, superseded).superseding(retired, nowMillis);
   }
 
   IndexState without(List<Index> removed) {

@@ -6,6 +6,7 @@ import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.storage.JsonLog;
 import com.benostreamdb.spark.storage.Locations;
+import com.benostreamdb.spark.storage.LogBackup;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
@@ -18,6 +19,7 @@ import org.slf4j.LoggerFactory;
 final class IndexStore {
   private static final Logger LOG = LoggerFactory.getLogger(IndexStore.class);
   private static final int LOG_FORMAT = 2;
+  private static final String DEFINITIONS = "/definitions.json";
 
   private final Storage storage;
   private final String folder;
@@ -26,8 +28,14 @@ final class IndexStore {
   IndexStore(Storage storage, String folder) {
     this.storage = storage;
     this.folder = folder;
-
-    log = new JsonLog<>(storage, folder + "/log", IndexState.class, IndexState.EMPTY, LOG_FORMAT);
+    this.log =
+        new JsonLog<>(
+            storage,
+            folder + "/log",
+            IndexState.class,
+            IndexState.EMPTY,
+            LOG_FORMAT,
+            new LogBackup<>(folder + DEFINITIONS, IndexState::definitions));
   }
 
   IndexState read() {
@@ -39,29 +47,37 @@ final class IndexStore {
     // Nothing after the commit may throw, or the caller would discard what it has committed.
     long graceMillis = SessionSettings.GRACE_PERIOD.current();
     IndexState state = log.update(change);
-    long cutoff = System.currentTimeMillis() - graceMillis;
+    try {
+      free(state, graceMillis);
+    } catch (RuntimeException e) {
+      LOG.warn("Cannot free unused index files under {}", folder, e);
+    }
+    return state;
+  }
+
+  /** Deletes the files that were superseded at least so long ago, and returns their number. */
+  int free(IndexState state, long ageMillis) {
+    long cutoff = ageMillis == 0 ? Long.MAX_VALUE : System.currentTimeMillis() - ageMillis;
     Set<IndexState.Superseded> due =
         state.superseded().stream()
             .filter(segment -> segment.sinceMillis() <= cutoff)
             .collect(toSet());
-    if (!due.isEmpty()) {
-      tidy(
-          () -> {
-            // A copied table's log names the original's files.
-            due.stream()
-                .map(IndexState.Superseded::path)
-                .filter(path -> path.startsWith(folder + "/"))
-                .forEach(storage::delete);
-            log.update(
-                latest ->
-                    new IndexState(
-                        latest.indexes(),
-                        latest.superseded().stream()
-                            .filter(segment -> !due.contains(segment))
-                            .toList()));
-          });
+    if (due.isEmpty()) {
+      return 0;
     }
-    return state;
+    // A copied table's log names the original's files.
+    List<String> own =
+        due.stream()
+            .map(IndexState.Superseded::path)
+            .filter(path -> path.startsWith(folder + "/"))
+            .toList();
+    own.forEach(storage::delete);
+    log.update(
+        latest ->
+            new IndexState(
+                latest.indexes(),
+                latest.superseded().stream().filter(segment -> !due.contains(segment)).toList()));
+    return own.size();
   }
 
   String newBuildFolder(Index index) {
@@ -88,6 +104,7 @@ final class IndexStore {
         .filter(
             file ->
                 !Locations.isInside(file.path(), folder + "/log")
+                    && !file.path().equals(folder + DEFINITIONS)
                     && !named.contains(withinIndex(file.path())))
         .toList();
   }
@@ -99,13 +116,5 @@ final class IndexStore {
 
   String folderOf(Index index) {
     return folder + "/" + UUID.fromString(index.id());
-  }
-
-  private void tidy(Runnable cleanUp) {
-    try {
-      cleanUp.run();
-    } catch (RuntimeException e) {
-      LOG.warn("Cannot free unused index files under {}", folder, e);
-    }
   }
 }

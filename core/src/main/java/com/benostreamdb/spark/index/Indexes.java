@@ -1,15 +1,20 @@
 package com.benostreamdb.spark.index;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
+import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.config.TableSettings;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.types.TableField;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.function.Predicate;
+import org.apache.iceberg.Schema;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -25,7 +30,7 @@ public final class Indexes extends StoredIndexes {
     this(table, table.indexFolder());
   }
 
-  /** Where the folder's log is shared, only what takes one index may be used. */
+  /** In a shared log, it lists only the indexes whose origin is this table of ours. */
   public Indexes(IcebergTable table, String folder) {
     super(table.storage(), folder);
     this.table = table;
@@ -121,8 +126,66 @@ public final class Indexes extends StoredIndexes {
     return builds.consolidate(index);
   }
 
-  public void consolidate() {
-    active().forEach(this::consolidate);
+  /** The active indexes that hold rows of files which the table has lost. */
+  public List<Index> activeWithLostRows() {
+    return active().stream()
+        .filter(
+            index ->
+                index.segments().stream()
+                    .flatMap(segment -> segment.slices().stream())
+                    .anyMatch(lostFrom(latest(), index, Set.of())))
+        .toList();
+  }
+
+  public void retireLostRows(Index index) {
+    retire(index, lostFrom(latest(), index, Set.of()));
+  }
+
+  /**
+   * Supersedes what no build will replace: the lost rows of dropped indexes, and all of an index
+   * that has lost a column. A foreign table's columns depend on how it is read, so those stay.
+   */
+  public void retireUnusable() {
+    if (!table.isForeign()) {
+      dropThoseWithoutColumns();
+    }
+    retireOfDropped(Set.of());
+  }
+
+  private void dropThoseWithoutColumns() {
+    List<Index> active = active();
+    if (!active.isEmpty()) {
+      Schema columns = latest().schema();
+      List<Index> lost = active.stream().filter(index -> index.columns(columns).isEmpty()).toList();
+      if (!lost.isEmpty()) {
+        drop(lost);
+      }
+    }
+  }
+
+  private void retireOfDropped(Set<String> alsoLost) {
+    for (Index index : all()) {
+      if (index.state() == Index.State.DELETED && !index.segments().isEmpty()) {
+        retire(index, lostFrom(latest(), index, alsoLost));
+      }
+    }
+  }
+
+  /** The index has to be read before the snapshot, or a new segment would seem to be of no file. */
+  private static Predicate<FileSlice> lostFrom(
+      IcebergTable snapshot, Index index, Set<String> alsoLost) {
+    if (index.columns(snapshot.schema()).isEmpty()) {
+      return slice -> true;
+    }
+    Set<FileSlice> live =
+        IndexKinds.of(index).rowsOf(index, snapshot).stream()
+            .map(file -> file.withRows(0, 0))
+            .collect(toSet());
+    return slice -> alsoLost.contains(slice.path()) || !live.contains(slice.withRows(0, 0));
+  }
+
+  private IcebergTable latest() {
+    return table.isForeign() ? table : table.latest();
   }
 
   /** Indexes new rows if they are worth a segment. The write is committed, so this never fails. */
@@ -146,6 +209,11 @@ public final class Indexes extends StoredIndexes {
             e);
       }
     }
+  }
+
+  @Override
+  boolean includes(Index index) {
+    return index.origin() == null || table.uuid().equals(index.origin().table());
   }
 
   @Override

@@ -1,11 +1,13 @@
 package com.benostreamdb.spark.index;
 
 import com.benostreamdb.spark.api.EngineException;
+import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.api.Storage;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -28,9 +30,17 @@ public class StoredIndexes {
   /** Throws unless the dropped index can serve again. */
   void checkRestorable(Index index) {}
 
+  /** Whether the index is one of those that this stands for, where a log is shared. */
+  boolean includes(Index index) {
+    return true;
+  }
+
   /** Dropped indexes too, until they are vacuumed. */
   public List<Index> all() {
-    return store.read().indexes().stream().sorted(Comparator.comparing(Index::name)).toList();
+    return store.read().indexes().stream()
+        .filter(this::includes)
+        .sorted(Comparator.comparing(Index::name))
+        .toList();
   }
 
   public List<Index> active() {
@@ -53,6 +63,22 @@ public class StoredIndexes {
 
   public List<Storage.StoredFile> unnamedFiles() {
     return store.unnamedFiles();
+  }
+
+  /** Supersedes the index's segments that hold rows of such a file. */
+  public void retire(Index index, Predicate<FileSlice> isLost) {
+    List<Index.Segment> stale =
+        index.segments().stream()
+            .filter(segment -> segment.slices().stream().anyMatch(isLost))
+            .toList();
+    if (!stale.isEmpty()) {
+      store.update(state -> state.retiring(index.id(), stale, System.currentTimeMillis()));
+    }
+  }
+
+  /** Deletes the files that were superseded at least so long ago, and returns their number. */
+  public int freeSuperseded(long ageMillis) {
+    return store.free(store.read(), ageMillis);
   }
 
   public List<IndexChange> drop(List<Index> indexes) {

@@ -11,7 +11,6 @@ import com.benostreamdb.spark.iceberg.LiveFile;
 import com.benostreamdb.spark.iceberg.RowFields;
 import com.benostreamdb.spark.iceberg.TableContexts;
 import com.benostreamdb.spark.iceberg.WriteConflictException;
-import com.benostreamdb.spark.index.Indexes;
 import com.benostreamdb.spark.task.NamedJob;
 import com.benostreamdb.spark.write.FileLayout;
 import java.util.ArrayList;
@@ -30,10 +29,14 @@ import org.apache.iceberg.util.BinPacking;
 import org.apache.iceberg.util.DeleteFileSet;
 import org.apache.iceberg.util.PartitionMap;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Merges small files and applies deletes. It changes no row, and yields to other writers. */
 public final class Compaction {
-  /** A file above this share of the target size is left alone, unless it has deletes. */
+  private static final Logger LOG = LoggerFactory.getLogger(Compaction.class);
+
+  /** A file above this share of the target size is left alone, unless it holds removed values. */
   private static final double SMALL_SHARE = 0.75;
 
   /** {@code failedFiles} were changed by another writer meanwhile, and stay as they are. */
@@ -59,8 +62,19 @@ public final class Compaction {
   public static Result run(IcebergTable table) {
     Result result =
         table.isForeign() ? new Result(0, 0, 0, 0, 0) : new Compaction(table).rewriteFiles();
-    new Indexes(table).consolidate();
-
+    try {
+      IndexUpkeep.consolidate(table);
+    } catch (Exception e) {
+      // Spark's checked exceptions arrive here undeclared.
+      if (result.rewrittenFiles() == 0) {
+        throw e;
+      }
+      LOG.warn(
+          "The files of {} are compacted, but an index does not cover them until build_index"
+              + " succeeds",
+          table.location(),
+          e);
+    }
     return result;
   }
 
@@ -95,7 +109,7 @@ public final class Compaction {
     table.files().stream()
         .filter(
             file ->
-                !file.deletes().isEmpty()
+                holdsRemovedValues(file)
                     || (double) file.data().fileSizeInBytes() < SMALL_SHARE * (double) target)
         .forEach(
             file ->
@@ -105,8 +119,20 @@ public final class Compaction {
     BinPacking.ListPacker<LiveFile> packer = new BinPacking.ListPacker<>(target, 1, false);
     return byPartition.values().stream()
         .flatMap(files -> packer.pack(files, file -> file.data().fileSizeInBytes()).stream())
-        .filter(group -> group.size() > 1 || !group.get(0).deletes().isEmpty())
+        .filter(group -> group.size() > 1 || holdsRemovedValues(group.get(0)))
         .toList();
+  }
+
+  /** Deleted rows, or a dropped column. The ids of row lineage lie above the table's. */
+  private boolean holdsRemovedValues(LiveFile file) {
+    Map<Integer, Long> sizes = file.data().columnSizes();
+    return !file.deletes().isEmpty()
+        || (sizes != null
+            && sizes.keySet().stream()
+                .anyMatch(
+                    id ->
+                        id <= table.metadata().lastColumnId()
+                            && table.schema().findField(id) == null));
   }
 
   private RewriteTask task(List<LiveFile> group, TableContexts contexts) {

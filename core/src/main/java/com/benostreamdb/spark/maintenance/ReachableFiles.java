@@ -1,14 +1,16 @@
 package com.benostreamdb.spark.maintenance;
 
-import static java.util.stream.Collectors.toSet;
-
+import com.benostreamdb.spark.api.EngineException;
 import com.benostreamdb.spark.iceberg.IcebergTable;
-import com.benostreamdb.spark.storage.EngineFileIO;
+import com.benostreamdb.spark.iceberg.RecordedCounts;
 import com.benostreamdb.spark.storage.Locations;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.ManifestContent;
@@ -17,8 +19,9 @@ import org.apache.iceberg.ManifestFiles;
 import org.apache.iceberg.ManifestReader;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The files that a table's snapshots need. */
 public final class ReachableFiles {
@@ -31,29 +34,40 @@ public final class ReachableFiles {
     STATISTICS
   }
 
-  private final Map<String, Kind> byPath = new HashMap<>();
-  private final Set<String> names;
+  private static final Logger LOG = LoggerFactory.getLogger(ReachableFiles.class);
 
-  ReachableFiles(IcebergTable table) {
-    TableMetadata metadata = table.metadata();
-    FileIO io = new EngineFileIO(table.storage());
-    Map<Integer, PartitionSpec> specs = table.specs();
-    for (Snapshot snapshot : metadata.snapshots()) {
-      if (snapshot.manifestListLocation() != null) {
-        byPath.put(snapshot.manifestListLocation(), Kind.MANIFEST_LIST);
-      }
-      for (ManifestFile manifest : snapshot.allManifests(io)) {
-        if (byPath.put(manifest.path(), Kind.MANIFEST) == null) {
-          addEntries(
-              manifest.content() == ManifestContent.DATA
-                  ? ManifestFiles.read(manifest, io, specs)
-                  : ManifestFiles.readDeleteManifest(manifest, io, specs));
+  private final Map<String, Kind> byPath = new HashMap<>();
+  private final Set<String> names = new HashSet<>();
+  private final IcebergTable table;
+  private final FileIO io;
+  private final Map<Integer, PartitionSpec> specs;
+
+  private ReachableFiles(IcebergTable table) {
+    this.table = table;
+    this.io = table.asStored().io();
+    this.specs = table.specs();
+    table.metadata().statisticsFiles().forEach(file -> add(file.path(), Kind.STATISTICS));
+    table.metadata().partitionStatisticsFiles().forEach(file -> add(file.path(), Kind.STATISTICS));
+  }
+
+  /** Throws if the snapshots may need more files than their manifests name. */
+  ReachableFiles(IcebergTable table, List<Snapshot> kept) {
+    this(table);
+    kept.forEach(this::add);
+  }
+
+  /** Adds the files of snapshots that are to go. Those behind a damaged manifest become orphans. */
+  void addExpiring(List<Snapshot> expiring) {
+    for (Snapshot snapshot : expiring) {
+      try {
+        add(snapshot);
+      } catch (EngineException e) {
+        if (e.kind() != EngineException.Kind.CORRUPT) {
+          throw e;
         }
+        LOG.warn("Files of the snapshot {} are left as orphans", snapshot.snapshotId(), e);
       }
     }
-    metadata.statisticsFiles().forEach(file -> byPath.put(file.path(), Kind.STATISTICS));
-    metadata.partitionStatisticsFiles().forEach(file -> byPath.put(file.path(), Kind.STATISTICS));
-    names = byPath.keySet().stream().map(Locations::lastName).collect(toSet());
   }
 
   Map<String, Kind> byPath() {
@@ -65,13 +79,64 @@ public final class ReachableFiles {
     return names.contains(Locations.lastName(path));
   }
 
-  private void addEntries(ManifestReader<?> manifest) {
-    try (manifest) {
-      for (ContentFile<?> file : manifest) {
-        byPath.put(file.location(), Kind.valueOf(file.content().name()));
+  private void add(Snapshot snapshot) {
+    String list = snapshot.manifestListLocation();
+    if (list != null) {
+      add(list, Kind.MANIFEST_LIST);
+    }
+    List<ManifestFile> manifests = snapshot.allManifests(io);
+    Optional<String> shortfall = RecordedCounts.shortfall(snapshot, manifests);
+    if (shortfall.isPresent()) {
+      throw mayBeCut("the manifest list of snapshot " + snapshot.snapshotId(), shortfall.get());
+    }
+    for (ManifestFile manifest : manifests) {
+      if (!byPath.containsKey(manifest.path())) {
+        add(manifest.path(), Kind.MANIFEST);
+        checkRecorded(
+            manifest, "files", addEntries(manifest), RecordedCounts.liveFilesOf(manifest));
+        checkRecorded(manifest, "bytes", io.newInputFile(manifest).getLength(), manifest.length());
+      }
+    }
+  }
+
+  private void add(String path, Kind kind) {
+    byPath.put(path, kind);
+    names.add(Locations.lastName(path));
+  }
+
+  private long addEntries(ManifestFile manifest) {
+    long files = 0;
+    try (ManifestReader<?> entries =
+        manifest.content() == ManifestContent.DATA
+            ? ManifestFiles.read(manifest, io, specs)
+            : ManifestFiles.readDeleteManifest(manifest, io, specs)) {
+      for (ContentFile<?> file : entries) {
+        add(file.location(), Kind.valueOf(file.content().name()));
+        files++;
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+    return files;
+  }
+
+  private void checkRecorded(ManifestFile manifest, String unit, long found, long recorded) {
+    if (found < recorded) {
+      throw mayBeCut(manifest.path(), "it has " + found + " " + unit + " of " + recorded);
+    }
+  }
+
+  private EngineException mayBeCut(String file, String evidence) {
+    return new EngineException(
+        EngineException.Kind.CORRUPT,
+        "No file of the table at "
+            + table.location()
+            + " is deleted, since "
+            + file
+            + " holds less than was recorded: "
+            + evidence
+            + ". If it was cut short, restore it from a backup. If its writer miscounted, clean up"
+            + " with that writer, or REPLACE the table with its own rows and expire the earlier"
+            + " snapshots");
   }
 }

@@ -13,13 +13,18 @@ import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.iceberg.ExpireSnapshots;
+import org.apache.iceberg.Snapshot;
 import org.apache.spark.sql.SparkSession;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Deletes the files that a table no longer needs, and never one outside its folder or of a foreign
  * table.
  */
 public final class UnusedFiles {
+  private static final Logger LOG = LoggerFactory.getLogger(UnusedFiles.class);
+
   private UnusedFiles() {}
 
   /** Commits an expiry first, and then counts the files that only its snapshots needed. */
@@ -29,26 +34,43 @@ public final class UnusedFiles {
       return Map.of();
     }
     checkOwnsFiles(table);
-    ReachableFiles before = new ReachableFiles(table);
-    choose
-        .apply(table.forUpdate().expireSnapshots())
-        .cleanupLevel(ExpireSnapshots.CleanupLevel.NONE)
-        .commit();
-    IcebergTable expired = table.latest();
-    ReachableFiles after = new ReachableFiles(expired);
+    ExpireSnapshots expiry =
+        choose
+            .apply(table.forUpdate().expireSnapshots())
+            .cleanupLevel(ExpireSnapshots.CleanupLevel.NONE);
+    Set<Long> expiring = expiry.apply().stream().map(Snapshot::snapshotId).collect(toSet());
+    List<Snapshot> snapshots = table.metadata().snapshots();
+    // Damage has to show before the commit, while there are earlier snapshots to go back to.
+    ReachableFiles before =
+        new ReachableFiles(
+            table,
+            snapshots.stream().filter(kept -> !expiring.contains(kept.snapshotId())).toList());
+    before.addExpiring(
+        snapshots.stream().filter(old -> expiring.contains(old.snapshotId())).toList());
+    expiry.commit();
     Map<ReachableFiles.Kind, Long> deleted = new EnumMap<>(ReachableFiles.Kind.class);
-    before
-        .byPath()
-        .forEach(
-            (path, kind) -> {
-              if (!after.mayInclude(path)
-                  && Locations.isInside(
-                      Locations.qualify(path, SparkSession.active()), table.location())) {
-                table.storage().delete(path);
-                deleted.merge(kind, 1L, Long::sum);
-              }
-            });
-    expired.shrinkOldVersions();
+    try {
+      IcebergTable expired = table.latest();
+      ReachableFiles after = new ReachableFiles(expired, expired.metadata().snapshots());
+      before
+          .byPath()
+          .forEach(
+              (path, kind) -> {
+                if (!after.mayInclude(path)
+                    && Locations.isInside(
+                        Locations.qualify(path, SparkSession.active()), table.location())) {
+                  table.storage().delete(path);
+                  deleted.merge(kind, 1L, Long::sum);
+                }
+              });
+      expired.shrinkOldVersions();
+      IndexUpkeep.freeSuperseded(expired);
+    } catch (RuntimeException e) {
+      LOG.warn(
+          "The snapshots of {} are expired, but files were left for remove_orphan_files",
+          table.location(),
+          e);
+    }
     return deleted;
   }
 
@@ -71,7 +93,8 @@ public final class UnusedFiles {
             .flatMap(folder -> table.storage().walk(table.location() + folder).stream())
             .toList();
 
-    ReachableFiles reachable = new ReachableFiles(table.latest());
+    IcebergTable latest = table.latest();
+    ReachableFiles reachable = new ReachableFiles(latest, latest.metadata().snapshots());
     Set<String> innerTables =
         ofTable.stream()
             .map(Storage.StoredFile::path)

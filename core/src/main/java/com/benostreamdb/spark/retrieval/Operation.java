@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Optional;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /** What a {@link SearchNode} does. Equal operations give the same rows. */
 public interface Operation {
@@ -35,6 +36,11 @@ public interface Operation {
 
     /** The rows of the node's output, in Spark's unsafe form. */
     RDD<InternalRow> run(SearchExec node);
+  }
+
+  /** A step that stands for its one input, a scan, and so gives batches where that does. */
+  interface ColumnarStep extends Step {
+    RDD<ColumnarBatch> runColumnar(SearchExec node);
   }
 
   /** About how many rows it gives for each row of its first child, or in all if it has none. */

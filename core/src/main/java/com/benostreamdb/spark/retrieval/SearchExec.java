@@ -22,6 +22,7 @@ import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SparkStrategy;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.execution.metric.SQLMetrics;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 import scala.collection.immutable.HashMap$;
 import scala.collection.immutable.Seq;
@@ -43,6 +44,7 @@ public final class SearchExec extends PortableExec {
     private final transient Operation.Step step;
     private final String name;
     private final boolean usesDevices;
+    private final boolean standsForScan;
     private final String description;
     private final Operation.@Nullable Layout layout;
 
@@ -50,6 +52,7 @@ public final class SearchExec extends PortableExec {
       this.step = step;
       this.name = step.name();
       this.usesDevices = step.usesDevices();
+      this.standsForScan = step instanceof Operation.ColumnarStep;
       this.description = step.describe();
       this.layout = step.layout().orElse(null);
     }
@@ -124,8 +127,18 @@ public final class SearchExec extends PortableExec {
   }
 
   @Override
+  public boolean supportsColumnar() {
+    return step.standsForScan && input(0).supportsColumnar();
+  }
+
+  @Override
+  public RDD<ColumnarBatch> doExecuteColumnar() {
+    return ((Operation.ColumnarStep) step.step).runColumnar(this);
+  }
+
+  @Override
   public scala.collection.immutable.Map<String, SQLMetric> metrics() {
-    Map<String, SQLMetric> all = new HashMap<>(counters.byName());
+    Map<String, SQLMetric> all = new HashMap<>(step.standsForScan ? Map.of() : counters.byName());
     all.putAll(deviceCounters);
     // The one way to fill such a map that links on both Scala versions.
     scala.collection.immutable.HashMap<String, SQLMetric> metrics = HashMap$.MODULE$.empty();

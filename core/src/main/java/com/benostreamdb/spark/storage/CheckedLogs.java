@@ -27,6 +27,10 @@ final class CheckedLogs {
 
   private CheckedLogs() {}
 
+  static long commits() {
+    return COMMITS.get();
+  }
+
   static void forget() {
     COMMITS.incrementAndGet();
   }

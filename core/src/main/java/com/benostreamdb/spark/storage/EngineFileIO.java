@@ -1,7 +1,9 @@
 package com.benostreamdb.spark.storage;
 
+import com.benostreamdb.spark.api.EngineException;
 import com.benostreamdb.spark.api.Storage;
 import java.io.ByteArrayOutputStream;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.inmemory.InMemoryInputFile;
@@ -20,18 +22,29 @@ public class EngineFileIO implements FileIO {
   // It is made where it is used.
   private final transient Storage storage;
 
+  /** Tells from the size of a file of whole Avro blocks that it has lost some. */
+  protected interface CutTest {
+    CutTest NONE = (bytes, records) -> false;
+
+    boolean isCut(long bytes, long records);
+  }
+
   public EngineFileIO(Storage storage) {
     this.storage = ScopedStorage.of(storage);
   }
 
   @Override
   public InputFile newInputFile(String path) {
-    return new StoredFile(storage, path);
+    return new StoredFile(storage, path, CutTest.NONE);
+  }
+
+  protected InputFile newAvroFile(String path, CutTest test) {
+    return new StoredFile(storage, path, test);
   }
 
   @Override
   public OutputFile newOutputFile(String path) {
-    return new StoredFile(storage, path);
+    return new StoredFile(storage, path, CutTest.NONE);
   }
 
   @Override
@@ -39,7 +52,8 @@ public class EngineFileIO implements FileIO {
     storage.delete(path);
   }
 
-  private record StoredFile(Storage storage, String location) implements InputFile, OutputFile {
+  private record StoredFile(Storage storage, String location, CutTest test)
+      implements InputFile, OutputFile {
     @Override
     public long getLength() {
       return storage
@@ -50,7 +64,18 @@ public class EngineFileIO implements FileIO {
 
     @Override
     public SeekableInputStream newStream() {
-      return new InMemoryInputFile(location, storage.read(location)).newStream();
+      byte[] content = storage.read(location);
+      if (location.endsWith(".avro") || AvroBlocks.isAvro(content)) {
+        OptionalLong records = AvroBlocks.countRecords(content);
+        if (records.isEmpty() || test.isCut(content.length, records.getAsLong())) {
+          throw new EngineException(
+              EngineException.Kind.CORRUPT,
+              location
+                  + " is cut short or damaged. Restore it from a backup, or go back to a snapshot"
+                  + " that does not need it with rollback_to_snapshot");
+        }
+      }
+      return new InMemoryInputFile(location, content).newStream();
     }
 
     @Override

@@ -1,5 +1,8 @@
 package com.benostreamdb.spark.storage;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import com.benostreamdb.spark.api.Storage;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
@@ -10,9 +13,13 @@ import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.UnaryOperator;
 import org.apache.iceberg.exceptions.CommitFailedException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A value kept whole, as JSON, in each version of a {@link VersionedLog}. */
 public final class JsonLog<T> {
+  private static final Logger LOG = LoggerFactory.getLogger(JsonLog.class);
   private static final int WHOLE_VERSIONS = 32;
   private static final int ATTEMPTS = 200;
   private static final JsonMapper JSON = new JsonMapper();
@@ -20,41 +27,68 @@ public final class JsonLog<T> {
   /** {@code commit} is random, so that two writers of one state still write different bytes. */
   private record Envelope(int format, String commit, Object state) {}
 
-  private final VersionedLog<T> log;
+  /** What a {@link LogBackup} holds. */
+  private record Copy(int format, long version, Object state) {}
+
+  private final Storage storage;
   private final String folder;
+  private final Class<T> type;
   private final T empty;
   private final int format;
+  private final @Nullable LogBackup<T> backup;
+
+  /** A value is empty if its version is damaged, and there is a backup. */
+  private final VersionedLog<Optional<T>> log;
 
   public JsonLog(Storage storage, String folder, Class<T> type, T empty) {
-    this(storage, folder, type, empty, 1);
+    this(storage, folder, type, empty, 1, null);
   }
 
-  /** It writes the given format, and reads that and the earlier ones. */
-  public JsonLog(Storage storage, String folder, Class<T> type, T empty, int format) {
-    this.log =
-        new VersionedLog<>(storage, folder, ".json", (path, text) -> parse(text, type, format));
+  /**
+   * It writes the given format, and reads that and the earlier ones. With a backup, a damaged
+   * version reads as its essentials, and the next change mends the log.
+   */
+  public JsonLog(
+      Storage storage,
+      String folder,
+      Class<T> type,
+      T empty,
+      int format,
+      @Nullable LogBackup<T> backup) {
+    this.storage = storage;
     this.folder = folder;
+    this.type = type;
     this.empty = empty;
     this.format = format;
+    this.backup = backup;
+    this.log =
+        new VersionedLog<>(
+            storage,
+            folder,
+            ".json",
+            (path, text) ->
+                backup == null ? Optional.of(parse(text, type, format)) : unlessDamaged(text));
   }
 
   public T read() {
-    return log.latest().map(VersionedLog.Version::value).orElse(empty);
+    return log.latest().map(this::valueOf).orElse(empty);
   }
 
   /** Commits a change and returns the new state. The change runs again after each conflict. */
   public T update(UnaryOperator<T> change) {
     for (int attempt = 1; attempt <= ATTEMPTS; attempt++) {
-      Optional<VersionedLog.Version<T>> base = log.latest();
-      T before = base.map(VersionedLog.Version::value).orElse(empty);
+      Optional<VersionedLog.Version<Optional<T>>> base = log.latest();
+      T before = base.map(this::valueOf).orElse(empty);
       T after = change.apply(before);
-      if (after.equals(before)) {
+      boolean isDamaged = base.isPresent() && base.get().value().isEmpty();
+      if (after.equals(before) && !isDamaged) {
         return before;
       }
       long number = base.map(VersionedLog.Version::number).orElse(0L) + 1;
       if (log.append(
           number,
           JSON.valueToTree(new Envelope(format, UUID.randomUUID().toString(), after)).toString())) {
+        backUp(number, before, after);
         if (number > WHOLE_VERSIONS) {
           log.shrink(number - WHOLE_VERSIONS);
         }
@@ -67,15 +101,75 @@ public final class JsonLog<T> {
         "Other writers kept changing %s. Run the statement again", folder);
   }
 
+  private T valueOf(VersionedLog.Version<Optional<T>> version) {
+    return version.value().orElseGet(() -> recover(version.number(), requireNonNull(backup)));
+  }
+
+  /** The essentials of the backup, or of a readable version that is later than it. */
+  private T recover(long damaged, LogBackup<T> from) {
+    LOG.warn(
+        "{} is damaged. What was derived from the table is not used until it is built again",
+        log.path(damaged));
+    String copy = textOf(from.path());
+    Optional<T> found = unlessDamaged(copy);
+    long copied = found.isPresent() ? treeOf(copy).path("version").asLong() : 0;
+    for (long number = damaged - 1; number > Math.max(copied, damaged - WHOLE_VERSIONS); number--) {
+      Optional<T> earlier = unlessDamaged(textOf(log.path(number)));
+      if (earlier.isPresent()) {
+        return from.essentials().apply(earlier.get());
+      }
+    }
+    return found.orElse(empty);
+  }
+
+  private void backUp(long number, T before, T after) {
+    if (backup == null) {
+      return;
+    }
+    T essentials = backup.essentials().apply(after);
+    if (!essentials.equals(backup.essentials().apply(before))) {
+      String copy = JSON.valueToTree(new Copy(format, number, essentials)).toString();
+      try {
+        storage.replace(backup.path(), copy.getBytes(UTF_8));
+      } catch (RuntimeException e) {
+        LOG.warn("A commit to {} succeeded, but its backup was not written", folder, e);
+      }
+    }
+  }
+
+  private String textOf(String path) {
+    return storage.status(path).isPresent() ? new String(storage.read(path), UTF_8) : "";
+  }
+
+  /** A later format is no damage, and still throws. */
+  private Optional<T> unlessDamaged(String text) {
+    try {
+      return Optional.of(parse(text, type, format));
+    } catch (UncheckedIOException | IllegalArgumentException damaged) {
+      return Optional.empty();
+    }
+  }
+
+  private static JsonNode treeOf(String text) {
+    try {
+      return JSON.readTree(text);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   private static <T> T parse(String text, Class<T> type, int latestFormat) {
     try {
-      JsonNode envelope = JSON.readTree(text);
+      JsonNode envelope = treeOf(text);
       int format = envelope.required("format").asInt();
       if (format > latestFormat) {
         throw new UnsupportedOperationException(
             "it has format " + format + ", which needs a newer BenoStream");
       }
-      return JSON.treeToValue(envelope.required("state"), type);
+      if (!envelope.hasNonNull("state")) {
+        throw new IllegalArgumentException("it has no state");
+      }
+      return JSON.treeToValue(envelope.get("state"), type);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

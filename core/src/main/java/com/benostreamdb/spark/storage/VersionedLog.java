@@ -12,8 +12,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.jspecify.annotations.Nullable;
@@ -27,20 +25,23 @@ import org.slf4j.LoggerFactory;
 public final class VersionedLog<T> {
   public record Version<T>(long number, Storage.FileStatus status, T value) {}
 
+  /** A version that was the last while the folder had this {@link #changeMark}. */
+  private record Seen<T>(Version<T> version, Optional<?> mark) {}
+
   static final int PUT_ATTEMPTS = 4;
 
-  private static final int PAGE_NAMES = 32;
-  private static final int MOST_PAGE_NAMES = 1000;
   private static final Logger LOG = LoggerFactory.getLogger(VersionedLog.class);
   private static final String HINT = "/version-hint.text";
+  private static final Optional<?> OUTDATED = Optional.of("no folder has this mark");
   private static final String STUB_START = "{\"superseded-sha256\":\"";
-  private static final Cache<String, Version<?>> LAST_SEEN =
+  private static final Cache<String, Seen<?>> LAST_SEEN =
       Caffeine.newBuilder().maximumSize(1000).softValues().executor(Runnable::run).build();
 
   private final Storage storage;
   private final String folder;
   private final String suffix;
   private final BiFunction<String, String, T> parser;
+  private final VersionNames names;
 
   /** {@code parser} gets a version's path and text, and returns an immutable value. */
   public VersionedLog(
@@ -49,6 +50,12 @@ public final class VersionedLog<T> {
     this.folder = folder;
     this.suffix = suffix;
     this.parser = parser;
+    this.names = new VersionNames(storage, folder, suffix);
+  }
+
+  /** Grows with each commit that this process attempts, to any log. */
+  public static long commitsOfThisProcess() {
+    return CheckedLogs.commits();
   }
 
   public Optional<Version<T>> latest() {
@@ -72,67 +79,87 @@ public final class VersionedLog<T> {
 
   private Optional<Version<T>> lookUp(Consumer<Optional<Version<T>>> check, boolean isRemote) {
     @SuppressWarnings("unchecked") // As above.
-    Version<T> seen = (Version<T>) LAST_SEEN.getIfPresent(folder);
-    if (seen != null && isRemote && isListedAsLast(seen)) {
-      return Optional.of(seen);
+    Seen<T> seen = (Seen<T>) LAST_SEEN.getIfPresent(folder);
+    Optional<List<Storage.NamedFile>> page =
+        seen == null ? Optional.empty() : names.pageAround(seen.version.number());
+    if (seen != null
+        && page.isPresent()
+        && names.endsWith(page.get(), seen.version.number(), seen.version.status())) {
+      return Optional.of(seen.version);
     }
-    Optional<Version<T>> latest = search(seen);
+    // Taken first, so that a commit during the search shows as a change next time.
+    Optional<?> mark = changeMark();
+    Optional<Version<T>> latest =
+        seen != null && page.isEmpty() && isUnchanged(seen, mark, isRemote)
+            ? Optional.of(seen.version)
+            : search(seen == null ? null : seen.version);
     check.accept(latest);
-    latest.ifPresent(version -> LAST_SEEN.put(folder, version));
+    latest.ifPresent(version -> LAST_SEEN.put(folder, new Seen<>(version, mark)));
     return latest;
   }
 
-  /** One page of names shows both that a version is still there, and that none follows it. */
-  private boolean isListedAsLast(Version<T> version) {
-    String own = "v" + version.number();
-    String next = "v" + (version.number() + 1);
-    // v100 sorts before v99, with most other versions between them.
-    boolean wraps = next.length() > own.length();
-    if (wraps && version.number() >= MOST_PAGE_NAMES) {
-      return false;
-    }
-    int limit = wraps ? MOST_PAGE_NAMES : PAGE_NAMES;
-    List<Storage.NamedFile> page =
-        storage.page(folder, wraps ? next : own, limit).orElse(List.of());
-    List<String> names = page.stream().map(Storage.NamedFile::name).toList();
-    return page.contains(new Storage.NamedFile(own + suffix, version.status()))
-        && names.equals(names.stream().sorted().toList())
-        && names.stream().noneMatch(name -> name.startsWith(next + "."))
-        && (names.size() < limit || names.get(limit - 1).compareTo(next + "/") > 0);
+  /** Each commit changes it, so it spares a listing where a page of names cannot be had. */
+  private Optional<?> changeMark() {
+    Optional<Long> modified = names.modifiedMillis();
+    return modified.isPresent() ? modified : storage.status(folder + HINT);
+  }
+
+  private boolean isUnchanged(Seen<T> seen, Optional<?> mark, boolean isRemote) {
+    return mark.equals(seen.mark)
+        // The hint's status changes too if the folder is made again, which saves a request.
+        && ((isRemote && mark.isPresent()) || isStored(seen.version))
+        && storage.status(path(seen.version.number() + 1)).isEmpty();
+  }
+
+  /** The status tells a version from its namesake in a folder that was deleted and made again. */
+  private boolean isStored(Version<T> version) {
+    return storage.status(path(version.number())).equals(Optional.of(version.status()));
   }
 
   private Optional<Version<T>> search(@Nullable Version<T> seen) {
-    // The status tells a version from its namesake in a folder that was deleted and made again.
-    boolean stillThere =
-        seen != null && storage.status(path(seen.number())).equals(Optional.of(seen.status()));
-    long number = seen != null && stillThere ? seen.number() : hintedOrListed();
-    if (number == 0) {
-      return Optional.empty();
+    if (seen != null && isStored(seen)) {
+      long number = lastFrom(names.highestFrom(seen.number()));
+      return number == seen.number() ? Optional.of(seen) : read(number);
     }
-    number = lastFrom(number);
-    if (seen != null && stillThere && number == seen.number()) {
-      return Optional.of(seen);
-    }
-    return read(number);
+    long listed = names.highest();
+    return listed == 0 ? Optional.empty() : read(lastFrom(listed));
   }
 
   /**
    * Commits a version, whose text no other writer can have produced.
    *
-   * @return false if another writer has that number
+   * @return false if another writer has that number, or a higher one
    * @throws CommitStateUnknownException if it may or may not be committed
    */
   public boolean append(long number, String text) {
     CommitSafety.check(storage, folder);
     try {
+      // The number of a missing version is free, and no reader would find what is put there.
+      if (names.highestFrom(number - 1) >= number) {
+        LAST_SEEN
+            .asMap()
+            .computeIfPresent(folder, (key, seen) -> new Seen<>(seen.version, OUTDATED));
+        return false;
+      }
       if (!put(path(number), text.getBytes(UTF_8))) {
         return false;
       }
     } finally {
       CheckedLogs.forget();
     }
-    bestEffort(() -> replace(folder + HINT, Long.toString(number).getBytes(UTF_8)));
+    bestEffort(() -> writeHint(number));
     return true;
+  }
+
+  /** Other readers trust the hint, and this one may have overwritten that of a later version. */
+  private void writeHint(long committed) {
+    long number = committed;
+    long hinted;
+    do {
+      hinted = number;
+      replace(folder + HINT, Long.toString(hinted).getBytes(UTF_8));
+      number = lastFrom(hinted);
+    } while (number > hinted);
   }
 
   /** Replaces a superseded version with a stub by which its writer can still recognise it. */
@@ -213,23 +240,7 @@ public final class VersionedLog<T> {
     return number;
   }
 
-  private long hintedOrListed() {
-    if (storage.status(folder + HINT).isPresent()) {
-      String hint = new String(storage.read(folder + HINT), UTF_8).strip();
-      if (hint.matches("\\d{1,18}") && storage.status(path(Long.parseLong(hint))).isPresent()) {
-        return Long.parseLong(hint);
-      }
-    }
-    Pattern version = Pattern.compile("v(\\d{1,18})" + Pattern.quote(suffix));
-    return storage.list(folder).stream()
-        .map(version::matcher)
-        .filter(Matcher::matches)
-        .mapToLong(name -> Long.parseLong(name.group(1)))
-        .max()
-        .orElse(0);
-  }
-
-  private String path(long number) {
+  String path(long number) {
     return folder + "/v" + number + suffix;
   }
 

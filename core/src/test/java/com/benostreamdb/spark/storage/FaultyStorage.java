@@ -6,6 +6,7 @@ import com.benostreamdb.spark.jni.NativeEngine;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 
 /** Real local storage whose puts and reads a test can disturb. */
 public final class FaultyStorage implements Storage {
@@ -13,6 +14,9 @@ public final class FaultyStorage implements Storage {
 
   /** Gets the path and the real put, which it may run, precede, follow or leave out. */
   public BiConsumer<String, Runnable> onPut = (path, put) -> put.run();
+
+  /** Gets the path of a file that is about to be replaced. */
+  public Consumer<String> beforeReplace = path -> {};
 
   public boolean readsFail;
 
@@ -40,6 +44,7 @@ public final class FaultyStorage implements Storage {
 
   @Override
   public void replace(String path, byte[] content) {
+    beforeReplace.accept(path);
     real.replace(path, content);
   }
 
