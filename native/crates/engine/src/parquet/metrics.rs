@@ -30,12 +30,17 @@ pub struct ColumnMetrics {
 }
 
 impl WrittenFile {
-    pub(super) fn new(metadata: &ParquetMetaData, file_size: u64) -> Self {
+    /// `measured` has the chunks of each row group.
+    pub(super) fn new(
+        metadata: &ParquetMetaData,
+        measured: &[Vec<ColumnChunkMetaData>],
+        file_size: u64,
+    ) -> Self {
         let groups = metadata.row_groups();
         let leaves = metadata.file_metadata().schema_descr().columns().iter().enumerate();
         let columns = leaves.filter_map(|(leaf, descriptor)| {
             let info = descriptor.self_type().get_basic_info();
-            let chunks: Vec<_> = groups.iter().map(|group| group.column(leaf)).collect();
+            let chunks: Vec<_> = measured.iter().map(|group| &group[leaf]).collect();
             info.has_id().then(|| ColumnMetrics::new(info.id(), &chunks))
         });
         Self {

@@ -3,7 +3,6 @@
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, RecordBatch, StringArray, StructArray};
 use arrow_schema::ArrowError;
-use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::ArrowWriterOptions;
 use parquet::basic::{Compression, GzipLevel, Type as Physical, ZstdLevel};
 use parquet::errors::ParquetError;
@@ -12,9 +11,10 @@ use parquet::schema::types::SchemaDescriptor;
 use serde::Deserialize;
 
 use super::WrittenFile;
+use super::row_groups::RowGroups;
 use super::stored_schema::{parquet_schema, stored_struct};
 use crate::schema::{Column, ColumnType, Primitive, layout};
-use crate::storage::{Location, Upload};
+use crate::storage::Location;
 use crate::{Error, Result};
 
 /// Fetching one row decodes its column's whole dictionary. Vectors either have a few hundred
@@ -60,7 +60,6 @@ impl WriteRequest {
         };
         let mut builder = WriterProperties::builder()
             .set_compression(compression)
-            .set_max_row_group_bytes(Some(self.row_group_bytes))
             .set_data_page_size_limit(self.page_bytes)
             .set_data_page_row_count_limit(self.page_rows)
             .set_dictionary_page_size_limit(self.dictionary_bytes);
@@ -85,7 +84,7 @@ impl WriteRequest {
 pub struct FileWriter {
     columns: Vec<Column>,
     allows_invalid_text: bool,
-    writer: ArrowWriter<Upload>,
+    writer: RowGroups,
 }
 
 impl FileWriter {
@@ -101,8 +100,8 @@ impl FileWriter {
             stored_struct(&StructArray::new_null(layout(&request.columns), 0), &request.columns)?;
         let arrow_schema = RecordBatch::from(no_rows).schema();
         let upload = Location::parse(path)?.upload()?;
-        let writer =
-            ArrowWriter::try_new_with_options(upload, arrow_schema, options).map_err(refused)?;
+        let writer = RowGroups::new(upload, arrow_schema, options, request.row_group_bytes)
+            .map_err(refused)?;
         Ok(Self {
             columns: request.columns,
             allows_invalid_text: request.allows_invalid_text,
@@ -130,12 +129,11 @@ impl FileWriter {
         let stored = stored_struct(rows, &self.columns)
             .map_err(|cause| Error::InvalidInput(cause.to_string()))?;
         self.writer.write(&stored.into()).map_err(write_failed)?;
-        Ok((self.writer.bytes_written() + self.writer.in_progress_size()) as u64)
+        Ok(self.writer.size() as u64)
     }
 
     pub fn finish(&mut self) -> Result<WrittenFile> {
-        let metadata = self.writer.finish().map_err(write_failed)?;
-        Ok(WrittenFile::new(&metadata, self.writer.inner_mut().finish()?))
+        self.writer.finish().map_err(write_failed)
     }
 }
 

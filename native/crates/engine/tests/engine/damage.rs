@@ -8,7 +8,9 @@ use benostream_engine::scan::{Scan, ScanMetrics, ScanRequest};
 use benostream_engine::schema::{Column, Primitive};
 use benostream_engine::segment::SegmentSearch;
 use benostream_engine::{Error, Metric, Result};
+use bytes::Bytes;
 use fastrand::Rng;
+use parquet::file::metadata::ParquetMetaDataReader;
 use serde_json::json;
 use tempfile::{TempDir, tempdir};
 
@@ -83,7 +85,6 @@ fn a_truncated_data_file_is_an_error() {
     }
 }
 
-/// Our pages carry no checksums, so a changed value can pass unnoticed.
 #[test]
 fn no_changed_byte_of_a_data_file_crashes_a_scan() {
     for codec in [Codec::Uncompressed, Codec::Zstd] {
@@ -94,6 +95,33 @@ fn no_changed_byte_of_a_data_file_crashes_a_scan() {
             file.read(&bytes, bytes.len()).is_err()
         });
         assert!(refused.count() > file.bytes.len() / 10);
+    }
+}
+
+#[test]
+fn no_flipped_bit_of_a_page_gives_other_rows() {
+    for codec in [Codec::Uncompressed, Codec::Zstd] {
+        let (file, mut random) = (DataFile::new(codec), Rng::with_seed(2));
+        let metadata = ParquetMetaDataReader::new()
+            .parse_and_finish(&Bytes::from(file.bytes.clone()))
+            .unwrap();
+        let (start, length) =
+            metadata.row_groups().last().unwrap().columns().last().unwrap().byte_range();
+        let rows = |bytes: &[u8]| {
+            with_copy(file.folder.path(), bytes, |path| {
+                scan(&whole_file(path, 120), &file.columns, None)
+                    .map(|(rows, _)| format!("{rows:?}"))
+            })
+        };
+        let expected = rows(&file.bytes).unwrap();
+        for at in 0..(start + length) as usize {
+            let mut bytes = file.bytes.clone();
+            bytes[at] ^= 1 << random.u8(..8);
+            assert!(
+                rows(&bytes).ok().is_none_or(|rows| rows == expected),
+                "byte {at} of {codec:?}"
+            );
+        }
     }
 }
 

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -28,6 +29,38 @@ class OtherEnginesTest extends SparkSuite {
     runBesideIceberg("ForeignIceberg.java");
   }
 
+  @Test
+  void polarsAndDataFusionReadOurFloats() throws Exception {
+    Path table = folder.resolve("t");
+    sql(
+        "CREATE TABLE t LOCATION '"
+            + table
+            + "' TBLPROPERTIES ('format-version' = '2') AS SELECT id, element_at(array(0D,"
+            + " double('-0.0'), double('nan'), 5D), int(id) + 1) AS d, array(float(id), 1F) AS v"
+            + " FROM range(0, 4, 1, 3)");
+    sql("UPDATE t SET v = array(7F, 7F) WHERE id = 3");
+    assertThat(runPython("float_readers.py", table.toString()))
+        .containsExactly(
+            "table: [(0, [0.0, 1.0]), (1, [1.0, 1.0]), (2, [2.0, 1.0]), (3, [7.0, 7.0])]",
+            "polars: [0, 1] [2]",
+            "datafusion: [2]");
+  }
+
+  private List<String> runPython(String program, String... arguments) throws Exception {
+    String python = System.getenv("PYICEBERG_PYTHON");
+    assumeTrue(python != null, "PYICEBERG_PYTHON names no Python");
+    List<String> command = new ArrayList<>(List.of(python, PROGRAMS.resolve(program).toString()));
+    command.addAll(List.of(arguments));
+    Path output = folder.resolve("output.txt");
+    Process reader =
+        new ProcessBuilder(command)
+            .redirectErrorStream(true)
+            .redirectOutput(output.toFile())
+            .start();
+    assertThat(reader.waitFor()).as(Files.readString(output)).isZero();
+    return Files.readAllLines(output);
+  }
+
   private void runBesideIceberg(String program) throws Exception {
     Path iceberg = Submission.neighbour("iceberg");
     new Submission(folder)
@@ -39,8 +72,6 @@ class OtherEnginesTest extends SparkSuite {
   @ParameterizedTest(name = "format {0}")
   @ValueSource(ints = {2, 3})
   void pyIcebergReadsOurTables(int version) throws Exception {
-    String python = System.getenv("PYICEBERG_PYTHON");
-    assumeTrue(python != null, "PYICEBERG_PYTHON names no Python");
     Path table = folder.resolve("t");
     sql(
         "CREATE TABLE t PARTITIONED BY (bucket(2, id), days(ts)) LOCATION '"
@@ -52,18 +83,7 @@ class OtherEnginesTest extends SparkSuite {
     sql("DELETE FROM t WHERE id % 5 = 0");
     sql("ALTER TABLE t RENAME COLUMN s TO name");
     sql("UPDATE t SET name = NULL WHERE id % 7 = 0");
-    Path output = folder.resolve("rows.json");
-    Process reader =
-        new ProcessBuilder(
-                python,
-                PROGRAMS.resolve("pyiceberg_rows.py").toString(),
-                table.toString(),
-                "id > 3")
-            .redirectErrorStream(true)
-            .redirectOutput(output.toFile())
-            .start();
-    assertThat(reader.waitFor()).as(Files.readString(output)).isZero();
-    assertThat(Files.readAllLines(output))
+    assertThat(runPython("pyiceberg_rows.py", table.toString(), "id > 3"))
         .containsExactlyInAnyOrderElementsOf(
             sql(
                 "SELECT to_json(struct(id, name, l), map('ignoreNullFields', 'false')) FROM t WHERE"
