@@ -114,6 +114,7 @@ final class ForeignScans {
 
   private LogicalPlan choose(
       IndexedSource source, List<LogicalPlan> chain, Optional<JoinSide> side) {
+    SessionSettings.refuseUnknown();
     LogicalPlan original = Plans.last(chain);
     LogicalPlan parent = chain.get(Math.max(0, chain.size() - 2));
     IcebergTable table =

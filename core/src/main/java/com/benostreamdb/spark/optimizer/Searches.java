@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.optimizer;
 
+import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.graph.GraphRequest;
 import com.benostreamdb.spark.retrieval.NearestJoin;
 import com.benostreamdb.spark.retrieval.SearchNode;
@@ -35,6 +36,7 @@ final class Searches {
     }
     LogicalPlan planned = planInputs(plan, needed);
     if (planned instanceof SearchNode node) {
+      SessionSettings.refuseUnknown();
       if (node.operation() instanceof NearestJoin join) {
         return new NearestJoins(node, join, query).plan(needed);
       }

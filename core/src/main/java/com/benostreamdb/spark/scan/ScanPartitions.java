@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.groupingBy;
 
 import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.api.SegmentSearch;
-import com.benostreamdb.spark.config.SessionSettings;
+import com.benostreamdb.spark.config.SegmentCacheSize;
 import com.benostreamdb.spark.iceberg.LiveFile;
 import com.benostreamdb.spark.iceberg.TableContexts;
 import com.benostreamdb.spark.index.Coverage;
@@ -117,6 +117,6 @@ final class ScanPartitions {
         lookup.narrowedTo(read).orElse(null),
         contexts.of(read),
         executors,
-        SessionSettings.CACHE_SIZE.current());
+        SegmentCacheSize.current());
   }
 }

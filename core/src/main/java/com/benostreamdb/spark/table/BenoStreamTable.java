@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 
 import com.benostreamdb.spark.changes.ChangeFeed;
 import com.benostreamdb.spark.changes.TableStream;
+import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.config.StreamSettings;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.partition.PartitionTransforms;
@@ -69,6 +70,8 @@ public final class BenoStreamTable
 
   /** DROP keeps the files of an {@code external} table. */
   public BenoStreamTable(String name, IcebergTable table, boolean external) {
+    // Every statement that names one of our tables comes by here.
+    SessionSettings.refuseUnknown();
     this.name = name;
     this.table = table;
     this.external = external;

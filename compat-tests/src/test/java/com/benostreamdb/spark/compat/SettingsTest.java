@@ -1,0 +1,103 @@
+package com.benostreamdb.spark.compat;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.benostreamdb.spark.config.SegmentCacheSize;
+import com.benostreamdb.spark.config.SessionSettings;
+import com.benostreamdb.spark.config.Setting;
+import java.lang.reflect.Field;
+import java.nio.file.Path;
+import java.util.List;
+import org.apache.spark.SparkConf;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class SettingsTest extends SparkSuite {
+  @Test
+  void misspeltSettingStopsOnlyTheStatementsThatUseUs(@TempDir Path folder) {
+    sql("CREATE TABLE t AS " + pointsOnLine(0, 9, 1));
+    spark.table("t").write().parquet(folder + "/p");
+    call("add_index('" + folder + "/p', 'v', 'hnsw', map('metric', 'l2'))");
+    spark.read().parquet(folder + "/p").createOrReplaceTempView("p");
+    sql("CREATE TEMP VIEW edges AS SELECT 1 AS src, 2 AS dst");
+
+    sql("SET spark.benostream.search.exakt = true");
+    for (String statement :
+        List.of(
+            nearestOnLine("t", 1, 1),
+            nearestOnLine("p", 1, 1),
+            "INSERT INTO t VALUES (1, NULL)",
+            "CALL benostream.system.compact('t')",
+            "SELECT * FROM graph_neighbors('edges', 1, 1)")) {
+      assertFails(statement, "search.exakt", "nearest is spark.benostream.search.exact");
+    }
+    assertThat(sql("SELECT count(*) FROM p WHERE id > 4")).containsExactly("4");
+    sql("RESET spark.benostream.search.exakt");
+
+    sql("SET spark.benostream.write.batchSize = 1000");
+    sql("SET spark.benostream.split.maxSize = 1000");
+    assertThat(sql(nearestOnLine("t", 1, 1))).containsExactly("1");
+    sql("SET spark.benostream.warehouse = /elsewhere");
+    assertFails("CREATE TABLE u (id INT)", "spark.sql.catalog.NAME.warehouse");
+  }
+
+  @Test
+  void everyDeclaredSettingIsKnown() throws IllegalAccessException {
+    for (Field field : SessionSettings.class.getFields()) {
+      if (field.get(null) instanceof Setting<?> setting) {
+        spark.conf().set(setting.key(), "1");
+      }
+    }
+    SessionSettings.refuseUnknown();
+    spark.conf().set("spark.benostream.Search.EF", "1");
+    assertFails(SessionSettings::refuseUnknown, "nearest is spark.benostream.search.ef");
+  }
+
+  @Test
+  void setHidesEverySecret() {
+    for (SparkSession session : List.of(spark, Cell.sessionWithCatalogAlone())) {
+      spark = session;
+      sql("SHOW TABLES IN benostream.default");
+      for (String option :
+          List.of(
+              "storage.account_key",
+              "storage.sse_key",
+              "storage.sas_key",
+              "storage.sse_customer_key_base64",
+              "storage.service_account_key",
+              "header.Authorization",
+              "header.X-Api-Key",
+              "credential",
+              "s3.sse.key")) {
+        spark.conf().set("spark.sql.catalog.other." + option, "hush");
+        assertThat(sql("SET `spark.sql.catalog.other." + option + "`").toString())
+            .contains("redacted");
+      }
+      spark.conf().set("spark.sql.catalog.other.storage.region", "shown");
+      assertThat(sql("SET").toString()).contains("region|shown").doesNotContain("hush");
+    }
+  }
+
+  @Test
+  void secretThatSparkHasLoggedIsNamed() {
+    SparkConf application = SparkEnv.get().conf();
+    String option = "spark.sql.catalog.logged.storage.account_key";
+    spark.conf().set("spark.sql.catalog.logged", Cell.CATALOG_CLASS);
+    try {
+      application.set("spark.eventLog.enabled", "true").set(option, "hush");
+      assertFails("SHOW TABLES IN logged.default", option, "event log", "spark.redaction.regex");
+    } finally {
+      application.remove("spark.eventLog.enabled").remove(option);
+    }
+  }
+
+  @Test
+  void oneSessionCannotShrinkTheCacheOfAnother() {
+    spark.conf().set("spark.benostream.index.cache-size", "9g");
+    assertThat(SegmentCacheSize.current()).isEqualTo(9L << 30);
+    Cell.sessionWithExtension().conf().set("spark.benostream.index.cache-size", "1k");
+    assertThat(SegmentCacheSize.current()).isEqualTo(9L << 30);
+  }
+}
