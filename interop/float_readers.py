@@ -17,8 +17,8 @@ def main(folder: str) -> None:
     zeros, large = [], []
     for path in paths:
         file = pl.scan_parquet(path)
-        zeros += file.filter(pl.col("d") == 0).collect()["id"]
-        large += file.filter(pl.col("d") > 100).collect()["id"]
+        zeros += file.filter(pl.col("d") == 0).collect()["id"].to_list()
+        large += file.filter(pl.col("d") > 100).collect()["id"].to_list()
     print("polars:", sorted(zeros), large)
 
     context = datafusion.SessionContext()
