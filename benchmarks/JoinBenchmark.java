@@ -104,7 +104,8 @@ public final class JoinBenchmark {
 
   private void load() throws IOException {
     spark.read().parquet(data.parquet("base").toString()).createOrReplaceTempView("plain");
-    spark.sql("CREATE OR REPLACE TABLE t AS SELECT * FROM plain");
+    spark.sql("DROP TABLE IF EXISTS t");
+    spark.sql("CREATE TABLE t AS SELECT * FROM plain");
     spark.sql("CREATE INDEX i ON t (embedding) OPTIONS (metric = '" + data.usualMetric + "')");
     LanceVectors.index(
         data,

@@ -51,7 +51,8 @@ public final class VectorSearchBenchmark {
     String plain = spark.conf().get("spark.sql.warehouse.dir") + "/plain-" + data.name;
     spark.table("source").write().parquet(plain);
     spark.read().parquet(plain).createOrReplaceTempView("plain");
-    spark.sql("CREATE OR REPLACE TABLE benostream.default.t AS SELECT * FROM source");
+    spark.sql("DROP TABLE IF EXISTS benostream.default.t");
+    spark.sql("CREATE TABLE benostream.default.t AS SELECT * FROM source");
     double buildMillis =
         millis(
             "CREATE INDEX i ON benostream.default.t (embedding) OPTIONS (metric = '"

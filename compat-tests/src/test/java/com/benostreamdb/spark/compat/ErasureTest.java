@@ -38,6 +38,28 @@ class ErasureTest extends CoveringSuite {
   }
 
   @Test
+  void deletedRowLeavesCurrentSupersededAndDroppedIndexes() throws IOException {
+    sql("CREATE TABLE t AS " + people);
+    sql("CREATE INDEX keys ON t USING bitmap (s)");
+    sql("CREATE INDEX dropped ON t USING covering (id) OPTIONS (include = 's', buckets = 1)");
+    sql("DROP INDEX dropped ON t");
+    call("rebuild_index('t')");
+    hyperspace.create(spark.table("t"), "h", List.of("s"), List.of("id"));
+    sql("DELETE FROM t WHERE id = 1");
+    call("compact('t')");
+    call("expire_snapshots('t', TIMESTAMP'2999-01-01')");
+    assertThat(copiesUnder(folderOf("t/_indexes"), folder)).hasSize(4);
+
+    spark.conf().set(GRACE, "0s");
+    call("remove_orphan_files('t')");
+    assertThat(copiesUnder(folderOf("t"), folder)).isEmpty();
+    call("restore_index('t', 'dropped')");
+    assertThat(sql("SELECT name, covered_files FROM " + metadata("t", "indexes")))
+        .containsExactly("dropped|0", "keys|1");
+    assertServed("SELECT id FROM t WHERE s = 'other'", "index=h");
+  }
+
+  @Test
   void droppedColumnLeavesIndexesAndDataFiles() throws IOException {
     sql("CREATE TABLE t AS " + people);
     sql("CREATE INDEX keys ON t USING bitmap (s)");
@@ -48,5 +70,48 @@ class ErasureTest extends CoveringSuite {
     spark.conf().set(GRACE, "0s");
     call("expire_snapshots('t', TIMESTAMP'2999-01-01')");
     assertThat(copiesUnder(folderOf("t"))).isEmpty();
+  }
+
+  @Test
+  void purgeLeavesFilesWithDeletesUncovered() throws IOException {
+    sql("CREATE TABLE t AS " + people);
+    sql("INSERT INTO t VALUES (9, 'other')");
+    sql("CREATE INDEX keys ON t USING bitmap (s)");
+    sql("DELETE FROM t WHERE id = 1");
+    assertThat(copiesUnder(folderOf("t/_indexes"))).isNotEmpty();
+    call("purge_indexes('t')");
+    assertThat(copiesUnder(folderOf("t/_indexes"))).isEmpty();
+    assertThat(sql("SELECT covered_files, total_files FROM " + metadata("t", "indexes")))
+        .containsExactly("1|2");
+  }
+
+  @Test
+  void oneCallPurgesAForeignTableAlsoOnceItIsGone() throws IOException {
+    Path[] indexes = {Cell.warehouse().resolve("_benostream/foreign"), folder.resolve("indexes")};
+    String table = "spark_catalog.default." + namespace + "erased";
+    sql("CREATE TABLE " + table + " USING parquet LOCATION '" + path("t") + "' AS " + people);
+    call("add_index('" + table + "', 's', 'bitmap')");
+    hyperspace.create(spark.read().parquet(path("t")), "h", List.of("s"), List.of("id"));
+    sql("INSERT OVERWRITE " + table + " VALUES (2, 'other')");
+    assertThat(copiesUnder(indexes)).hasSize(2);
+    call("purge_indexes('" + table + "')");
+    assertThat(copiesUnder(indexes)).isEmpty();
+    assertThat(call("show_indexes('" + table + "')").get(0)).contains("|ACTIVE|1|1|");
+
+    sql("INSERT INTO " + table + " " + people);
+    call("build_index('" + table + "')");
+    sql("DROP TABLE " + table);
+    assertThat(copiesUnder(indexes)).hasSize(1);
+    call("purge_indexes('" + table + "')");
+    assertThat(copiesUnder(indexes)).isEmpty();
+    assertFails("CALL system.purge_indexes('" + table + "')", "no index is left");
+
+    call("add_index('" + path("t") + "', 's', 'bitmap')");
+    for (Path file : filesUnder(folder.resolve("t"), ".parquet")) {
+      Files.delete(file);
+    }
+    assertThat(copiesUnder(indexes)).hasSize(1);
+    call("purge_indexes('" + path("t") + "')");
+    assertThat(copiesUnder(indexes)).isEmpty();
   }
 }

@@ -40,6 +40,24 @@ class IndexDamageTest extends CoveringSuite {
   }
 
   @Test
+  void statementsThatCommittedSucceedBesideAnUnreadableLog() throws IOException {
+    sql("CREATE TABLE t AS SELECT id, 'x' AS s FROM range(0, 10, 1, 2)");
+    sql("CREATE INDEX b ON t USING bitmap (s)");
+    overwriteLastVersion("{\"format\": 99}");
+    assertFails("DROP INDEX b ON t", "newer BenoStream");
+    try (Warnings warnings = new Warnings()) {
+      assertThat(call("compact('t')")).singleElement().asString().startsWith("2|1|");
+      sql("ALTER TABLE t DROP COLUMN s");
+      sql("REPLACE TABLE t AS SELECT max(id) AS id FROM t");
+      assertThat(warnings.messages())
+          .anyMatch(text -> text.contains("are compacted, but"))
+          .anyMatch(text -> text.contains("those of dropped columns stay"))
+          .anyMatch(text -> text.contains("rebuild_index or DROP INDEX mends them"));
+    }
+    assertThat(sql("SELECT * FROM t")).containsExactly("9");
+  }
+
+  @Test
   void compactionGoesOnBesideADroppedIndex() throws Exception {
     // No file is rewritten, so the first job is the build that merges the two segments.
     sql("CREATE TABLE t TBLPROPERTIES ('write.target-file-size-bytes' = '1') AS SELECT 1 AS id");

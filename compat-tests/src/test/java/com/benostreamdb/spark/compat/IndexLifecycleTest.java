@@ -177,6 +177,42 @@ class IndexLifecycleTest extends SparkSuite {
   }
 
   @Test
+  void replacementKeepsTheIndexesThatFitAndLearnsTheDimensionAgain() {
+    sql("CREATE TABLE t AS SELECT *, 'x' AS s, 1 AS gone FROM (" + pointsOnLine(0, 10, 1) + ")");
+    sql("CREATE INDEX near ON t (v) OPTIONS (metric = 'l2')");
+    sql("CREATE INDEX copy ON t USING covering (id) OPTIONS (include = 's', buckets = 1)");
+    sql("CREATE INDEX words ON t USING bm25 (s)");
+    sql("CREATE INDEX lost ON t USING bitmap (gone)");
+    long first = snapshots("t").get(0);
+    try (Warnings warnings = new Warnings()) {
+      spark
+          .sql(
+              "SELECT 7 AS s, array(float(id), 0F, 0F) AS V, int(id) AS id FROM range(0, 20, 1, 1)")
+          .write()
+          .format("benostream")
+          .mode("overwrite")
+          .saveAsTable("t");
+      assertThat(warnings.messages())
+          .filteredOn(text -> text.contains("is dropped"))
+          .map(text -> text.split(" ")[1])
+          .containsExactlyInAnyOrder("words", "lost");
+    }
+    assertThat(shown())
+        .containsExactly(
+            "copy|ACTIVE|1|1", "lost|DELETED|0|1", "near|ACTIVE|1|1", "words|DELETED|0|1");
+    String search = "SELECT id FROM t ORDER BY l2_distance(v, array(15, 0, 0)) LIMIT 1";
+    assertThat(sql(search)).containsExactly("15");
+    assertThat(scanMetric(search, "segmentsSearched")).isOne();
+    assertThat(sql("SELECT s FROM t WHERE id = 15")).containsExactly("7");
+    assertFails("INSERT INTO t VALUES (1, array(1F, 2F), 1)", "has dimension 3");
+    assertThat(sql(nearestOnLine("t VERSION AS OF " + first, 4, 1))).containsExactly("4");
+
+    spark.sql(pointsOnLine(50, 60, 1)).writeTo("t").createOrReplace();
+    assertThat(sql(nearestOnLine("t", 0, 1))).containsExactly("50");
+    assertThat(scanMetric(nearestOnLine("t", 0, 1), "segmentsSearched")).isOne();
+  }
+
+  @Test
   void badIndexesAreRefusedAndLeaveNothing() throws IOException {
     sql(
         "CREATE TABLE t AS SELECT id, v, slice(v, 1, int(1 + id % 2)) AS ragged, slice(v, 1, 0) AS"

@@ -59,6 +59,19 @@ final class IndexBuilds {
         (snapshot, segments) -> Optional.of(segments.keptByCompaction(fullRows(index, snapshot))));
   }
 
+  /** Builds again the segments that hold rows of lost files or of these, without such rows. */
+  IndexChange withoutRowsOf(Index index, Set<String> paths) {
+    IcebergTable snapshot = table.refresh();
+    List<FileSlice> rows =
+        rowsOf(index, snapshot).stream().filter(file -> !paths.contains(file.path())).toList();
+    List<Index.Segment> kept = new LiveSegments(index.usableSegments(), rows).whole();
+    return replace(
+        index,
+        snapshot,
+        index.segments().stream().filter(segment -> !kept.contains(segment)).toList(),
+        Coverage.of(kept, rows).uncovered());
+  }
+
   /** Builds the rows that the chosen segments leave. Without a choice, only frees dead segments. */
   private IndexChange keepOnly(
       Index index, BiFunction<IcebergTable, LiveSegments, Optional<List<Index.Segment>>> choose) {

@@ -152,6 +152,27 @@ public final class Indexes extends StoredIndexes {
     retireOfDropped(Set.of());
   }
 
+  /** Follows a DROP COLUMN. That is committed, so this never fails. */
+  public void followDroppedColumns() {
+    afterCommit("those of dropped columns stay until compact", this::retireUnusable);
+  }
+
+  /**
+   * Leaves no copy of a lost or deleted row, and returns the number of deleted files. Files with
+   * deletes are left uncovered, since a segment holds all of a file's rows.
+   */
+  public long purge() {
+    dropThoseWithoutColumns();
+    Set<String> withDeletes =
+        latest().files().stream()
+            .filter(file -> !file.deletes().isEmpty())
+            .map(file -> file.data().location())
+            .collect(toSet());
+    retireOfDropped(withDeletes);
+    active().forEach(index -> builds.withoutRowsOf(index, withDeletes));
+    return freeSuperseded(0);
+  }
+
   private void dropThoseWithoutColumns() {
     List<Index> active = active();
     if (!active.isEmpty()) {
@@ -186,6 +207,35 @@ public final class Indexes extends StoredIndexes {
 
   private IcebergTable latest() {
     return table.isForeign() ? table : table.latest();
+  }
+
+  /**
+   * Follows a REPLACE of a table that had these columns. That is committed, so this never fails.
+   */
+  public void followReplacement(Schema replaced) {
+    afterCommit(
+        "rebuild_index or DROP INDEX mends them",
+        () -> {
+          IndexSuccessors successors = new IndexSuccessors(table, replaced, store.read());
+          IndexState state = store.update(successors::appliedTo);
+          if (TableSettings.AUTO_REFRESH.from(table.properties())) {
+            for (Index index : state.in(Index.State.ACTIVE)) {
+              if (successors.includes(index)) {
+                afterCommit(
+                    index.name() + " covers no row until build_index succeeds", () -> build(index));
+              }
+            }
+          }
+        });
+  }
+
+  private void afterCommit(String consequence, Runnable change) {
+    try {
+      change.run();
+    } catch (Exception e) {
+      // Spark's checked exceptions arrive here undeclared.
+      LOG.warn("The indexes of {} did not follow its change; {}", table.location(), consequence, e);
+    }
   }
 
   /** Indexes new rows if they are worth a segment. The write is committed, so this never fails. */

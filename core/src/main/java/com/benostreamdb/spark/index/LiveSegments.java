@@ -32,6 +32,13 @@ final class LiveSegments {
     return live;
   }
 
+  /** Those with no dead file. */
+  List<Index.Segment> whole() {
+    return live.stream()
+        .filter(segment -> rowsOf(segment) == FileSlice.totalRows(segment.slices()))
+        .toList();
+  }
+
   long uncoveredRows() {
     return uncoveredRows;
   }
@@ -68,10 +75,7 @@ final class LiveSegments {
    * with.
    */
   List<Index.Segment> keptByCompaction(LongSupplier fullRows) {
-    List<Index.Segment> whole =
-        live.stream()
-            .filter(segment -> rowsOf(segment) == FileSlice.totalRows(segment.slices()))
-            .toList();
+    List<Index.Segment> whole = whole();
     if (whole.isEmpty()) {
       return whole;
     }

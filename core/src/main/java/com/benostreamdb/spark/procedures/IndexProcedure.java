@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.procedures;
 
+import com.benostreamdb.spark.foreign.ForeignLog;
 import com.benostreamdb.spark.index.Index;
 import com.benostreamdb.spark.index.IndexChange;
 import com.benostreamdb.spark.index.Indexes;
@@ -31,6 +32,8 @@ abstract class IndexProcedure extends ReportingProcedure {
   @Override
   final List<Row> run(Arguments arguments) {
     BenoStreamTable table = arguments.table();
+    ForeignLog.of(table.iceberg())
+        .ifPresent(log -> log.noteIdentity(table.name(), table.iceberg().location()));
     return change(table, new Indexes(table.iceberg()), arguments).stream()
         .map(
             change ->

@@ -59,6 +59,7 @@ final class SetPrimaryKey extends ReportingProcedure {
       // A column that cannot be indexed cannot be checked either.
       indexes.defineForKey(columns);
       new PrimaryKey(columns).check(iceberg, iceberg.files());
+      foreign.get().noteIdentity(table.name(), iceberg.location());
       foreign.get().setPrimaryKey(columns);
       indexes.coverKey(columns);
     }

@@ -40,7 +40,7 @@ record TableArgument(TableCatalog catalog, Identifier identifier) {
         : ForeignTables.checked(SparkSession.active().table(of(text, own).fullName()));
   }
 
-  private String fullName() {
+  String fullName() {
     return SqlNames.quote(
         Stream.of(
                 Stream.of(catalog.name()),
