@@ -170,7 +170,7 @@ class CatalogTest extends SparkSuite {
     Files.writeString(Files.createDirectory(folderOf("junk")).resolve("metadata"), "");
     Files.writeString(folderOf("_SUCCESS"), "");
     assertThat(sql("SHOW TABLES")).containsExactly(namespace + "|outer|false");
-    sql("DROP TABLE outer");
+    sql("DROP TABLE outer PURGE");
     assertThat(spark.read().format("benostream").load(folderOf("outer/inner").toString()).count())
         .isEqualTo(3);
     assertThat(sql("SHOW NAMESPACES IN benostream." + namespace)).isEmpty();

@@ -3,6 +3,7 @@ package com.benostreamdb.spark.compat;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.InstanceOfAssertFactories.THROWABLE;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntFunction;
@@ -10,6 +11,7 @@ import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class ConcurrencyTest extends SparkSuite {
   private List<Runnable> statements(int count, IntFunction<String> statement) {
@@ -35,12 +37,15 @@ class ConcurrencyTest extends SparkSuite {
   }
 
   @Test
-  void oneOfRacingCreatesWins() throws Exception {
+  void oneOfRacingCreatesWins(@TempDir Path warehouse) throws Exception {
+    spark.conf().set("spark.sql.catalog.raced", Cell.CATALOG_CLASS);
+    spark.conf().set("spark.sql.catalog.raced.warehouse", warehouse.toString());
+    sql("USE raced.default");
     assertThat(race(statements(4, i -> "CREATE TABLE t AS SELECT " + i + " AS id")))
         .hasSize(3)
         .allSatisfy(failure -> assertThat(failure).hasMessageContaining("ALREADY_EXISTS"));
     assertThat(sql("SELECT * FROM t")).hasSize(1);
-    assertThat(filesUnder(folderOf(""), ".parquet")).hasSize(1);
+    assertThat(filesUnder(warehouse, ".parquet")).hasSize(1);
   }
 
   @Test

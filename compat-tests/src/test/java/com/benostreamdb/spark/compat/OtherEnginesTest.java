@@ -30,6 +30,11 @@ class OtherEnginesTest extends SparkSuite {
   }
 
   @Test
+  void dropsRenamesAndCleanUpsSpareOtherCatalogs() throws Exception {
+    runBesideIceberg("BesideOtherCatalogs.java");
+  }
+
+  @Test
   void polarsAndDataFusionReadOurFloats() throws Exception {
     Path table = folder.resolve("t");
     sql(

@@ -24,6 +24,7 @@ class RestCatalogTest extends StoreSuite {
   private static final JsonMapper JSON = new JsonMapper();
 
   @TempDir Path folder;
+  private final String warehouse = S3Server.newFolder("s3");
   private Service server;
   private Proxy catalog;
   private Proxy store;
@@ -35,12 +36,7 @@ class RestCatalogTest extends StoreSuite {
     runsOn("4.1");
     server =
         Service.java(
-            "RestServer",
-            folder,
-            S3Server.newFolder("s3"),
-            S3Server.endpoint(),
-            S3Server.KEY,
-            S3Server.SECRET);
+            "RestServer", folder, warehouse, S3Server.endpoint(), S3Server.KEY, S3Server.SECRET);
     store = new Proxy(S3Server.endpoint());
     store.behaviour =
         (request, forward) ->
@@ -137,6 +133,26 @@ class RestCatalogTest extends StoreSuite {
                 "lake",
                 Map.of("type", "rest", "uri", catalog.endpoint(), "token", "wrong")),
         "No token");
+  }
+
+  @Test
+  void tablesAreUnregisteredAndCleanUpsSpareAnotherCatalogsCommits() {
+    spark.conf().set("spark.benostream.orphans.min-age", "0s");
+    sql("CREATE TABLE t AS SELECT 1 AS id");
+    String file = sql("CALL system.unregister_table('t')").get(0);
+    assertThat(sql("SHOW TABLES")).isEmpty();
+    sql("CALL system.register_table('t', '" + file + "')");
+    assertThat(sql("SELECT * FROM t")).containsExactly("1");
+
+    useCatalog("second", warehouse, S3Server.options(store.endpoint()));
+    sql("CALL system.register_table('copy', '" + file + "')");
+    String cleanUp = "CALL shared.system.remove_orphan_files('default.t', current_timestamp())";
+    assertThat(sql(cleanUp)).isEmpty();
+    sql("INSERT INTO copy VALUES (2)");
+    assertFails(cleanUp, "v2.metadata.json");
+    assertThat(sql("SELECT sum(id) FROM copy")).containsExactly("3");
+    sql("INSERT INTO shared.default.t VALUES (4)");
+    assertFails("SELECT * FROM copy", "/metadata/00001-");
   }
 
   @Test

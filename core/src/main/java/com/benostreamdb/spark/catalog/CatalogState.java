@@ -4,34 +4,71 @@ import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.storage.Locations;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One version of the catalog's log. Locations are relative to the warehouse, so that a copy of it
  * never touches the original.
  *
  * @param usedLocations every place that a table has had or is being created at; none is used twice
+ * @param dropped the last table that was dropped at each place under a namespace
  */
 record CatalogState(
-    List<NamespaceEntry> namespaces, List<TableEntry> tables, List<String> usedLocations) {
+    List<NamespaceEntry> namespaces,
+    List<TableEntry> tables,
+    List<String> usedLocations,
+    List<DroppedTable> dropped) {
   static final List<String> DEFAULT_NAMESPACE = List.of("default");
   static final CatalogState EMPTY =
       new CatalogState(
-          List.of(new NamespaceEntry(DEFAULT_NAMESPACE, Map.of())), List.of(), List.of());
+          List.of(new NamespaceEntry(DEFAULT_NAMESPACE, Map.of())),
+          List.of(),
+          List.of(),
+          List.of());
+
+  CatalogState {
+    // Format 1 lacks it.
+    dropped = Objects.requireNonNullElse(dropped, List.of());
+  }
 
   record NamespaceEntry(List<String> name, Map<String, String> properties) {}
 
-  /** The location of an {@code external} table is absolute, and DROP keeps its files. */
+  /**
+   * @param uuid empty if the table's metadata was damaged when it was adopted
+   * @param location absolute if the table is {@code external}
+   * @param origin missing in format 1
+   */
   record TableEntry(
-      List<String> namespace, String name, String uuid, String location, boolean external) {
+      List<String> namespace,
+      String name,
+      String uuid,
+      String location,
+      boolean external,
+      @Nullable Origin origin) {
     List<String> fullName() {
       return child(namespace, name);
     }
+
+    boolean dropDeletesFiles() {
+      return !external && origin == Origin.CREATED;
+    }
+
+    TableEntry withName(List<String> newNamespace, String newName) {
+      return new TableEntry(newNamespace, newName, uuid, location, external, origin);
+    }
+
+    TableEntry withOrigin(Origin found) {
+      return new TableEntry(namespace, name, uuid, location, external, found);
+    }
   }
+
+  record DroppedTable(String location, String uuid, @Nullable Origin origin) {}
 
   static List<String> child(List<String> namespace, String name) {
     return Stream.concat(namespace.stream(), Stream.of(name)).toList();
@@ -53,6 +90,22 @@ record CatalogState(
     return usedLocations.stream().noneMatch(used -> Locations.overlap(used, location));
   }
 
+  Optional<DroppedTable> droppedAt(String location) {
+    return dropped.stream().filter(table -> table.location().equals(location)).findFirst();
+  }
+
+  boolean lacksOrigins() {
+    return tables.stream().anyMatch(table -> table.origin() == null);
+  }
+
+  CatalogState withOrigins(Function<TableEntry, Origin> ifMissing) {
+    List<TableEntry> complete =
+        tables.stream()
+            .map(table -> table.origin() == null ? table.withOrigin(ifMissing.apply(table)) : table)
+            .toList();
+    return new CatalogState(namespaces, complete, usedLocations, dropped);
+  }
+
   /** Adds the namespace and those of its parents that are missing, or replaces its properties. */
   CatalogState withNamespace(List<String> name, Map<String, String> properties) {
     List<String> parent = name.subList(0, name.size() - 1);
@@ -65,35 +118,56 @@ record CatalogState(
     List<NamespaceEntry> others =
         base.namespaces.stream().filter(entry -> !entry.name().equals(spelt)).toList();
     return new CatalogState(
-        plus(others, new NamespaceEntry(spelt, new TreeMap<>(properties))), tables, usedLocations);
+        plus(others, new NamespaceEntry(spelt, new TreeMap<>(properties))),
+        tables,
+        usedLocations,
+        dropped);
   }
 
   CatalogState withoutNamespace(List<String> name) {
     return new CatalogState(
         namespaces.stream().filter(entry -> !isWithin(entry.name(), name)).toList(),
         tables.stream().filter(table -> !isWithin(table.namespace(), name)).toList(),
-        usedLocations);
+        usedLocations,
+        dropped);
   }
 
   CatalogState withTable(TableEntry table) {
-    CatalogState named = new CatalogState(namespaces, plus(tables, table), usedLocations);
+    CatalogState named = new CatalogState(namespaces, plus(tables, table), usedLocations, dropped);
     return table.external() ? named : named.using(table.location());
   }
 
   CatalogState withoutTable(TableEntry table) {
     return new CatalogState(
-        namespaces, tables.stream().filter(other -> !other.equals(table)).toList(), usedLocations);
+        namespaces,
+        tables.stream().filter(other -> !other.equals(table)).toList(),
+        usedLocations,
+        dropped);
+  }
+
+  CatalogState withDropped(DroppedTable table) {
+    return new CatalogState(
+        namespaces, tables, usedLocations, plus(droppedElsewhere(table.location()), table));
   }
 
   CatalogState using(String location) {
-    return usedLocations.contains(location)
-        ? this
-        : new CatalogState(namespaces, tables, plus(usedLocations, location));
+    return new CatalogState(
+        namespaces,
+        tables,
+        usedLocations.contains(location) ? usedLocations : plus(usedLocations, location),
+        droppedElsewhere(location));
   }
 
   CatalogState releasing(String location) {
     return new CatalogState(
-        namespaces, tables, usedLocations.stream().filter(used -> !used.equals(location)).toList());
+        namespaces,
+        tables,
+        usedLocations.stream().filter(used -> !used.equals(location)).toList(),
+        dropped);
+  }
+
+  private List<DroppedTable> droppedElsewhere(String location) {
+    return dropped.stream().filter(table -> !table.location().equals(location)).toList();
   }
 
   /** The entry of exactly that name, or else one that the session takes for it. */

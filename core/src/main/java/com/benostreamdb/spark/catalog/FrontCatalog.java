@@ -190,6 +190,11 @@ public class FrontCatalog implements ReplacingCatalog, SupportsNamespaces, Funct
     return registry().register(identifier, file);
   }
 
+  /** Forgets the name, and deletes no file. Returns false if there is no such table. */
+  public boolean unregister(Identifier identifier) {
+    return registry().unregister(identifier);
+  }
+
   @Override
   public StagedTable stageCreate(
       Identifier identifier,

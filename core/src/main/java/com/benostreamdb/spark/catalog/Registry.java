@@ -45,6 +45,11 @@ interface Registry {
 
   boolean purgeTable(Identifier identifier);
 
+  /** Forgets the name only. A registry whose drop can delete files has to override this. */
+  default boolean unregister(Identifier identifier) {
+    return dropTable(identifier);
+  }
+
   void renameTable(Identifier from, Identifier to);
 
   static UnsupportedOperationException cannotDropDefault() {

@@ -194,16 +194,34 @@ public class SessionTables extends DelegatingCatalogExtension implements Replaci
 
   @Override
   public boolean dropTable(Identifier identifier) {
-    return entryOf(identifier)
-        .map(entry -> drop(entry, entry.properties().contains(MANAGED)))
-        .orElseGet(() -> super.dropTable(identifier));
+    Optional<CatalogTable> entry = entryOf(identifier);
+    if (entry.isEmpty()) {
+      return super.dropTable(identifier);
+    }
+    String folder = forget(entry.get());
+    if (entry.get().properties().contains(MANAGED)) {
+      TableFiles.deleteUnlessShared(NativeEngine.get().storage(), folder, /* uuid= */ "");
+    } else {
+      TableFiles.keep(NativeEngine.get().storage(), folder);
+    }
+    return true;
   }
 
   @Override
   public boolean purgeTable(Identifier identifier) {
-    return entryOf(identifier)
-        .map(entry -> drop(entry, /* withFiles= */ true))
-        .orElseGet(() -> super.purgeTable(identifier));
+    Optional<CatalogTable> entry = entryOf(identifier);
+    if (entry.isEmpty()) {
+      return super.purgeTable(identifier);
+    }
+    TableFiles.delete(NativeEngine.get().storage(), forget(entry.get()), /* uuid= */ "");
+    return true;
+  }
+
+  /** Forgets the name, and deletes no file. Returns false unless it is a BenoStream table's. */
+  public boolean unregister(Identifier identifier) {
+    Optional<CatalogTable> entry = entryOf(identifier);
+    entry.ifPresent(table -> TableFiles.keep(NativeEngine.get().storage(), forget(table)));
+    return entry.isPresent();
   }
 
   @Override
@@ -293,14 +311,11 @@ public class SessionTables extends DelegatingCatalogExtension implements Replaci
     }
   }
 
-  private static boolean drop(CatalogTable entry, boolean withFiles) {
-    Optional<IcebergTable> doomed =
-        withFiles
-            ? PathTables.find(folderOf(entry)).map(BenoStreamTable::iceberg)
-            : Optional.empty();
+  /** Returns the table's folder. */
+  private static String forget(CatalogTable entry) {
+    String folder = Locations.qualify(folderOf(entry), SparkSession.active());
     metastore().dropTable(entry.identifier(), /* ignoreIfNotExists= */ true, /* purge= */ false);
-    doomed.ifPresent(table -> TableFiles.delete(table.storage(), table.location(), table.uuid()));
-    return true;
+    return folder;
   }
 
   /** The suffix keeps a later table of this name, whatever its format, out of the folder. */

@@ -7,15 +7,19 @@ import static java.util.stream.Collectors.joining;
 import com.benostreamdb.spark.api.EngineException;
 import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.config.WarehouseSettings;
+import com.benostreamdb.spark.iceberg.HiddenLog;
 import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.iceberg.MetadataFolder;
 import com.benostreamdb.spark.storage.JsonLog;
 import com.benostreamdb.spark.storage.Locations;
 import com.benostreamdb.spark.table.TableFiles;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -27,22 +31,29 @@ import org.slf4j.LoggerFactory;
 final class Warehouse {
   private static final Logger LOG = LoggerFactory.getLogger(Warehouse.class);
 
+  private static final int LOG_FORMAT = 2;
+
   /** Leaves room for a suffix within the 255 bytes of a file name. */
   private static final int MAX_NAME_BYTES = 240;
 
   private final Storage storage;
   private final String root;
+  private final String logFolder;
   private final JsonLog<CatalogState> log;
+  private final AtomicBoolean hasLookedForMisplaced = new AtomicBoolean();
 
   Warehouse(Storage storage, String root) {
     this.storage = storage;
     this.root = root;
+    this.logFolder = root + "/" + WarehouseSettings.OWN_FOLDER + "/catalog";
     this.log =
         new JsonLog<>(
             storage,
-            root + "/" + WarehouseSettings.OWN_FOLDER + "/catalog",
+            logFolder,
             CatalogState.class,
-            CatalogState.EMPTY);
+            CatalogState.EMPTY,
+            LOG_FORMAT,
+            /* backup= */ null);
   }
 
   static boolean isUsableName(String name) {
@@ -73,31 +84,59 @@ final class Warehouse {
   }
 
   CatalogState read() {
+    CatalogState state = latest();
+    // The writers of format 1 hid no table, and the catalog may not change for a long time.
+    if (state.lacksOrigins() && !hasLookedForMisplaced.getAndSet(true)) {
+      try {
+        new FolderNames(this).hideMisplaced(state);
+      } catch (RuntimeException e) {
+        LOG.warn("Iceberg's Hadoop catalog still sees the renamed tables of {}", root, e);
+      }
+    }
+    return state;
+  }
+
+  CatalogState latest() {
     return log.read();
   }
 
+  /** Commits a change, with all that it means for the readers that go by folders' names. */
   void update(UnaryOperator<CatalogState> change) {
-    log.update(change);
+    FolderNames folders = new FolderNames(this);
+    Set<String> affected = new HashSet<>();
+    try {
+      log.update(
+          stored -> {
+            CatalogState before = stored;
+            if (stored.lacksOrigins()) {
+              folders.hideMisplaced(stored);
+              before = OriginHistory.complete(stored, storage, logFolder);
+            }
+            CatalogState after = change.apply(before);
+            affected.addAll(folders.prepare(before, after));
+            return after;
+          });
+    } finally {
+      folders.settle(affected);
+    }
   }
 
   /**
    * Takes a place that no table has had, so that a table can be written there before it is named.
+   * If the usual one will not do, it lies under no namespace, where Iceberg's Hadoop catalog would
+   * list it as a stray table.
    */
   String reserveLocation(List<String> namespace, String name) {
-    String suffix = newSuffix();
+    String spare = name + newSuffix();
     String usual = String.join("/", CatalogState.child(namespace, name));
     AtomicReference<String> chosen = new AtomicReference<>(usual);
-    log.update(
+    update(
         state -> {
-          chosen.set(
-              Stream.of(usual, usual + suffix)
-                  .filter(
-                      place ->
-                          state.isUnused(place)
-                              && storage.list(resolve(place)).isEmpty()
-                              && !isInsideTable(namespace))
-                  .findFirst()
-                  .orElse(name + suffix));
+          boolean isFree =
+              state.isUnused(usual)
+                  && storage.list(resolve(usual)).isEmpty()
+                  && !isInsideTable(namespace);
+          chosen.set(isFree ? usual : spare);
           return state.using(requireNonNull(chosen.get()));
         });
     return requireNonNull(chosen.get());
@@ -109,24 +148,59 @@ final class Warehouse {
         state.namespace(namespace).map(CatalogState.NamespaceEntry::name).orElse(namespace);
     List<String> fullName = CatalogState.child(spelt, name);
     if (state.table(spelt, name).isPresent()
-        || !fullName.stream().allMatch(Warehouse::isUsableName)
-        || !state.isUnused(String.join("/", fullName))
-        || !holdsTable(fullName)) {
+        || !fullName.stream().allMatch(Warehouse::isUsableName)) {
+      return state;
+    }
+    String place = String.join("/", fullName);
+    Optional<CatalogState.DroppedTable> dropped = state.droppedAt(place);
+    if ((dropped.isEmpty() && !state.isUnused(place))
+        || !holdsTable(fullName)
+        || new HiddenLog(storage, resolve(place)).isHidden()) {
+      return state;
+    }
+    Optional<String> uuid =
+        dropped.isPresent() ? successorOf(dropped.get()) : uuidAt(resolve(place));
+    if (uuid.isEmpty()) {
       return state;
     }
     CatalogState named =
         state.namespace(spelt).isPresent() ? state : state.withNamespace(spelt, Map.of());
-    return IcebergTable.load(storage, folderOf(fullName))
+    return named.withTable(
+        new CatalogState.TableEntry(
+            spelt, name, uuid.get(), place, /* external= */ false, Origin.ADOPTED));
+  }
+
+  /** A table with damaged metadata has a name too, by which it can be dropped. */
+  private Optional<String> uuidAt(String folder) {
+    try {
+      return IcebergTable.load(storage, folder).map(IcebergTable::uuid);
+    } catch (EngineException e) {
+      if (e.kind() != EngineException.Kind.CORRUPT) {
+        throw e;
+      }
+      return Optional.of("");
+    }
+  }
+
+  /** The UUID of a table that another writer has since created in the place of a dropped one. */
+  private Optional<String> successorOf(CatalogState.DroppedTable dropped) {
+    MetadataFolder folder = new MetadataFolder(storage, resolve(dropped.location()));
+    return folder.versions().stream()
+        .findFirst()
+        .flatMap(folder::read)
+        .map(metadata -> metadata.uuid())
+        .filter(uuid -> !uuid.equals(dropped.uuid()));
+  }
+
+  /** The state without the table, and with the note that keeps it from being adopted again. */
+  CatalogState dropping(CatalogState state, CatalogState.TableEntry table) {
+    CatalogState rest = state.withoutTable(table);
+    return namedPlaceOf(table)
         .map(
-            table ->
-                named.withTable(
-                    new CatalogState.TableEntry(
-                        spelt,
-                        name,
-                        table.uuid(),
-                        String.join("/", fullName),
-                        /* external= */ false)))
-        .orElse(state);
+            place ->
+                rest.withDropped(
+                    new CatalogState.DroppedTable(place, table.uuid(), table.origin())))
+        .orElse(rest);
   }
 
   /** The state, with every such table directly in the namespace. */
@@ -166,8 +240,26 @@ final class Warehouse {
     return inWarehouse.map(state::using).orElse(state);
   }
 
-  void deleteFiles(CatalogState.TableEntry dropped) {
-    TableFiles.delete(storage, folderOf(dropped), dropped.uuid());
+  /** Deletes the files of a dropped table, if they are this catalog's alone. */
+  void release(CatalogState.TableEntry dropped) {
+    if (dropped.dropDeletesFiles()) {
+      TableFiles.deleteUnlessShared(storage, folderOf(dropped), dropped.uuid());
+      return;
+    }
+    if (!dropped.external()) {
+      LOG.warn(
+          "The files at {} are kept, since this catalog is not known to have created them",
+          folderOf(dropped));
+    }
+    TableFiles.keep(storage, folderOf(dropped));
+  }
+
+  /** The table's folder within the warehouse, if that spells a namespace and a name. */
+  Optional<String> namedPlaceOf(CatalogState.TableEntry table) {
+    return Optional.of(folderOf(table))
+        .filter(folder -> Locations.isInside(folder, root))
+        .map(folder -> folder.substring(root.length() + 1))
+        .filter(place -> place.contains("/"));
   }
 
   String folderOf(CatalogState.TableEntry table) {
@@ -192,7 +284,10 @@ final class Warehouse {
     return IntStream.rangeClosed(1, namespace.size())
         .mapToObj(length -> namespace.subList(0, length))
         .anyMatch(
-            name -> holdsTable(name) && IcebergTable.load(storage, folderOf(name)).isPresent());
+            name ->
+                holdsTable(name)
+                    && storage.list(folderOf(name) + "/metadata").stream()
+                        .anyMatch(MetadataFolder::isMetadata));
   }
 
   private String folderOf(List<String> name) {

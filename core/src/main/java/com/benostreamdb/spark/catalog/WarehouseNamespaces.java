@@ -117,9 +117,12 @@ abstract class WarehouseNamespaces implements Registry {
                       || after.namespaces().size() + 1 < state.namespaces().size())) {
                 throw Undeclared.raise(new NonEmptyNamespaceException(namespace));
               }
+              for (CatalogState.TableEntry table : dropped) {
+                after = warehouse().dropping(after, table);
+              }
               return after;
             });
-    dropped.stream().filter(table -> !table.external()).forEach(warehouse()::deleteFiles);
+    dropped.forEach(warehouse()::release);
     return true;
   }
 

@@ -74,7 +74,7 @@ final class WarehouseRegistry extends WarehouseNamespaces {
   private IcebergTable register(Identifier identifier, String folder, Supplier<IcebergTable> open) {
     namespaceForNew(warehouse().claiming(warehouse().read(), folder), identifier);
     IcebergTable table = open.get();
-    name(identifier, table.uuid(), folder, /* external= */ true);
+    name(identifier, table.uuid(), folder, /* external= */ true, Origin.ADOPTED);
     return table;
   }
 
@@ -96,7 +96,8 @@ final class WarehouseRegistry extends WarehouseNamespaces {
             @Override
             public void committed(IcebergTable table) {
               Commits.orDiscard(
-                  () -> name(identifier, table.uuid(), folder, /* external= */ true),
+                  () ->
+                      name(identifier, table.uuid(), folder, /* external= */ true, Origin.CREATED),
                   () -> TableFiles.delete(table.storage(), folder, table.uuid()));
             }
           });
@@ -109,7 +110,7 @@ final class WarehouseRegistry extends WarehouseNamespaces {
           @Override
           public void committed(IcebergTable table) {
             Commits.orDiscard(
-                () -> name(identifier, table.uuid(), place, /* external= */ false),
+                () -> name(identifier, table.uuid(), place, /* external= */ false, Origin.CREATED),
                 this::abandoned);
           }
 
@@ -124,19 +125,29 @@ final class WarehouseRegistry extends WarehouseNamespaces {
   @Override
   public boolean dropTable(Identifier identifier) {
     Optional<CatalogState.TableEntry> dropped = forget(identifier);
-    dropped.filter(table -> !table.external()).ifPresent(warehouse()::deleteFiles);
+    dropped.ifPresent(warehouse()::release);
     return dropped.isPresent();
   }
 
   @Override
   public boolean purgeTable(Identifier identifier) {
     Optional<CatalogState.TableEntry> dropped = forget(identifier);
-    dropped.ifPresent(warehouse()::deleteFiles);
+    dropped.ifPresent(
+        table -> TableFiles.delete(warehouse().storage(), reach(table), table.uuid()));
+    return dropped.isPresent();
+  }
+
+  @Override
+  public boolean unregister(Identifier identifier) {
+    Optional<CatalogState.TableEntry> dropped = forget(identifier);
+    dropped.ifPresent(table -> TableFiles.keep(warehouse().storage(), reach(table)));
     return dropped.isPresent();
   }
 
   @Override
   public void renameTable(Identifier from, Identifier target) {
+    // The rename first hides the folder, after which a table that the log lacks would be lost.
+    warehouse().update(state -> stateFor(state, from));
     warehouse()
         .update(
             latest -> {
@@ -145,13 +156,7 @@ final class WarehouseRegistry extends WarehouseNamespaces {
                   entryOf(state, from)
                       .orElseThrow(() -> Undeclared.raise(new NoSuchTableException(from)));
               CatalogState rest = state.withoutTable(entry);
-              return rest.withTable(
-                  new CatalogState.TableEntry(
-                      namespaceForNew(rest, target),
-                      target.name(),
-                      entry.uuid(),
-                      entry.location(),
-                      entry.external()));
+              return rest.withTable(entry.withName(namespaceForNew(rest, target), target.name()));
             });
   }
 
@@ -161,13 +166,10 @@ final class WarehouseRegistry extends WarehouseNamespaces {
         .flatMap(
             entry -> {
               String name = displayName(entry.fullName());
-              String folder = warehouse().folderOf(entry);
-              if (entry.external()) {
-                StoreAccess.introduce(folder, SparkSession.active());
-              }
+              String folder = reach(entry);
               Optional<IcebergTable> table =
                   IcebergTable.load(warehouse().storage(), folder)
-                      .filter(found -> found.uuid().equals(entry.uuid()));
+                      .filter(found -> entry.uuid().isEmpty() || found.uuid().equals(entry.uuid()));
               // A drop removes the name first and the files after.
               if (table.isEmpty() && warehouse().read().tables().contains(entry)) {
                 throw new IllegalStateException(
@@ -177,12 +179,24 @@ final class WarehouseRegistry extends WarehouseNamespaces {
                         + folder
                         + " are gone or belong to another table. Restore them, or drop the table");
               }
-              return table.map(found -> new BenoStreamTable(name, found, entry.external()));
+              boolean keepsFiles =
+                  entry.origin() == null ? entry.external() : !entry.dropDeletesFiles();
+              return table.map(found -> new BenoStreamTable(name, found, keepsFiles));
             });
   }
 
+  /** The table's folder, whose store the session may not have used yet. */
+  private String reach(CatalogState.TableEntry table) {
+    String folder = warehouse().folderOf(table);
+    if (table.external()) {
+      StoreAccess.introduce(folder, SparkSession.active());
+    }
+    return folder;
+  }
+
   /** Naming the table is what creates it. */
-  private void name(Identifier identifier, String uuid, String location, boolean external) {
+  private void name(
+      Identifier identifier, String uuid, String location, boolean external, Origin origin) {
     warehouse()
         .update(
             latest -> {
@@ -196,7 +210,8 @@ final class WarehouseRegistry extends WarehouseNamespaces {
                       identifier.name(),
                       uuid,
                       location,
-                      external));
+                      external,
+                      origin));
             });
   }
 
@@ -208,7 +223,7 @@ final class WarehouseRegistry extends WarehouseNamespaces {
               CatalogState state = stateFor(latest, identifier);
               dropped.clear();
               entryOf(state, identifier).ifPresent(dropped::add);
-              return dropped.isEmpty() ? latest : state.withoutTable(dropped.get(0));
+              return dropped.isEmpty() ? latest : warehouse().dropping(state, dropped.get(0));
             });
     return dropped.stream().findFirst();
   }

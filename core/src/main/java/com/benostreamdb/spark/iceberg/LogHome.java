@@ -17,11 +17,21 @@ record LogHome(Storage storage, String location) implements TableHome {
 
   private VersionedLog<TableMetadata> log() {
     return new VersionedLog<>(
-        storage, location + "/metadata", SUFFIX, TableMetadataParser::fromJson);
+        new HiddenLog(storage, location).guardingHint(),
+        location + "/metadata",
+        SUFFIX,
+        TableMetadataParser::fromJson);
   }
 
   @Override
   public Optional<TableMetadata> latest() {
+    Optional<TableMetadata> latest = latestOfLog();
+    latest.ifPresent(new OtherCatalogs(storage, location)::checkOnRead);
+    return latest;
+  }
+
+  /** The log's latest version, even if another catalog has gone past it. */
+  Optional<TableMetadata> latestOfLog() {
     return log().latest(this::check).map(VersionedLog.Version::value);
   }
 

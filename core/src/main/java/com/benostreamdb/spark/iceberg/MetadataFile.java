@@ -4,6 +4,9 @@ import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.config.TableSettings;
 import com.benostreamdb.spark.storage.EngineFileIO;
 import com.benostreamdb.spark.storage.Locations;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
 
@@ -32,33 +35,68 @@ public record MetadataFile(Storage storage, String path) {
     return path.substring(0, path.length() - suffix.length());
   }
 
-  /**
-   * The table that the file describes. One of another kind of catalog gets its first version here.
-   */
+  /** The table that the file describes. Another kind of catalog's is copied into the log. */
   public IcebergTable open() {
     String location = tableLocation();
     TableMetadata metadata = checked(TableMetadataParser.read(new EngineFileIO(storage), path));
     TableSettings.validateForLog(metadata.properties());
-    // Such catalogs number their files, with five digits or more.
-    long number = numberOf(Locations.lastName(path));
-    if (number >= 0
-        && storage.list(location + "/metadata").stream()
-            .anyMatch(name -> numberOf(name) > number)) {
-      throw notLatest();
+    if (MetadataFolder.isOfOtherCatalog(Locations.lastName(path))) {
+      takeOver(location, metadata);
+    } else {
+      new LogHome(storage, location).startFrom(metadata);
     }
-    new LogHome(storage, location).startFrom(metadata);
     return IcebergTable.load(storage, location)
-        .filter(
-            table ->
-                TableMetadataParser.toJson(table.metadata())
-                    .equals(TableMetadataParser.toJson(metadata)))
+        .filter(table -> isSame(table.metadata(), metadata))
         .orElseThrow(this::notLatest);
   }
 
-  private static long numberOf(String name) {
-    return name.matches("\\d{5,18}-.*\\.metadata\\.json.*")
-        ? Long.parseLong(name.substring(0, name.indexOf('-')))
-        : -1;
+  private void takeOver(String location, TableMetadata theirs) {
+    MetadataFolder folder = new MetadataFolder(storage, location);
+    OtherCatalogs others = new OtherCatalogs(storage, location);
+    LogHome home = new LogHome(storage, location);
+    List<String> names = folder.ofOtherCatalogs();
+    boolean hasLog = !folder.versions().isEmpty();
+    // A catalog that registers one of our versions numbers its files from zero again.
+    Set<String> past = hasLog ? others.registered() : Set.of();
+    long number = MetadataFolder.numberOf(Locations.lastName(path));
+    if (number >= 0
+        && names.stream()
+            .anyMatch(name -> !past.contains(name) && MetadataFolder.numberOf(name) > number)) {
+      throw notLatest();
+    }
+    home.startFrom(theirs);
+    TableMetadata ours = home.latestOfLog().orElseThrow(this::notLatest);
+    if (!isSame(ours, theirs)) {
+      checkContinues(ours, theirs, past);
+      if (!home.commit(ours, theirs)) {
+        throw notLatest();
+      }
+    }
+    others.register(theirs, names);
+    new HiddenLog(storage, location).show();
+  }
+
+  /** The file may follow the log's latest version only if no commit is lost by that. */
+  private void checkContinues(TableMetadata ours, TableMetadata theirs, Set<String> past) {
+    if (past.contains(Locations.lastName(path)) || OtherCatalogs.isInHistoryOf(ours, theirs)) {
+      throw notLatest();
+    }
+    boolean continues =
+        OtherCatalogs.isInHistoryOf(theirs, ours)
+            || (!OtherCatalogs.followsOwnVersion(ours)
+                && theirs.lastUpdatedMillis() > ours.lastUpdatedMillis());
+    if (!continues || !Objects.equals(ours.uuid(), theirs.uuid())) {
+      throw new IllegalArgumentException(
+          path
+              + " lacks the commits of "
+              + ours.metadataFileLocation()
+              + ". To give those up, move every vN.metadata.json out of that folder and register"
+              + " again. To give up the other catalog's, move its newer files out");
+    }
+  }
+
+  private static boolean isSame(TableMetadata first, TableMetadata second) {
+    return TableMetadataParser.toJson(first).equals(TableMetadataParser.toJson(second));
   }
 
   private IllegalArgumentException notLatest() {

@@ -4,8 +4,11 @@ import static java.util.stream.Collectors.toSet;
 
 import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.iceberg.MetadataFolder;
+import com.benostreamdb.spark.iceberg.OtherCatalogs;
 import com.benostreamdb.spark.index.Indexes;
 import com.benostreamdb.spark.storage.Locations;
+import com.benostreamdb.spark.table.TableFiles;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +37,7 @@ public final class UnusedFiles {
       return Map.of();
     }
     checkOwnsFiles(table);
+    OtherCatalogs.checkNoneIsAhead(table);
     ExpireSnapshots expiry =
         choose
             .apply(table.forUpdate().expireSnapshots())
@@ -93,15 +97,10 @@ public final class UnusedFiles {
             .flatMap(folder -> table.storage().walk(table.location() + folder).stream())
             .toList();
 
+    OtherCatalogs.checkNoneIsAhead(table);
     IcebergTable latest = table.latest();
     ReachableFiles reachable = new ReachableFiles(latest, latest.metadata().snapshots());
-    Set<String> innerTables =
-        ofTable.stream()
-            .map(Storage.StoredFile::path)
-            .filter(path -> isVersion(path) && path.contains("/metadata/"))
-            .map(path -> path.substring(0, path.lastIndexOf("/metadata/")))
-            .filter(inner -> Locations.isInside(inner, table.location()))
-            .collect(toSet());
+    List<String> innerTables = TableFiles.innerTables(table.location(), ofTable);
     return ofTable.stream()
         .filter(
             file ->
@@ -113,9 +112,7 @@ public final class UnusedFiles {
 
   /** A version's name is never freed. */
   private static boolean isVersion(String path) {
-    return path.endsWith(".metadata.json")
-        || path.endsWith(".metadata.json.gz")
-        || path.endsWith("/version-hint.text");
+    return MetadataFolder.isMetadata(path) || path.endsWith("/version-hint.text");
   }
 
   private static void checkOwnsFiles(IcebergTable table) {

@@ -1,5 +1,7 @@
 package com.benostreamdb.spark.procedures;
 
+import com.benostreamdb.spark.maintenance.TableOwnership;
+import com.benostreamdb.spark.path.PathTables;
 import com.benostreamdb.spark.search.Constant;
 import com.benostreamdb.spark.table.BenoStreamTable;
 import com.benostreamdb.spark.types.SparkValues;
@@ -17,6 +19,15 @@ record Arguments(
     TableCatalog catalog, List<Parameter> supplied, List<DataType> types, InternalRow values) {
   BenoStreamTable table() {
     return TableArgument.resolve(text(Parameter.TABLE), catalog);
+  }
+
+  /** The table whose files or history are to change. A path alone does not make it ours. */
+  BenoStreamTable tableToMaintain() {
+    BenoStreamTable table = table();
+    if (PathTables.isPath(text(Parameter.TABLE)) && !table.iceberg().isForeign()) {
+      TableOwnership.checkIsOurs(table.iceberg());
+    }
+    return table;
   }
 
   static IllegalArgumentException isNull(Parameter parameter) {

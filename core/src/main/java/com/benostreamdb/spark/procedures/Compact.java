@@ -26,7 +26,7 @@ final class Compact extends ReportingProcedure {
 
   @Override
   List<Row> run(Arguments arguments) {
-    Compaction.Result done = Compaction.run(arguments.table().iceberg());
+    Compaction.Result done = Compaction.run(arguments.tableToMaintain().iceberg());
     return List.of(
         RowFactory.create(
             done.rewrittenFiles(),

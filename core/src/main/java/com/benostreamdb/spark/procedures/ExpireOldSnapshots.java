@@ -39,7 +39,7 @@ final class ExpireOldSnapshots extends ReportingProcedure {
   List<Row> run(Arguments arguments) {
     Map<ReachableFiles.Kind, Long> deleted =
         UnusedFiles.expireSnapshots(
-            arguments.table().iceberg(),
+            arguments.tableToMaintain().iceberg(),
             expiry -> {
               arguments.millis(Parameter.OLDER_THAN).ifPresent(expiry::expireOlderThan);
               arguments.value(RETAIN_LAST, Integer.class).ifPresent(expiry::retainLast);

@@ -25,6 +25,7 @@ public final class Procedures {
           new RollbackToSnapshot(),
           new SetPrimaryKey(),
           new ShowIndexes("show_indexes"),
+          new UnregisterTable(),
           new VacuumIndex());
 
   private Procedures() {}

@@ -42,7 +42,7 @@ final class RemoveOrphanFiles extends ReportingProcedure {
               + SessionSettings.ORPHAN_MIN_AGE.key()
               + " while nothing writes to the table");
     }
-    IcebergTable table = arguments.table().iceberg();
+    IcebergTable table = arguments.tableToMaintain().iceberg();
     List<String> orphans = UnusedFiles.orphans(table, before);
     if (!dryRun) {
       orphans.forEach(table.storage()::delete);

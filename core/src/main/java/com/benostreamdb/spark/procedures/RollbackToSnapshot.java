@@ -27,7 +27,7 @@ final class RollbackToSnapshot extends ReportingProcedure {
 
   @Override
   List<Row> run(Arguments arguments) {
-    BenoStreamTable table = arguments.table();
+    BenoStreamTable table = arguments.tableToMaintain();
     IcebergTable before = table.iceberg();
     long id =
         arguments.value(SNAPSHOT_ID, Long.class).orElseThrow(() -> Arguments.isNull(SNAPSHOT_ID));

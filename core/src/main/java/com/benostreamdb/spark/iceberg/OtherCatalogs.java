@@ -1,0 +1,206 @@
+package com.benostreamdb.spark.iceberg;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.benostreamdb.spark.api.Storage;
+import com.benostreamdb.spark.storage.Locations;
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.commons.codec.digest.DigestUtils;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableMetadataParser;
+
+/**
+ * Notices that another catalog has committed to a table's folder. The two then do not see each
+ * other's commits, so our rows would be stale, and our clean-ups would delete its files.
+ */
+public final class OtherCatalogs {
+  private static final String REGISTERED = "_registered";
+  private static final int PAGE_NAMES = 200;
+
+  /** By table, the other catalogs' files that are known to lie in its past. Mostly none. */
+  private static final Cache<String, Set<String>> KNOWN =
+      Caffeine.newBuilder().maximumSize(10_000).executor(Runnable::run).build();
+
+  private final Storage storage;
+  private final MetadataFolder folder;
+
+  OtherCatalogs(Storage storage, String location) {
+    this.storage = storage;
+    this.folder = new MetadataFolder(storage, location);
+  }
+
+  /** The thorough check, which comes before any file is deleted. */
+  public static void checkNoneIsAhead(IcebergTable table) {
+    OtherCatalogs others = new OtherCatalogs(table.storage(), table.location());
+    if (table.home().isInFolder()) {
+      others.checkAll(table.metadata());
+    } else {
+      others.checkBesideServer(table);
+    }
+  }
+
+  /**
+   * A table that was registered and then only read is left to its catalog. Its copy of that
+   * catalog's metadata would give stale rows to whoever opens the folder.
+   */
+  public static void handBack(Storage storage, String location) {
+    MetadataFolder folder = new MetadataFolder(storage, location);
+    if (!folder.ofOtherCatalogs().isEmpty()
+        && folder.versions().stream()
+            .findFirst()
+            .flatMap(folder::read)
+            .filter(latest -> !followsOwnVersion(latest))
+            .isPresent()) {
+      new HiddenLog(storage, location).hide();
+    }
+  }
+
+  /** False for the first version of a log, and for a copy of another catalog's file. */
+  static boolean followsOwnVersion(TableMetadata version) {
+    List<TableMetadata.MetadataLogEntry> earlier = version.previousFiles();
+    return !earlier.isEmpty()
+        && MetadataFolder.isVersion(Locations.lastName(earlier.get(earlier.size() - 1).file()));
+  }
+
+  /** Goes by the time of the commit, which a copy under another name keeps. */
+  static boolean isInHistoryOf(TableMetadata later, TableMetadata earlier) {
+    long time = earlier.lastUpdatedMillis();
+    return later.lastUpdatedMillis() == time
+        || later.previousFiles().stream().anyMatch(entry -> entry.timestampMillis() == time);
+  }
+
+  /** Costs one listing, and none once the folder was seen to hold no other catalog's file. */
+  void checkOnRead(TableMetadata ours) {
+    Set<String> known = KNOWN.getIfPresent(keyOf(ours));
+    if (known != null && known.isEmpty()) {
+      return;
+    }
+    Set<String> expected = known == null ? Set.of() : known;
+    long highest = expected.stream().mapToLong(MetadataFolder::numberOf).max().orElse(0);
+    List<String> names =
+        storage
+            .page(folder.path(), String.format(Locale.ROOT, "%05d", highest), PAGE_NAMES)
+            .map(page -> page.stream().map(Storage.NamedFile::name).toList())
+            .orElseGet(() -> storage.list(folder.path()));
+    if (names.stream().filter(MetadataFolder::isOfOtherCatalog).allMatch(expected::contains)) {
+      KNOWN.asMap().putIfAbsent(keyOf(ours), expected);
+    } else {
+      checkAll(ours);
+    }
+  }
+
+  /** The other catalogs' files that were there when the table was last registered. */
+  Set<String> registered() {
+    String path = folder.pathOf(REGISTERED);
+    if (storage.status(path).isEmpty()) {
+      return Set.of();
+    }
+    return Set.copyOf(new String(storage.read(path), UTF_8).lines().toList());
+  }
+
+  void register(TableMetadata table, List<String> names) {
+    storage.replace(folder.pathOf(REGISTERED), String.join("\n", names).getBytes(UTF_8));
+    KNOWN.put(keyOf(table), Set.copyOf(names));
+  }
+
+  private void checkAll(TableMetadata ours) {
+    List<String> names = folder.ofOtherCatalogs();
+    Set<String> registered = names.isEmpty() ? Set.of() : registered();
+    List<String> unknown = names.stream().filter(name -> !registered.contains(name)).toList();
+    if (!unknown.isEmpty()) {
+      String newest = newestOf(unknown);
+      if (folder
+          .read(newest)
+          .filter(theirs -> isInHistoryOf(ours, theirs) || isFirstVersion(theirs))
+          .isEmpty()) {
+        KNOWN.invalidate(keyOf(ours));
+        throw isAhead(newest);
+      }
+    }
+    KNOWN.put(keyOf(ours), Set.copyOf(names));
+  }
+
+  /** Racing writers share a number, and some catalogs give all their files the same. */
+  private String newestOf(List<String> byNumber) {
+    long highest = MetadataFolder.numberOf(byNumber.get(0));
+    return byNumber.stream()
+        .filter(name -> MetadataFolder.numberOf(name) == highest)
+        .max(
+            Comparator.comparing(
+                name -> folder.read(name).map(TableMetadata::lastUpdatedMillis).orElse(0L)))
+        .orElseThrow();
+  }
+
+  /** A table lists only its latest versions, and the first may have shrunk to its hash. */
+  private boolean isFirstVersion(TableMetadata theirs) {
+    String path = folder.pathOf("v1.metadata.json");
+    if (storage.status(path).isEmpty()) {
+      return false;
+    }
+    String first = new String(storage.read(path), UTF_8);
+    return first.contains("\"last-updated-ms\":" + theirs.lastUpdatedMillis())
+        || first.contains(DigestUtils.sha256Hex(TableMetadataParser.toJson(theirs)));
+  }
+
+  /**
+   * A server names its files as other catalogs do, and may leave those of failed commits. Only a
+   * commit that succeeded elsewhere has a snapshot that we lack and whose files exist.
+   */
+  private void checkBesideServer(IcebergTable table) {
+    // Listed first, so that a version which is committed meanwhile is seen as ours.
+    List<Storage.StoredFile> files = storage.walk(folder.path());
+    TableMetadata ours = table.latest().metadata();
+    Set<String> own = new HashSet<>(Set.of(Locations.lastName(ours.metadataFileLocation())));
+    long since = ours.lastUpdatedMillis();
+    for (TableMetadata.MetadataLogEntry entry : ours.previousFiles()) {
+      own.add(Locations.lastName(entry.file()));
+      since = Math.min(since, entry.timestampMillis());
+    }
+    for (Storage.StoredFile file : files) {
+      String name = Locations.lastName(file.path());
+      // Some stores give a file's time in whole seconds.
+      if (MetadataFolder.isMetadata(name)
+          && !own.contains(name)
+          && file.modifiedMillis() + 1000 > since) {
+        Optional<TableMetadata> theirs = folder.read(name);
+        if (theirs.isPresent()
+            && theirs.get().lastUpdatedMillis() > since
+            && hasSnapshotBeyond(theirs.get(), ours)) {
+          throw isAhead(name);
+        }
+      }
+    }
+  }
+
+  private boolean hasSnapshotBeyond(TableMetadata theirs, TableMetadata ours) {
+    for (Snapshot snapshot : theirs.snapshots()) {
+      if (ours.snapshot(snapshot.snapshotId()) == null
+          && snapshot.manifestListLocation() != null
+          && storage.status(snapshot.manifestListLocation()).isPresent()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private UnsupportedOperationException isAhead(String name) {
+    return new UnsupportedOperationException(
+        "Another catalog has committed "
+            + folder.pathOf(name)
+            + " to the table, and neither catalog sees the other's commits. Use the table through"
+            + " that catalog, or call unregister_table and then register_table with its newest"
+            + " file. If no catalog uses that file, delete it");
+  }
+
+  private String keyOf(TableMetadata table) {
+    return folder.location() + "#" + table.uuid();
+  }
+}

@@ -1,0 +1,68 @@
+package com.benostreamdb.spark.iceberg;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.benostreamdb.spark.api.Storage;
+import com.benostreamdb.spark.jni.NativeEngine;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Types;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class HiddenLogTest {
+  private static final Schema SCHEMA =
+      new Schema(Types.NestedField.optional(1, "id", Types.IntegerType.get()));
+
+  private final Storage storage = NativeEngine.get().storage();
+
+  @Test
+  void commitLeavesATableHiddenAtWhicheverOfItsStepsThatHappens(@TempDir Path folder) {
+    for (int step = 0; ; step++) {
+      Path table = folder.resolve("t" + step);
+      IcebergTable.startCreate(
+              storage, table.toString(), SCHEMA, PartitionSpec.unpartitioned(), Map.of())
+          .commitTransaction();
+      HiddenLog log = new HiddenLog(storage, table.toString());
+      IcebergTable.load(interruptedAt(step, log::hide), table.toString())
+          .orElseThrow()
+          .asStored()
+          .updateProperties()
+          .set("a", "b")
+          .commit();
+
+      Path hint = table.resolve("metadata/version-hint.text");
+      if (!log.isHidden()) {
+        assertThat(step).as("the requests of a commit").isGreaterThan(3);
+        assertThat(hint).hasContent("2");
+        return;
+      }
+      assertThat(hint).as("hidden before request %d", step).hasContent("0");
+      log.show();
+      assertThat(hint).hasContent("2");
+    }
+  }
+
+  private Storage interruptedAt(int step, Runnable rival) {
+    AtomicInteger requests = new AtomicInteger();
+    return (Storage)
+        Proxy.newProxyInstance(
+            Storage.class.getClassLoader(),
+            new Class<?>[] {Storage.class},
+            (proxy, method, arguments) -> {
+              if (requests.getAndIncrement() == step) {
+                rival.run();
+              }
+              try {
+                return method.invoke(storage, arguments);
+              } catch (InvocationTargetException e) {
+                throw e.getCause();
+              }
+            });
+  }
+}
