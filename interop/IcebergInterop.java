@@ -145,7 +145,11 @@ public final class IcebergInterop {
 
   private void rowLineage() {
     name = "lineage";
-    change(OURS, "CREATE TABLE %s AS SELECT id, 0 AS n FROM range(0, 4, 1, 1)", 4);
+    change(
+        OURS,
+        "CREATE TABLE %s TBLPROPERTIES ('format-version' = '3') AS SELECT id, 0 AS n FROM range(0,"
+            + " 4, 1, 1)",
+        4);
     change(OURS, "UPDATE %s SET n = 1 WHERE id = 1", 4);
     change(
         OURS,

@@ -8,6 +8,7 @@ import com.benostreamdb.spark.optimizer.UseIndexes;
 import com.benostreamdb.spark.retrieval.SearchExec;
 import com.benostreamdb.spark.shim.SessionParsers;
 import com.benostreamdb.spark.shim.Shims;
+import com.benostreamdb.spark.table.RequireRowLineage;
 import com.benostreamdb.spark.tablefunctions.TableFunctions;
 import java.util.Set;
 import org.apache.spark.sql.SparkSession;
@@ -32,6 +33,7 @@ public final class BenoStreamExtensions implements SparkSessionExtensionsProvide
       TableFunctions.injectInto(extensions);
       extensions.injectResolutionRule(session -> new ChangeFeedRule());
       StatementRules.injectInto(extensions);
+      extensions.injectPostHocResolutionRule(session -> new RequireRowLineage());
       addRule(extensions);
     }
     return BoxedUnit.UNIT;

@@ -112,7 +112,9 @@ class ChangesTest extends StreamSuite {
   }
 
   private List<Long> threeCommits() {
-    sql("CREATE TABLE t AS SELECT id, 0 AS n FROM range(1, 3, 1, 1)");
+    sql(
+        "CREATE TABLE t TBLPROPERTIES ('format-version' = '3') AS SELECT id, 0 AS n FROM range(1,"
+            + " 3, 1, 1)");
     sql("UPDATE t SET n = 1 WHERE id = 1");
     sql("DELETE FROM t WHERE id = 2");
     return snapshots("t");

@@ -93,7 +93,7 @@ class CharTypesTest extends StreamSuite {
     assertThat(sql("SELECT * FROM t")).isEmpty();
     // Spark 3.5 takes no default for these types.
     if (Cell.isAtLeast("4.0")) {
-      sql("CREATE TABLE u AS SELECT 1 AS id");
+      sql("CREATE TABLE u TBLPROPERTIES ('format-version' = '3') AS SELECT 1 AS id");
       sql("ALTER TABLE u ADD COLUMN d CHAR(2) DEFAULT 'd'");
       sql("INSERT INTO u (id) VALUES (2)");
       assertFails("ALTER TABLE u ALTER COLUMN d SET DEFAULT 'long'", "length");

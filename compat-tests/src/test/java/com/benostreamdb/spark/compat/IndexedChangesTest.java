@@ -25,9 +25,10 @@ class IndexedChangesTest extends SparkSuite {
     return ScanWatcher.rowsReadBy(spark, statement);
   }
 
+  /** The key is not enforced, so that a statement reads only for itself. */
   private void createKeyed() {
     sql(
-        "CREATE TABLE t TBLPROPERTIES ('primary_key' = 'key') AS "
+        "CREATE TABLE t TBLPROPERTIES ('primary_key' = 'key', 'primary_key.enforced' = 'false') AS "
             + keyed("range(0, 30000, 1, 3)"));
   }
 
@@ -111,6 +112,15 @@ class IndexedChangesTest extends SparkSuite {
   }
 
   @Test
+  void smallWriteChecksItsKeysInTheIndex() throws Exception {
+    createKeyed();
+    sql("ALTER TABLE t SET TBLPROPERTIES ('primary_key.enforced' = 'true')");
+    assertThat(rowsReadBy("INSERT INTO t " + keyed("range(30000, 30020)"))).isLessThan(100);
+    assertThat(rowsReadBy("UPDATE t SET n = -n WHERE key IN (md5('5'), md5('6'))")).isLessThan(100);
+    assertFails("INSERT INTO t " + keyed("range(29999, 40000, 1000)"), "is a duplicate");
+  }
+
+  @Test
   void mergeOnAFieldOfAStruct() {
     sql("CREATE TABLE t AS SELECT named_struct('id', id, 'x', 0) AS k, 0 AS n FROM range(100000)");
     sql(
@@ -156,7 +166,9 @@ class IndexedChangesTest extends SparkSuite {
   @Test
   void indexesHoldThroughRoundsOfMergeAndCompaction() throws IOException {
     spark.conf().set("spark.benostream.index.grace-period", "0s");
-    sql("CREATE TABLE t TBLPROPERTIES ('primary_key' = 'id') AS " + pointsOnLine(0, 600, 1));
+    sql(
+        "CREATE TABLE t TBLPROPERTIES ('primary_key' = 'id', 'primary_key.enforced' = 'false') AS "
+            + pointsOnLine(0, 600, 1));
     call("add_index('t', 'v', 'hnsw', map('metric', 'l2', 'ef_construction', '40'))");
     String size = "SELECT sum(size_bytes) FROM " + metadata("t", "indexes");
     long before = Long.parseLong(sql(size).get(0));

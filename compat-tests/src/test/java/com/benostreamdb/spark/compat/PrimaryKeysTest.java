@@ -4,10 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
+import org.apache.spark.sql.DataFrameWriter;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class PrimaryKeysTest extends SparkSuite {
   private void upsert(String values) throws NoSuchTableException {
@@ -38,9 +44,154 @@ class PrimaryKeysTest extends SparkSuite {
         "cannot also overwrite");
     assertThat(filesUnder(folderOf("t"), "")).isEqualTo(files);
 
+    sql("ALTER TABLE t SET TBLPROPERTIES ('primary_key.enforced' = 'false')");
     sql("INSERT INTO t VALUES ('x', 1, 3)");
+    String enforce = "ALTER TABLE t UNSET TBLPROPERTIES ('primary_key.enforced')";
+    assertFails(enforce, "(x, 1) is a duplicate");
     upsert("('x', 1, 4)");
     assertThat(sql("SELECT n FROM t WHERE `a,b` = 'x' AND k = 1")).containsExactly("4");
+    sql(enforce);
+    assertFails("INSERT INTO t VALUES ('x', 1, 3)", "(x, 1) is a duplicate");
+  }
+
+  @Test
+  void everyStatementKeepsTheKeyUniqueAndNotNull() throws Exception {
+    sql(
+        "CREATE TABLE t PARTITIONED BY (p) TBLPROPERTIES ('primary_key' = 'id') AS SELECT id,"
+            + " int(id % 2) AS p FROM range(0, 6, 1, 1)");
+    String merge = "MERGE INTO t USING (SELECT 2L AS id, 7 AS p) s ON t.p = s.p WHEN ";
+    List<Path> files = filesUnder(folderOf("t"), "");
+    assertFails("INSERT INTO t VALUES (9, 0), (9, 1)", "(9) is a duplicate");
+    assertFails("INSERT INTO t VALUES (NULL, 0)", "(NULL) holds a null");
+    assertFails("UPDATE t SET id = NULL WHERE id = 2", "(NULL) holds a null");
+    for (String statement :
+        List.of(
+            "INSERT INTO t VALUES (9, 7), (2, 7)",
+            "UPDATE t SET id = 2 WHERE id = 4",
+            merge + "NOT MATCHED THEN INSERT *",
+            merge + "MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT *",
+            "INSERT OVERWRITE t PARTITION (p = 1) VALUES (2)")) {
+      assertFails(statement, "(2) is a duplicate of a key in the table");
+    }
+    assertFails(
+        () -> spark.sql("SELECT 2L AS id, 1 AS p").writeTo("t").overwritePartitions(),
+        "(2) is a duplicate");
+    assertThat(filesUnder(folderOf("t"), "")).isEqualTo(files);
+
+    // A key is free once its row is gone, in the same statement too.
+    sql("UPDATE t SET id = 6 - id WHERE id IN (2, 4)");
+    sql("DELETE FROM t WHERE id = 0");
+    sql("INSERT OVERWRITE t PARTITION (p = 1) VALUES (0), (3)");
+    assertThat(sql("SELECT * FROM t ORDER BY id")).containsExactly("0|1", "2|0", "3|1", "4|0");
+
+    sql(
+        "CREATE TABLE u TBLPROPERTIES ('primary_key' = 'id', 'primary_key.enforced' = 'false') AS"
+            + " SELECT * FROM VALUES (1), (1), (NULL) AS v(id)");
+    assertThat(sql("SELECT count(*) FROM u")).containsExactly("3");
+  }
+
+  @ParameterizedTest(name = "{0} and {1}")
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          0D                      | -0D
+          float('nan')            | float('nan')
+          repeat('😀', 40)        | repeat('😀', 40)
+          TIMESTAMP'1969-12-31 1' | TIMESTAMP'1969-12-31 1'
+          """)
+  void keysAreEqualAsSparkComparesThem(String stored, String same) {
+    String row = "SELECT named_struct('k', %s) AS s";
+    sql("CREATE TABLE t TBLPROPERTIES ('primary_key' = 's.k') AS " + row.formatted(stored));
+    assertFails("INSERT INTO t " + row.formatted(same), "duplicate of a key in the table");
+  }
+
+  /** The table starts with the ids 0 and 20, and the held statement adds 8 and 10. */
+  @ParameterizedTest(name = "{0}, overtaken by {1}")
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          INSERT | INSERT INTO t VALUES (9, 1)  | 5 |
+          INSERT | INSERT INTO t VALUES (10, 1) | 3 | (10) is a duplicate
+          MERGE  | INSERT INTO t VALUES (9, 1)  | 5 |
+          MERGE  | INSERT INTO t VALUES (10, 1) | 3 | (10) is a duplicate
+          """)
+  void writeThatLosesARaceChecksTheWinnersRows(String kind, String other, String rows, String error)
+      throws InterruptedException {
+    sql(
+        "CREATE TABLE t PARTITIONED BY (p) TBLPROPERTIES ('primary_key' = 'id') AS SELECT id, 0 AS"
+            + " p FROM range(0, 21, 20, 1)");
+    String source = "(SELECT gate(id) AS id, 0 AS p FROM range(8, 11, 2, 1))";
+    // This MERGE reads one partition, so only the key can make it fail.
+    String held =
+        kind.equals("INSERT")
+            ? "INSERT INTO t " + source
+            : "MERGE INTO t USING "
+                + source
+                + " s ON t.p = 0 AND t.id = s.id WHEN NOT MATCHED THEN INSERT *";
+    Throwable failure = Gate.overtake(this, () -> sql(held), () -> sql(other));
+    if (error == null) {
+      assertThat(failure).isNull();
+    } else {
+      assertThat(failure).hasMessageContaining(error);
+    }
+    assertThat(sql("SELECT count(*), count(DISTINCT id) FROM t"))
+        .containsExactly(rows + "|" + rows);
+    assertThat(call("remove_orphan_files('t', TIMESTAMP'2999-01-01', true)")).isEmpty();
+  }
+
+  @Test
+  void keyThatIsSetDuringAWriteHoldsForIt() throws InterruptedException {
+    sql("CREATE TABLE t AS SELECT 1L AS id");
+    assertThat(
+            Gate.overtake(
+                this,
+                () -> sql("INSERT INTO t SELECT gate(id) FROM range(1, 2, 1, 1)"),
+                () -> call("set_primary_key('t', 'id')")))
+        .hasMessageContaining("(1) is a duplicate");
+  }
+
+  @Test
+  void racingAppendsLandUnlessTheyShareAKey() throws InterruptedException {
+    sql("CREATE TABLE t (id INT) TBLPROPERTIES ('primary_key' = 'id')");
+    List<Runnable> writers =
+        Stream.of("(1), (9)", "(2), (8)", "(3), (7)", "(4), (7)")
+            .<Runnable>map(values -> () -> sql("INSERT INTO t VALUES " + values))
+            .toList();
+    assertThat(race(writers)).singleElement().asString().contains("(7) is a duplicate");
+    assertThat(sql("SELECT count(*), count(DISTINCT id) FROM t")).containsExactly("6|6");
+  }
+
+  @Test
+  void upsertThatLeavesAColumnOutIsRefused() throws Exception {
+    sql(
+        "CREATE TABLE t (id BIGINT, note STRING, n INT DEFAULT 7) TBLPROPERTIES ('primary_key' ="
+            + " 'id')");
+    sql("INSERT INTO t VALUES (0, 'kept', 1)");
+    // Before 4.1, Spark itself refuses.
+    String refusal = Cell.isAtLeast("4.1") ? "Give every column" : "CANNOT_FIND_DATA";
+    for (String given : List.of("2 AS n", "'new' AS note")) {
+      Dataset<Row> rows = spark.range(1).selectExpr("id", given);
+      assertFails(() -> rows.writeTo("t").option("upsert", "true").append(), refusal);
+      DataFrameWriter<Row> save =
+          rows.write().format("benostream").mode("append").option("upsert", "true");
+      assertFails(() -> save.saveAsTable("t"), refusal);
+      assertFails(() -> save.save(folderOf("t").toString()), refusal);
+    }
+    if (Cell.isAtLeast("4.1")) {
+      assertFails("INSERT INTO t WITH ('upsert' = 'true') (id, n) VALUES (0, 2)", "lacks note");
+    }
+    assertThat(sql("SELECT * FROM t")).containsExactly("0|kept|1");
+
+    spark
+        .range(1)
+        .selectExpr("id", "string(NULL) AS note", "2 AS n")
+        .writeTo("t")
+        .option("upsert", "true")
+        .append();
+    assertThat(sql("SELECT * FROM t")).containsExactly("0|null|2");
   }
 
   @Test

@@ -84,7 +84,9 @@ class RowChangesTest extends SparkSuite {
 
   @Test
   void rowLineageSurvivesUpdateMergeAndCompaction() {
-    sql("CREATE TABLE t AS SELECT id, 0 AS n FROM range(0, 4, 1, 1)");
+    sql(
+        "CREATE TABLE t TBLPROPERTIES ('format-version' = '3') AS SELECT id, 0 AS n FROM range(0,"
+            + " 4, 1, 1)");
     sql("UPDATE t SET n = 1 WHERE id = 1");
     sql(
         "MERGE INTO t USING (SELECT id * 2 AS id, 2 AS n FROM range(1, 3)) s ON t.id = s.id WHEN"
@@ -101,8 +103,8 @@ class RowChangesTest extends SparkSuite {
   @Test
   void columnsMayHaveTheNamesOfHiddenOnes() {
     sql(
-        "CREATE TABLE t AS SELECT id, 0L AS _pos, 7 AS _File_Number, 'x' AS _file, 9L AS _row_id"
-            + " FROM range(0, 3, 1, 1)");
+        "CREATE TABLE t TBLPROPERTIES ('format-version' = '3') AS SELECT id, 0L AS _pos, 7 AS"
+            + " _File_Number, 'x' AS _file, 9L AS _row_id FROM range(0, 3, 1, 1)");
     sql("UPDATE t SET _pos = 5 WHERE id = 2");
     sql("DELETE FROM t WHERE id = 1");
     assertThat(sql("SELECT *, __row_id FROM t ORDER BY id"))
@@ -138,7 +140,9 @@ class RowChangesTest extends SparkSuite {
 
   @Test
   void damagedDeletionVectorIsAnErrorThatNamesIt() throws IOException {
-    sql("CREATE TABLE t AS SELECT id FROM range(0, 10, 1, 1)");
+    sql(
+        "CREATE TABLE t TBLPROPERTIES ('format-version' = '3') AS SELECT id FROM range(0, 10, 1,"
+            + " 1)");
     sql("DELETE FROM t WHERE id = 3");
     Path file = filesUnder(folderOf("t"), ".puffin").get(0);
     byte[] bytes = Files.readAllBytes(file);
@@ -240,7 +244,7 @@ class RowChangesTest extends SparkSuite {
 
   /** Returns the condition that a row lies in that file. */
   private String createRowsInOneFile(String type) {
-    sql("CREATE TABLE t (id BIGINT, c " + type + ")");
+    sql("CREATE TABLE t (id BIGINT, c " + type + ") TBLPROPERTIES ('format-version' = '3')");
     sql("INSERT INTO t SELECT id, 'a' FROM range(0, 6, 1, 1)");
     return "t._file = '" + sql("SELECT _file FROM t").get(0) + "'";
   }

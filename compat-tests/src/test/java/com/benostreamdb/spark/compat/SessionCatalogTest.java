@@ -92,7 +92,8 @@ class SessionCatalogTest extends SparkSuite {
   void likeCopiesTheLatestColumnsAndThePartitioning(@TempDir Path folder) {
     sql(
         "CREATE TABLE a (id INT NOT NULL COMMENT 'it\\'s', `the day` DATE) USING benostream"
-            + " PARTITIONED BY (bucket(2, id), years(`the day`))");
+            + " PARTITIONED BY (bucket(2, id), years(`the day`)) TBLPROPERTIES ('format-version' ="
+            + " '3')");
     sql("ALTER TABLE a ADD COLUMN c CHAR(2)");
     sql("ALTER TABLE a ADD COLUMN n INT DEFAULT 7");
     sql("INSERT INTO a VALUES (1, NULL, 'a', 0)");

@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
 import java.util.List;
+import org.apache.spark.api.java.function.VoidFunction2;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.streaming.DataStreamWriter;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -39,6 +41,54 @@ class StreamSinkTest extends StreamSuite {
     forget("offsets", 2);
     forgetCommitOf(1);
     assertFails(() -> copy(stream("s"), "append", sink), "has batch 2", "checkpoint");
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @ValueSource(strings = {"by name", "by path", "foreachBatch"})
+  void newBatchUnderALostNumberIsNotTakenForARepeat(String sink) throws Throwable {
+    sql("CREATE TABLE s AS " + ids(0, 2, 1));
+    sql("CREATE TABLE t (id BIGINT) TBLPROPERTIES ('primary_key' = 'id')");
+    VoidFunction2<Dataset<Row>, Long> numbered =
+        (batch, id) ->
+            batch
+                .writeTo("benostream." + namespace + ".t")
+                .option("txnAppId", "job")
+                .option("txnVersion", id.toString())
+                .append();
+    ThrowingCallable run =
+        () -> {
+          if (sink.equals("foreachBatch")) {
+            once(stream("s")).foreachBatch(numbered).start().awaitTermination();
+          } else {
+            copy(stream("s"), "append", sink.equals("by name") ? "t" : folderOf("t").toString());
+          }
+        };
+    run.call();
+    forgetCommitOf(0);
+    sql("INSERT INTO s VALUES (2)");
+    run.call();
+    assertThat(sql("SELECT count(*) FROM t")).containsExactly("3");
+
+    forgetCommitOf(1);
+    forget("offsets", 1);
+    sql("INSERT INTO s VALUES (3)");
+    assertFails(run, "has batch 1", "lost that batch's offsets", "benostream.writer.");
+  }
+
+  @ParameterizedTest(name = "by path: {0}")
+  @ValueSource(booleans = {false, true})
+  void streamKeepsTheKeyAndTheColumnsThatItLacks(boolean byPath) throws Exception {
+    sql("CREATE TABLE s AS " + ids(0, 2, 1));
+    sql("CREATE TABLE t TBLPROPERTIES ('primary_key' = 'id') AS SELECT 1L AS id, 'kept' AS note");
+    String sink = byPath ? folderOf("t").toString() : "t";
+    assertFails(
+        () -> copy(stream("s").selectExpr("id", "'new' AS note"), "append", sink),
+        "(1) is a duplicate");
+    useNewCheckpoint();
+    assertFails(
+        () -> copy(stream("s"), "update", sink),
+        Cell.isAtLeast("4.1") ? "lacks note" : "CANNOT_FIND_DATA");
+    assertThat(sql("SELECT * FROM t")).containsExactly("1|kept");
   }
 
   @ParameterizedTest(name = "{0}, by path: {1}")

@@ -11,6 +11,7 @@ import com.benostreamdb.spark.table.BenoStreamTable;
 import com.benostreamdb.spark.table.PendingTable;
 import com.benostreamdb.spark.table.TableDefinition;
 import com.benostreamdb.spark.table.TableFiles;
+import com.benostreamdb.spark.types.FormatVersions;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import java.util.ArrayList;
@@ -214,7 +215,10 @@ final class RestRegistry implements Registry {
                     .buildTable(nameOf(identifier), definition.schema())
                     .withPartitionSpec(definition.spec())
                     .withLocation(folder)
-                    .withProperties(TableSettings.forNewTable(definition.properties()))
+                    .withProperties(
+                        TableSettings.forNewTable(
+                            definition.properties(),
+                            FormatVersions.needsVersion3(definition.schema())))
                     .createTransaction());
     StoreAccess.introduce(homeOf(identifier).reach(staged.table()).location(), session);
     return staged;

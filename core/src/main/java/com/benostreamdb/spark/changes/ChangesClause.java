@@ -7,6 +7,7 @@ import com.benostreamdb.spark.iceberg.RowFields;
 import com.benostreamdb.spark.scan.QueryReads;
 import com.benostreamdb.spark.scan.TimeTravel;
 import com.benostreamdb.spark.types.CharTypes;
+import com.benostreamdb.spark.types.FormatVersions;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -58,17 +59,15 @@ public record ChangesClause(
   public ChangesClause {
     int least = withLineage ? 3 : 2;
     if (table.metadata().formatVersion() < least) {
-      throw new UnsupportedOperationException(
-          (withLineage ? "computeUpdates and netChanges need" : "CHANGES needs")
-              + " format version "
-              + least
-              + ", which the table at "
-              + table.location()
-              + " lacks. Raise its 'format-version', or use table_changes");
+      throw FormatVersions.upgradeFor(
+          withLineage ? "CHANGES with computeUpdates or netChanges" : "CHANGES",
+          least,
+          table.metadata().formatVersion());
     }
     for (ChangeColumn column : ChangeColumn.values()) {
       if (!RowFields.beside(table.schema(), column.field()).equals(column.field())) {
-        throw new UnsupportedOperationException(
+        // Spark would report an UnsupportedOperationException as a catalog without CHANGES.
+        throw new IllegalArgumentException(
             "The table at "
                 + table.location()
                 + " has a column "

@@ -30,8 +30,10 @@ public final class TableSettings {
   public static final Setting<DeviceName> GPU_DEVICE = DeviceName.setting("gpu.device");
   public static final String PRIMARY_KEY = "primary_key";
   public static final String PRIMARY_KEY_NAME = "primary_key.name";
+  public static final Setting<Boolean> PRIMARY_KEY_ENFORCED =
+      Setting.flag("primary_key.enforced", true);
   public static final Setting<Integer> FORMAT_VERSION =
-      Setting.count(TableProperties.FORMAT_VERSION, 3, 2, 3);
+      Setting.count(TableProperties.FORMAT_VERSION, 2, 2, 3);
   private static final Setting<WriteRequest.Codec> CODEC =
       Setting.choice(
           TableProperties.PARQUET_COMPRESSION,
@@ -79,10 +81,17 @@ public final class TableSettings {
 
   private TableSettings() {}
 
-  /** The properties of a new table, with our defaults where they differ from Iceberg's. */
-  public static Map<String, String> forNewTable(Map<String, String> given) {
+  /**
+   * The properties of a new table, with our defaults where they differ from Iceberg's. The format
+   * version is left to Iceberg or the catalog, unless the columns need one.
+   */
+  public static Map<String, String> forNewTable(Map<String, String> given, boolean needsVersion3) {
     Map<String, String> properties = new HashMap<>(given);
-    properties.put(FORMAT_VERSION.key(), FORMAT_VERSION.from(given).toString());
+    if (given.containsKey(FORMAT_VERSION.key())) {
+      properties.put(FORMAT_VERSION.key(), FORMAT_VERSION.from(given).toString());
+    } else if (needsVersion3) {
+      properties.put(FORMAT_VERSION.key(), "3");
+    }
     properties.putIfAbsent(TableProperties.COMMIT_NUM_RETRIES, "20");
     return properties;
   }
@@ -115,6 +124,7 @@ public final class TableSettings {
             TARGET_FILE_SIZE,
             SHUFFLE_BY_PARTITION,
             FORMAT_VERSION,
+            PRIMARY_KEY_ENFORCED,
             DIRECTED,
             GPU_DEVICE)
         .forEach(setting -> setting.from(properties));

@@ -12,7 +12,6 @@ import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
 import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.util.ContentFileUtil;
 import org.apache.iceberg.util.DeleteFileSet;
 
 /**
@@ -105,15 +104,14 @@ public record Commit(IcebergTable table, int ordinal, boolean isBaseline) {
     return table.at(parent, table.schema()).files();
   }
 
-  /** A deletion vector has to hold all earlier positions of its file. */
   private static boolean hasMoreDeletes(LiveFile file, LiveFile other) {
     if (file.deletes().equals(other.deletes())) {
       return false;
     }
     DeleteFileSet known = DeleteFileSet.of(other.deletes());
-    long vector =
+    long merged =
         other.deletes().stream()
-            .filter(ContentFileUtil::isDV)
+            .filter(LiveFile::holdsAllPositions)
             .mapToLong(DeleteFile::dataSequenceNumber)
             .max()
             .orElse(-1);
@@ -122,7 +120,7 @@ public record Commit(IcebergTable table, int ordinal, boolean isBaseline) {
             deletes ->
                 !known.contains(deletes)
                     && (deletes.content() == FileContent.EQUALITY_DELETES
-                        || deletes.dataSequenceNumber() >= vector));
+                        || deletes.dataSequenceNumber() >= merged));
   }
 
   private static Map<String, LiveFile> byPath(List<LiveFile> files) {

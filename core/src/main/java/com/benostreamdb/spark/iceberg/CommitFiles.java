@@ -53,12 +53,12 @@ record CommitFiles(IcebergTable table, SnapshotChanges changes) {
     long sequence = requireNonNull(table.snapshot()).sequenceNumber();
     List<DeleteFile> newDeletes = listOf(changes.addedDeleteFiles());
     List<LiveFile> added = added();
-    if (!newDeletes.stream().allMatch(ContentFileUtil::isDV)
+    if (!newDeletes.stream().allMatch(deletes -> concernsOneFile(deletes, sequence))
         || added.stream().anyMatch(file -> file.data().dataSequenceNumber() != sequence)) {
       return Optional.empty();
     }
-    newDeletes.forEach(vector -> SnapshotFiles.checkReadable(table, vector));
-    Map<String, List<DeleteFile>> vectors =
+    newDeletes.forEach(deletes -> SnapshotFiles.checkReadable(table, deletes));
+    Map<String, List<DeleteFile>> byDataFile =
         newDeletes.stream().collect(Collectors.groupingBy(DeleteFile::referencedDataFile));
     Set<String> removed =
         listOf(changes.removedDataFiles()).stream()
@@ -71,24 +71,39 @@ record CommitFiles(IcebergTable table, SnapshotChanges changes) {
                 parent.stream().filter(kept -> !removed.contains(kept.data().location())),
                 added.stream())
             .toList()) {
-      List<DeleteFile> vector = vectors.get(file.data().location());
+      List<DeleteFile> newer = byDataFile.get(file.data().location());
       List<DeleteFile> deletes =
-          vector == null
-              ? file.deletes()
-              : Stream.concat(
-                      file.deletes().stream()
-                          .filter(old -> old.content() == FileContent.EQUALITY_DELETES),
-                      vector.stream())
-                  .toList();
+          newer == null ? file.deletes() : joined(file.deletes(), newer, removedDeletes);
       if (deletes.stream().anyMatch(removedDeletes::contains)) {
         return Optional.empty();
       }
       files.add(
-          vector == null && file.number() == files.size()
+          newer == null && file.number() == files.size()
               ? file
               : new LiveFile(files.size(), file.data(), null, deletes));
     }
     return Optional.of(List.copyOf(files));
+  }
+
+  private static boolean concernsOneFile(DeleteFile deletes, long sequence) {
+    return ContentFileUtil.isDV(deletes)
+        || (deletes.content() == FileContent.POSITION_DELETES
+            && deletes.referencedDataFile() != null
+            && deletes.dataSequenceNumber() == sequence);
+  }
+
+  /** A deletion vector takes the place of all position deletes, even those that stay listed. */
+  private static List<DeleteFile> joined(
+      List<DeleteFile> older, List<DeleteFile> newer, DeleteFileSet removed) {
+    boolean isVector = newer.stream().anyMatch(ContentFileUtil::isDV);
+    return Stream.concat(
+            older.stream()
+                .filter(
+                    old ->
+                        old.content() == FileContent.EQUALITY_DELETES
+                            || (!isVector && !removed.contains(old))),
+            newer.stream())
+        .toList();
   }
 
   private static <T> List<T> listOf(Iterable<T> files) {

@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.iceberg;
 
+import java.util.function.Consumer;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.exceptions.CommitFailedException;
@@ -15,9 +16,12 @@ final class FileOperations implements TableOperations {
   private record Version(TableMetadata stored, TableMetadata shown) {}
 
   private final TableOperations table;
+  private final Consumer<TableMetadata> baseCheck;
   private @Nullable Version last;
 
-  FileOperations(TableOperations table) {
+  /** {@code baseCheck} sees the very version that each commit has been validated against. */
+  FileOperations(TableOperations table, Consumer<TableMetadata> baseCheck) {
+    this.baseCheck = baseCheck;
     this.table = table;
   }
 
@@ -39,6 +43,7 @@ final class FileOperations implements TableOperations {
       throw new CommitFailedException(
           "Another writer changed the table at %s. Run the statement again", base.location());
     }
+    baseCheck.accept(version.stored());
     if (version.stored() == base) {
       table.commit(base, changed);
       return;

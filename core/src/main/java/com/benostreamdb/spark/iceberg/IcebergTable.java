@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.config.TableSettings;
+import com.benostreamdb.spark.types.FormatVersions;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -113,7 +114,10 @@ public record IcebergTable(
     TableSettings.validateForLog(properties);
     TableMetadata metadata =
         TableMetadata.newTableMetadata(
-            schema, spec, location, TableSettings.forNewTable(properties));
+            schema,
+            spec,
+            location,
+            TableSettings.forNewTable(properties, FormatVersions.needsVersion3(schema)));
     return Transactions.createTableTransaction(
         location,
         new CheckedOperations(storage, homeAt(storage, location), location, null, base -> {}, null),
@@ -129,6 +133,9 @@ public record IcebergTable(
   /** Starts a replacement of the columns, key, comment and rows, which keeps the history. */
   public Transaction startReplace(
       Schema newSchema, PartitionSpec spec, Map<String, String> properties) {
+    if (!properties.containsKey(TableProperties.FORMAT_VERSION)) {
+      FormatVersions.check(newSchema, metadata.formatVersion());
+    }
     return Transactions.replaceTableTransaction(
         location,
         operations(metadata, this::checkUnchanged),
@@ -139,6 +146,11 @@ public record IcebergTable(
   public Transaction startAlter(Schema altered) {
     return new BaseTable(sameColumnOperations(withRoomFor(metadata, altered)), location)
         .newTransaction();
+  }
+
+  /** Starts a change that commits only while the rows are these. */
+  public Transaction startAlterOfSameRows() {
+    return new BaseTable(operations(metadata, this::checkUnchanged), location).newTransaction();
   }
 
   /** The version, with no partition field in the way of these columns' names. */
@@ -167,14 +179,16 @@ public record IcebergTable(
     return fileOperations().current().specsById();
   }
 
-  /** An append commits as long as its rows fit the columns. */
-  public AppendFiles newAppend() {
+  /**
+   * An append commits as long as its rows fit the columns. {@code baseCheck} sees each version
+   * before the commit on it.
+   */
+  public AppendFiles newAppend(Consumer<IcebergTable> baseCheck) {
+    TableOperations fitting =
+        operations(
+            metadata, latest -> checkColumns(SchemaDrift.canAppend(schema, latest.schema())));
     return new BaseTable(
-            new FileOperations(
-                operations(
-                    metadata,
-                    latest -> checkColumns(SchemaDrift.canAppend(schema, latest.schema())))),
-            location)
+            new FileOperations(fitting, base -> baseCheck.accept(asOf(base))), location)
         .newAppend();
   }
 
@@ -202,8 +216,12 @@ public record IcebergTable(
 
   /** The latest version, whatever its columns. */
   public IcebergTable latest() {
-    return new IcebergTable(
-        storage, home, location, requireNonNull(operations(metadata, base -> {}).refresh()));
+    return asOf(requireNonNull(operations(metadata, base -> {}).refresh()));
+  }
+
+  /** The table at that version, with that version's columns. */
+  public IcebergTable asOf(TableMetadata version) {
+    return new IcebergTable(storage, home, location, version);
   }
 
   public IcebergTable at(Snapshot earlier, Schema columns) {
@@ -294,7 +312,11 @@ public record IcebergTable(
   }
 
   TableOperations fileOperations() {
-    return new FileOperations(sameColumnOperations(metadata));
+    return fileOperations(base -> {});
+  }
+
+  TableOperations fileOperations(Consumer<IcebergTable> baseCheck) {
+    return new FileOperations(sameColumnOperations(metadata), base -> baseCheck.accept(asOf(base)));
   }
 
   private TableOperations sameColumnOperations(TableMetadata loaded) {

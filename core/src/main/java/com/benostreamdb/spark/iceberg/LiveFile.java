@@ -20,6 +20,17 @@ import org.jspecify.annotations.Nullable;
  */
 public record LiveFile(
     int number, DataFile data, @Nullable String version, List<DeleteFile> deletes) {
+  /** Ends the name of a position delete file that we wrote with all its data file's positions. */
+  public static final String MERGED_DELETES_SUFFIX = "-merged-deletes.parquet";
+
+  /**
+   * Whether the file holds each deleted position of one data file exactly once. Other writers'
+   * position delete files may repeat a position, or leave the earlier ones out.
+   */
+  static boolean holdsAllPositions(DeleteFile file) {
+    return ContentFileUtil.isDV(file) || file.location().endsWith(MERGED_DELETES_SUFFIX);
+  }
+
   /** Files that no snapshot has yet. */
   public static List<LiveFile> uncommitted(List<DataFile> files) {
     return IntStream.range(0, files.size())
@@ -41,7 +52,7 @@ public record LiveFile(
     if (deletes.isEmpty()) {
       return OptionalLong.of(data.recordCount());
     }
-    return deletes.size() == 1 && ContentFileUtil.isDV(deletes.get(0))
+    return deletes.size() == 1 && holdsAllPositions(deletes.get(0))
         ? OptionalLong.of(data.recordCount() - deletes.get(0).recordCount())
         : OptionalLong.empty();
   }

@@ -1,6 +1,7 @@
 package com.benostreamdb.spark.iceberg;
 
 import com.benostreamdb.spark.api.Predicate;
+import java.util.function.Consumer;
 import org.apache.iceberg.BaseRowDelta;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.ContentFile;
@@ -16,8 +17,9 @@ public final class SerializableDelta extends BaseRowDelta {
   private final IcebergTable read;
   private final FilePruner readFiles;
 
-  public SerializableDelta(IcebergTable read, Predicate filter) {
-    super(read.location(), read.fileOperations());
+  /** {@code baseCheck} sees each version that passes validation, before the commit on it. */
+  public SerializableDelta(IcebergTable read, Predicate filter, Consumer<IcebergTable> baseCheck) {
+    super(read.location(), read.fileOperations(baseCheck));
     this.read = read;
     this.readFiles = FilePruner.mayMatch(read, filter);
 

@@ -10,8 +10,11 @@ import org.apache.iceberg.TableMetadata;
 /**
  * A numbered write that commits at most once. A table property holds each writer's last number. It
  * changes in the commit of the rows, and outlasts compaction and the expiry of snapshots.
+ *
+ * @param plannedAt when a stream logged the batch's offsets, which a repeat shares and a new batch
+ *     of the same number does not; 0 for other writers
  */
-public record WriterBatch(String writer, long number) {
+public record WriterBatch(String writer, long number, long plannedAt) {
   private static final String PREFIX = "benostream.writer.";
 
   /** Ends a commit whose batch another attempt has committed first. */
@@ -35,12 +38,13 @@ public record WriterBatch(String writer, long number) {
     return property.startsWith(PREFIX);
   }
 
-  /** A marker's value: the last number, and the sequence number of its commit or 0. */
-  private record Last(long number, long sequence) {
+  /** A marker's value: the last number, then its commit's sequence number and its time, or 0. */
+  private record Last(long number, long sequence, long plannedAt) {
     static Last parse(String property, String value) {
       List<Long> parts =
-          Stream.of(value.split("@", 2)).map(Setting.whole(property)::parse).toList();
-      return new Last(parts.get(0), parts.size() > 1 ? parts.get(1) : 0);
+          Stream.of(value.split("@", 3)).map(Setting.whole(property)::parse).toList();
+      return new Last(
+          parts.get(0), parts.size() > 1 ? parts.get(1) : 0, parts.size() > 2 ? parts.get(2) : 0);
     }
 
     /** Whether the table's history passes that commit by, as far as it is known. */
@@ -68,7 +72,7 @@ public record WriterBatch(String writer, long number) {
 
   /** What records this batch as the table's newest commit. */
   public String valueAfter(TableMetadata committed) {
-    return number + "@" + committed.lastSequenceNumber();
+    return number + "@" + committed.lastSequenceNumber() + (plannedAt == 0 ? "" : "@" + plannedAt);
   }
 
   /** The writer's last number in the table, or -1. */
@@ -89,6 +93,22 @@ public record WriterBatch(String writer, long number) {
               + ". Unset the table property "
               + property()
               + ", and then write the lost rows again or go on without them");
+    }
+    if (last.number() == number
+        && plannedAt != 0
+        && last.plannedAt() != 0
+        && last.plannedAt() != plannedAt) {
+      throw new IllegalStateException(
+          "The table at "
+              + table.location()
+              + " has batch "
+              + number
+              + " of the writer "
+              + writer
+              + ", but the stream's checkpoint has lost that batch's offsets, so this batch may"
+              + " hold other rows. Restore the latest checkpoint, or unset the table property "
+              + property()
+              + " to write the batch with the rows that it repeats");
     }
     if (last.number() >= number) {
       throw new AlreadyCommittedException(this, last.number());

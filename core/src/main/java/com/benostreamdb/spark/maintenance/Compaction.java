@@ -12,6 +12,7 @@ import com.benostreamdb.spark.iceberg.RowFields;
 import com.benostreamdb.spark.iceberg.TableContexts;
 import com.benostreamdb.spark.iceberg.WriteConflictException;
 import com.benostreamdb.spark.task.NamedJob;
+import com.benostreamdb.spark.write.AuditWrites;
 import com.benostreamdb.spark.write.FileLayout;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -79,6 +80,7 @@ public final class Compaction {
   }
 
   private Result rewriteFiles() {
+    AuditWrites.refuse(table);
     List<List<LiveFile>> groups = plan();
     if (!groups.isEmpty()) {
       TableContexts contexts = new TableContexts(table, table.files());

@@ -8,6 +8,7 @@ import com.benostreamdb.spark.api.PositionDeletes;
 import com.benostreamdb.spark.api.WriteRequest;
 import com.benostreamdb.spark.api.WrittenFile;
 import com.benostreamdb.spark.iceberg.DeletedPositions;
+import com.benostreamdb.spark.iceberg.LiveFile;
 import com.benostreamdb.spark.jni.NativeEngine;
 import com.benostreamdb.spark.storage.EngineFileIO;
 import com.benostreamdb.spark.task.NamedJob;
@@ -77,7 +78,8 @@ record DeleteFileTask(String folder, boolean asVectors, WriteRequest parquet, Li
     DVFileWriter writer =
         Deletes.writeDVs(
             EncryptedFiles.plainAsEncryptedOutput(
-                new EngineFileIO(NativeEngine.get().storage()).newOutputFile(newPath("puffin"))),
+                new EngineFileIO(NativeEngine.get().storage())
+                    .newOutputFile(newPath("-deletes.puffin"))),
             path -> null);
     try (writer) {
       merged.forEach(
@@ -98,17 +100,21 @@ record DeleteFileTask(String folder, boolean asVectors, WriteRequest parquet, Li
   }
 
   private DeleteFile writePositionFile(Target target) {
-    String path = newPath("parquet");
+    String path = newPath(LiveFile.MERGED_DELETES_SUFFIX);
     byte[] dataFile = target.file().location().getBytes(UTF_8);
     WrittenFile written;
     try (FileWriter writer = NativeEngine.get().createFile(path, parquet);
         VectorSchemaRoot batch = NativeEngine.get().newBatch(parquet.columns())) {
       org.roaringbitmap.longlong.LongIterator pending = target.positions().getLongIterator();
+      batch.allocateNew();
+      // Every batch has the same paths.
+      long rows = Math.min(BATCH_ROWS, target.positions().getLongCardinality());
+      for (int row = 0; row < rows; row++) {
+        ((VarCharVector) batch.getVector(0)).setSafe(row, dataFile);
+      }
       while (pending.hasNext()) {
-        batch.allocateNew();
         int row = 0;
         for (; row < BATCH_ROWS && pending.hasNext(); row++) {
-          ((VarCharVector) batch.getVector(0)).setSafe(row, dataFile);
           ((BigIntVector) batch.getVector(1)).setSafe(row, pending.next());
         }
         batch.setRowCount(row);
@@ -131,7 +137,7 @@ record DeleteFileTask(String folder, boolean asVectors, WriteRequest parquet, Li
         .build();
   }
 
-  private String newPath(String extension) {
-    return folder + "/" + UUID.randomUUID() + "-deletes." + extension;
+  private String newPath(String suffix) {
+    return folder + "/" + UUID.randomUUID() + suffix;
   }
 }

@@ -49,7 +49,7 @@ public record DeltaOperation(IcebergTable loaded, Command command) implements Su
     return new DeltaWriteBuilder() {
       @Override
       public DeltaWrite build() {
-        return new RowDeltaWrite(read, command != Command.DELETE, keptFields());
+        return new RowDeltaWrite(read, command, keptFields());
       }
     };
   }

@@ -1,17 +1,20 @@
 package com.benostreamdb.spark.rowlevel;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
 import com.benostreamdb.spark.api.Predicate;
 import com.benostreamdb.spark.config.TableSettings;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.iceberg.LiveFile;
+import com.benostreamdb.spark.iceberg.RowFields;
 import com.benostreamdb.spark.index.Indexes;
 import com.benostreamdb.spark.scan.FileRows;
 import com.benostreamdb.spark.types.ColumnNames;
 import com.benostreamdb.spark.types.SparkValues;
 import com.benostreamdb.spark.types.TableField;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,12 +25,36 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
+import org.jspecify.annotations.Nullable;
 
 /** The columns that identify a row. The table property {@code primary_key} lists them. */
 public record PrimaryKey(List<TableField> columns) {
+  /** One task groups this many keys sooner than a shuffle would. */
+  private static final long ROWS_FOR_ONE_TASK = 200_000;
+
   public static Optional<PrimaryKey> of(Schema schema, Map<String, String> properties) {
     return Optional.ofNullable(properties.get(TableSettings.PRIMARY_KEY))
         .map(list -> parse(schema, list));
+  }
+
+  /** The key that writes have to check. */
+  public static Optional<PrimaryKey> enforcedIn(IcebergTable table) {
+    if (!TableSettings.PRIMARY_KEY_ENFORCED.from(table.properties())) {
+      return Optional.empty();
+    }
+    try {
+      return of(table.metadata().schema(), table.properties());
+    } catch (IllegalArgumentException stale) {
+      // Another engine can drop or rename a key's column.
+      throw new IllegalArgumentException(
+          "The primary key of the table at "
+              + table.location()
+              + " does not fit its columns. Set or unset the table property "
+              + TableSettings.PRIMARY_KEY
+              + ". "
+              + stale.getMessage(),
+          stale);
+    }
   }
 
   public static PrimaryKey parse(Schema schema, String list) {
@@ -64,52 +91,84 @@ public record PrimaryKey(List<TableField> columns) {
     if (files.isEmpty()) {
       return;
     }
-    Dataset<Row> counts = keysIn(table, files).groupBy(aliases()).count();
+    Dataset<Row> keys = keysOf(rowsOf(table, files));
+    if (files.stream().mapToLong(file -> file.data().recordCount()).sum() <= ROWS_FOR_ONE_TASK) {
+      keys = keys.coalesce(1);
+    }
     Column isBad =
         Arrays.stream(aliases())
             .map(Column::isNull)
             .reduce(functions.col("count").gt(1), Column::or);
-    for (Row bad : counts.where(isBad).takeAsList(1)) {
-      String value =
-          IntStream.range(0, columns.size())
-              .mapToObj(i -> bad.isNullAt(i) ? "NULL" : bad.get(i).toString())
-              .collect(joining(", "));
-      throw new IllegalArgumentException(
-          "The primary key ("
-              + toList()
-              + ") has to be unique and not null, but ("
-              + value
-              + ") "
-              + (bad.anyNull()
+    for (Row bad : keys.groupBy(aliases()).count().where(isBad).takeAsList(1)) {
+      throw violation(
+          bad,
+          (bad.anyNull()
                   ? "holds a null"
                   : "is a duplicate, in " + bad.getLong(columns.size()) + " rows")
               + ". Correct or remove those rows");
     }
   }
 
-  /** The snapshot's rows that have the key of an incoming row. */
-  RowPositions rowsReplacedBy(IcebergTable snapshot, List<LiveFile> incoming) {
-    if (snapshot.files().isEmpty()) {
-      return new RowPositions();
-    }
-    Dataset<Row> stored =
-        new FileRows(snapshot, snapshot.files(), Predicate.Constant.TRUE).toDataFrame();
-    Dataset<Row> keys = keysIn(snapshot, incoming);
-    Column same =
-        IntStream.range(0, columns.size())
-            .mapToObj(i -> stored.col(columns.get(i).sqlName()).equalTo(keys.col(alias(i))))
-            .reduce(Column::and)
-            .orElseThrow();
-    return RowPositions.of(stored.join(keys, same, "left_semi"), snapshot.schema());
+  Set<Integer> ids() {
+    return columns.stream().map(TableField::id).collect(toSet());
   }
 
-  private Dataset<Row> keysIn(IcebergTable table, List<LiveFile> files) {
-    return new FileRows(table, files, Predicate.Constant.TRUE)
-        .toDataFrame()
-        .select(
-            IntStream.range(0, columns.size())
-                .mapToObj(i -> functions.col(columns.get(i).sqlName()).as(alias(i)))
-                .toArray(Column[]::new));
+  /**
+   * The rows of the stored files that have the key of an incoming row. As in any join, few keys are
+   * looked up in an index, and many are shuffled.
+   */
+  RowPositions rowsWithKeysOf(
+      IcebergTable snapshot, List<LiveFile> stored, List<LiveFile> incoming) {
+    if (stored.isEmpty()) {
+      return new RowPositions();
+    }
+    Dataset<Row> rows = rowsOf(snapshot, stored);
+    Dataset<Row> keys = keysOf(rowsOf(snapshot, incoming));
+    Column same =
+        IntStream.range(0, columns.size())
+            .mapToObj(i -> rows.col(columns.get(i).sqlName()).equalTo(keys.col(alias(i))))
+            .reduce(Column::and)
+            .orElseThrow();
+    return RowPositions.of(rows.join(keys, same, "left_semi"), snapshot.schema());
+  }
+
+  /** The error for a new row with the key of this stored one. */
+  IllegalArgumentException takenBy(IcebergTable snapshot, LiveFile file, long position) {
+    Column isRow = functions.col(RowFields.POSITION.in(snapshot.schema()).name()).equalTo(position);
+    return violation(
+        keysOf(rowsOf(snapshot, List.of(file)).where(isRow)).takeAsList(1).get(0),
+        "is a duplicate of a key in the table. Replace that row with MERGE or an upsert, or give"
+            + " the new one another key");
+  }
+
+  private IllegalArgumentException violation(Row key, String fault) {
+    String value =
+        IntStream.range(0, columns.size()).mapToObj(i -> text(key.get(i))).collect(joining(", "));
+    return new IllegalArgumentException(
+        "The primary key ("
+            + toList()
+            + ") has to be unique and not null, but ("
+            + value
+            + ") "
+            + fault);
+  }
+
+  private static String text(@Nullable Object value) {
+    if (value instanceof byte[] bytes) {
+      return "X'" + HexFormat.of().formatHex(bytes) + "'";
+    }
+    return value == null ? "NULL" : value.toString();
+  }
+
+  private static Dataset<Row> rowsOf(IcebergTable table, List<LiveFile> files) {
+    return new FileRows(table, files, Predicate.Constant.TRUE).toDataFrame();
+  }
+
+  private Dataset<Row> keysOf(Dataset<Row> rows) {
+    return rows.select(
+        IntStream.range(0, columns.size())
+            .mapToObj(i -> functions.col(columns.get(i).sqlName()).as(alias(i)))
+            .toArray(Column[]::new));
   }
 
   private Column[] aliases() {

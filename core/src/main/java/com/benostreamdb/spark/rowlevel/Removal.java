@@ -16,8 +16,11 @@ import com.benostreamdb.spark.scan.QueryReads;
 import com.benostreamdb.spark.task.NamedJob;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
@@ -25,6 +28,7 @@ import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.RowDelta;
 import org.apache.iceberg.util.BinPacking;
+import org.apache.spark.sql.connector.write.RowLevelOperation.Command;
 
 /** Rows to take out of a snapshot: whole files, and positions in others. */
 record Removal(List<LiveFile> wholeFiles, RowPositions positions) {
@@ -32,6 +36,9 @@ record Removal(List<LiveFile> wholeFiles, RowPositions positions) {
   private static final int FILES_PER_TASK = 100;
 
   private static final long ROWS_PER_TASK = 5_000_000;
+
+  /** Deletion vectors share a file, but each of these is one, and a task writes them in turn. */
+  private static final int POSITION_FILES_PER_TASK = 16;
 
   static Removal ofFiles(List<LiveFile> files) {
     return new Removal(files, new RowPositions());
@@ -63,18 +70,42 @@ record Removal(List<LiveFile> wholeFiles, RowPositions positions) {
         parts.stream().flatMap(part -> part.wholeFiles().stream()).toList(), positions);
   }
 
-  /** Commits this and the added files as one snapshot, unless what was read has changed. */
-  void commit(QueryReads.Read read, List<DataFile> added) {
+  /**
+   * Commits this and the added files as one snapshot, unless what was read has changed.
+   *
+   * @param command the statement whose {@code write.*.mode} applies
+   * @param upserted as for {@link KeyGuard}
+   */
+  void commit(
+      QueryReads.Read read, List<DataFile> added, Command command, Optional<PrimaryKey> upserted) {
     IcebergTable table = read.table();
     if (added.isEmpty() && wholeFiles.isEmpty() && positions.byFile().isEmpty()) {
       return;
     }
-    List<LiveFile> files = table.files();
-    List<DeleteFile> deletes = writeDeletes(table, files);
+    List<DeleteFile> deletes = writeDeletes(table, table.files());
+    Commits.orDiscard(
+        () -> {
+          if (!deletes.isEmpty()) {
+            refuseCopyOnWrite(table, command);
+          }
+          new KeyGuard(table, added, this, upserted)
+              .commit(baseCheck -> delta(read, added, deletes, baseCheck).commit());
+        },
+        () ->
+            deletes.stream().map(DeleteFile::location).distinct().forEach(table.storage()::delete));
+  }
+
+  private RowDelta delta(
+      QueryReads.Read read,
+      List<DataFile> added,
+      List<DeleteFile> deletes,
+      Consumer<IcebergTable> baseCheck) {
+    List<LiveFile> files = read.table().files();
     Set<String> partlyDeleted =
         deletes.stream().map(DeleteFile::referencedDataFile).collect(toSet());
     RowDelta delta =
-        new SerializableDelta(table, read.filter()).validateDataFilesExist(partlyDeleted);
+        new SerializableDelta(read.table(), read.filter(), baseCheck)
+            .validateDataFilesExist(partlyDeleted);
     added.forEach(delta::addRows);
     deletes.forEach(delta::addDeletes);
     Stream.concat(wholeFiles.stream(), positions.byFile().keySet().stream().map(files::get))
@@ -85,10 +116,21 @@ record Removal(List<LiveFile> wholeFiles, RowPositions positions) {
                 delta.removeRows(file.data());
               }
             });
-    Commits.orDiscard(
-        delta::commit,
-        () ->
-            deletes.stream().map(DeleteFile::location).distinct().forEach(table.storage()::delete));
+    return delta;
+  }
+
+  /** The readers of such a table may not apply delete files. */
+  private static void refuseCopyOnWrite(IcebergTable table, Command command) {
+    String property = "write." + command.name().toLowerCase(Locale.ROOT) + ".mode";
+    if ("copy-on-write".equalsIgnoreCase(table.properties().get(property))) {
+      throw new UnsupportedOperationException(
+          "This statement would write delete files, but the table at "
+              + table.location()
+              + " has '"
+              + property
+              + "' = 'copy-on-write'. Run it with Iceberg's own connector, or set that property to"
+              + " 'merge-on-read' if all the table's readers apply delete files");
+    }
   }
 
   private List<DeleteFile> writeDeletes(IcebergTable table, List<LiveFile> files) {
@@ -118,14 +160,14 @@ record Removal(List<LiveFile> wholeFiles, RowPositions positions) {
             });
     WriteRequest parquet =
         TableSettings.parquet(DeleteFileTask.POSITION_FILE_COLUMNS, table.properties());
+    int filesPerTask = table.hasRowLineage() ? FILES_PER_TASK : POSITION_FILES_PER_TASK;
     List<DeleteFileTask> tasks =
         new BinPacking.ListPacker<DeleteFileTask.Target>(ROWS_PER_TASK, 1, false)
                 .pack(
                     targets,
                     target ->
                         Math.max(
-                            ROWS_PER_TASK / FILES_PER_TASK,
-                            target.positions().getLongCardinality()))
+                            ROWS_PER_TASK / filesPerTask, target.positions().getLongCardinality()))
                 .stream()
                 .map(
                     group ->

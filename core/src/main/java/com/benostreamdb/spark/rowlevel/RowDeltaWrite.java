@@ -6,19 +6,23 @@ import com.benostreamdb.spark.write.NewFiles;
 import com.benostreamdb.spark.write.TaskFiles;
 import com.benostreamdb.spark.write.WriteTarget;
 import java.util.List;
+import java.util.Optional;
 import org.apache.spark.sql.connector.write.DeltaBatchWrite;
 import org.apache.spark.sql.connector.write.DeltaWrite;
 import org.apache.spark.sql.connector.write.DeltaWriterFactory;
 import org.apache.spark.sql.connector.write.PhysicalWriteInfo;
+import org.apache.spark.sql.connector.write.RowLevelOperation.Command;
 import org.apache.spark.sql.connector.write.WriterCommitMessage;
 
 /** Commits the new rows and the deleted positions of a row-level operation's tasks. */
 final class RowDeltaWrite extends NewFiles implements DeltaWrite, DeltaBatchWrite {
   private final QueryReads.Read read;
+  private final Command command;
   private final List<RowFields> keptFields;
 
-  RowDeltaWrite(QueryReads.Read read, boolean writesRows, List<RowFields> keptFields) {
-    super(WriteTarget.existing(read.table()), writesRows);
+  RowDeltaWrite(QueryReads.Read read, Command command, List<RowFields> keptFields) {
+    super(WriteTarget.existing(read.table()), /* writesRows= */ command != Command.DELETE);
+    this.command = command;
     this.read = read;
     this.keptFields = keptFields;
   }
@@ -48,7 +52,7 @@ final class RowDeltaWrite extends NewFiles implements DeltaWrite, DeltaBatchWrit
     List<DeltaTaskWriter.Result> tasks = messagesOf(messages, DeltaTaskWriter.Result.class);
     Removal removal =
         Removal.ofRows(RowPositions.union(tasks.stream().map(task -> task.deleted).toList()));
-    commitFiles(filesOf(tasks), added -> removal.commit(read, added));
+    commitFiles(filesOf(tasks), added -> removal.commit(read, added, command, Optional.empty()));
   }
 
   @Override

@@ -80,6 +80,9 @@ public interface SparkShim {
   /** Empty unless the id is that of a running stream. */
   Optional<OutputMode> outputModeOf(SparkSession session, UUID query);
 
+  /** The time that a running stream has logged with a batch's offsets. */
+  Optional<Long> batchTime(SparkSession session, UUID query, long batchId);
+
   SparkSessionExtensions extensionsOf(SparkSession session);
 
   /** With copies of its settings, views and functions. */

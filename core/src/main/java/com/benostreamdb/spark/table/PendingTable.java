@@ -142,8 +142,7 @@ public final class PendingTable implements StagedTable, SupportsWrite {
                       }
                     }));
     this.batch = batch;
-    PrimaryKey.of(table.schema(), table.properties())
-        .ifPresent(key -> key.check(table, LiveFile.uncommitted(files)));
+    PrimaryKey.enforcedIn(table).ifPresent(key -> key.check(table, LiveFile.uncommitted(files)));
     if (!files.isEmpty()) {
       AppendFiles append = transaction.newAppend();
       files.forEach(append::appendFile);

@@ -10,6 +10,7 @@ import com.benostreamdb.spark.shim.KeyConstraint;
 import com.benostreamdb.spark.shim.Shims;
 import com.benostreamdb.spark.types.CharTypes;
 import com.benostreamdb.spark.types.ColumnNames;
+import com.benostreamdb.spark.types.FormatVersions;
 import com.benostreamdb.spark.types.IcebergTypes;
 import com.benostreamdb.spark.types.SparkTypes;
 import com.benostreamdb.spark.types.TableField;
@@ -86,15 +87,22 @@ public final class TableAlteration {
     if (Arrays.stream(changes).anyMatch(TableAlteration::changesEdgeProperty)) {
       new EdgeProperties(properties).declaredIn(table.schema());
     }
+    boolean checksKey = checkNewKey();
     boolean setsKey =
-        checkNewKey()
+        checksKey
             || Arrays.stream(changes)
                 .anyMatch(
                     change ->
                         change instanceof TableChange.SetProperty set
                             && set.property().equals(TableSettings.PRIMARY_KEY));
-    Transaction transaction =
-        ofColumns.isEmpty() ? table.asStored().newTransaction() : changeColumns(ofColumns);
+    Transaction transaction;
+    if (!ofColumns.isEmpty()) {
+      transaction = changeColumns(ofColumns);
+    } else if (checksKey && properties.containsKey(TableSettings.PRIMARY_KEY)) {
+      transaction = table.startAlterOfSameRows();
+    } else {
+      transaction = table.asStored().newTransaction();
+    }
     updateProperties(transaction, table.properties(), properties);
     transaction.commitTransaction();
     return setsKey;
@@ -142,11 +150,16 @@ public final class TableAlteration {
     }
   }
 
+  /** A key that begins to be enforced counts as new, since writes have not checked it. */
   private boolean checkNewKey() {
     boolean isNew =
         !Objects.equals(
-            properties.get(TableSettings.PRIMARY_KEY),
-            table.properties().get(TableSettings.PRIMARY_KEY));
+                properties.get(TableSettings.PRIMARY_KEY),
+                table.properties().get(TableSettings.PRIMARY_KEY))
+            || (TableSettings.PRIMARY_KEY_ENFORCED.from(properties)
+                && "false"
+                    .equalsIgnoreCase(
+                        table.properties().get(TableSettings.PRIMARY_KEY_ENFORCED.key())));
     if (isNew) {
       PrimaryKey.of(table.schema(), properties)
           .ifPresentOrElse(
@@ -164,7 +177,7 @@ public final class TableAlteration {
     recordCharTypes(changes, altered);
     // Refuses what CREATE TABLE would, such as a struct with no field left.
     IcebergTypes.schemaOf(SparkTypes.schemaOf(altered));
-    IcebergTypes.checkFormat(altered, table.metadata().formatVersion());
+    FormatVersions.check(altered, table.metadata().formatVersion());
     for (PartitionField field : table.metadata().spec().fields()) {
       if (!field.transform().isVoid()) {
         kept(altered, field.sourceId(), "the table is partitioned by it. Replace the table");

@@ -12,6 +12,7 @@ import com.benostreamdb.spark.partition.PartitionTransforms;
 import com.benostreamdb.spark.rowlevel.PrimaryKey;
 import com.benostreamdb.spark.storage.Locations;
 import com.benostreamdb.spark.types.CharTypes;
+import com.benostreamdb.spark.types.FormatVersions;
 import com.benostreamdb.spark.types.IcebergTypes;
 import java.util.HashMap;
 import java.util.List;
@@ -60,7 +61,9 @@ public record TableDefinition(
     }
     TableSettings.validate(properties);
     Schema schema = IcebergTypes.schemaOf(columns);
-    IcebergTypes.checkFormat(schema, TableSettings.FORMAT_VERSION.from(properties));
+    if (properties.containsKey(TableSettings.FORMAT_VERSION.key())) {
+      FormatVersions.check(schema, TableSettings.FORMAT_VERSION.from(properties));
+    }
     PrimaryKey.of(schema, properties)
         .ifPresent(key -> properties.put(TableSettings.PRIMARY_KEY, key.toList()));
     new EdgeProperties(properties).declaredIn(schema);

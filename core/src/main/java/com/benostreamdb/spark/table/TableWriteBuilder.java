@@ -6,6 +6,7 @@ import com.benostreamdb.spark.rowlevel.RowChanges;
 import com.benostreamdb.spark.scan.FilterTranslator;
 import com.benostreamdb.spark.scan.QueryReads;
 import com.benostreamdb.spark.shim.Shims;
+import com.benostreamdb.spark.write.OmittedColumns;
 import com.benostreamdb.spark.write.StreamColumns;
 import com.benostreamdb.spark.write.StreamWrite;
 import com.benostreamdb.spark.write.TableWrite;
@@ -78,11 +79,14 @@ final class TableWriteBuilder
   @Override
   public Write build() {
     WriteTarget target = WriteTarget.existing(table);
+    if (choices.upsert() && !isStream) {
+      OmittedColumns.refuseInRunningUpsert();
+    }
     return isStream
         ? new StreamWrite(
             target,
             description,
-            StreamColumns.toTable(info.schema(), named),
+            StreamColumns.toTable(info.schema(), named, choices.upsert()),
             (batchId, added) ->
                 commit(choices.inStream(info.queryId(), batchId, Optional.of(table)), added))
         : new TableWrite(target, description, added -> commit(choices, added));

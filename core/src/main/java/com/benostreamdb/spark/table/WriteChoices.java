@@ -5,11 +5,14 @@ import com.benostreamdb.spark.config.WriteOptions;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.iceberg.WriterBatch;
 import com.benostreamdb.spark.rowlevel.PrimaryKey;
+import com.benostreamdb.spark.shim.Shims;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.stream.Stream;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.streaming.OutputMode;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
@@ -37,7 +40,7 @@ public record WriteChoices(boolean upsert, Optional<WriterBatch> batch) {
               + WriteOptions.BATCH.key()
               + ", a number from 0 that rises with each batch");
     }
-    return new WriteChoices(upsert, Optional.of(new WriterBatch(writer, number)));
+    return new WriteChoices(upsert, Optional.of(numbered(writer, number)));
   }
 
   /** A stream numbers its batches itself, and its update mode is an upsert. */
@@ -50,7 +53,7 @@ public record WriteChoices(boolean upsert, Optional<WriterBatch> batch) {
 
   /** Spark repeats only a stream's last batch, so to skip an earlier one would lose its rows. */
   public WriteChoices inStream(String query, long batchId, Optional<IcebergTable> table) {
-    WriterBatch numbered = new WriterBatch(query, batchId);
+    WriterBatch numbered = numbered(query, batchId);
     long last = table.map(existing -> numbered.lastIn(existing.metadata())).orElse(-1L);
     if (last > batchId) {
       throw new IllegalStateException(
@@ -61,6 +64,18 @@ public record WriteChoices(boolean upsert, Optional<WriterBatch> batch) {
               + ". Restore the latest checkpoint, or start with a new one");
     }
     return new WriteChoices(upsert, Optional.of(numbered));
+  }
+
+  /** Spark tells the thread of a sink, and so of {@code foreachBatch}, which batch it runs. */
+  private static WriterBatch numbered(String writer, long number) {
+    SparkSession session = SparkSession.active();
+    String query = session.sparkContext().getLocalProperty("sql.streaming.queryId");
+    String batchId = session.sparkContext().getLocalProperty("streaming.sql.batchId");
+    if (query == null || !Long.toString(number).equals(batchId)) {
+      return new WriterBatch(writer, number, 0);
+    }
+    return new WriterBatch(
+        writer, number, Shims.get().batchTime(session, UUID.fromString(query), number).orElse(0L));
   }
 
   public Map<String, String> toOptions() {

@@ -1,10 +1,8 @@
 package com.benostreamdb.spark.types;
 
-import org.apache.iceberg.Schema;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.expressions.Literal;
 import org.apache.iceberg.types.Type;
-import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Cast;
@@ -76,17 +74,5 @@ public final class ColumnDefaults {
             parsed, sparkType, Option.apply(SQLConf.get().sessionLocalTimeZone()), EvalMode.ANSI());
     Object value = CharVarcharUtils.stringLengthCheck(cast, declared).eval(InternalRow.empty());
     return value == null ? null : Expressions.lit(SparkValues.toIceberg(type, value)).to(type);
-  }
-
-  static void checkFormat(Schema schema, int formatVersion) {
-    for (Types.NestedField field : TypeUtil.indexById(schema.asStruct()).values()) {
-      if (formatVersion < 3 && field.writeDefaultLiteral() != null) {
-        throw new UnsupportedOperationException(
-            "Column "
-                + field.name()
-                + " has a default, which needs 'format-version' = '3'. Set that table property, or"
-                + " leave the default out");
-      }
-    }
   }
 }

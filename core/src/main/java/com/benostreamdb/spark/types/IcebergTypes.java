@@ -39,11 +39,6 @@ public final class IcebergTypes {
     return new IcebergTypes().convert(type, column, 0);
   }
 
-  public static void checkFormat(Schema schema, int formatVersion) {
-    ColumnDefaults.checkFormat(schema, formatVersion);
-    Schema.checkCompatibility(schema, formatVersion);
-  }
-
   private List<Types.NestedField> fields(StructType struct, String prefix, int depth) {
     List<Types.NestedField> fields = new ArrayList<>();
     for (StructField field : struct.fields()) {

@@ -38,6 +38,7 @@ public abstract class NewFiles implements RequiresDistributionAndOrdering {
 
   protected NewFiles(WriteTarget target, boolean writesRows) {
     IcebergTable table = target.table();
+    AuditWrites.refuse(table);
     this.target = target;
     this.rules = DimensionRule.of(table, target.indexes());
     this.clustering =

@@ -24,7 +24,7 @@ public final class StreamColumns {
   private StreamColumns() {}
 
   /** The table's columns by name, with the casts, defaults and checks of an append. */
-  public static List<Expression> toTable(StructType query, Table table) {
+  public static List<Expression> toTable(StructType query, Table table, boolean isUpsert) {
     SparkSession session = SparkSession.active();
     // Rows of an RDD, since the optimizer would drop a projection of no rows.
     LogicalPlan rows =
@@ -42,6 +42,9 @@ public final class StreamColumns {
             .executeAndCheck(
                 Shims.get().appendByName((NamedRelation) Shims.get().relation(table), rows),
                 new QueryPlanningTracker(Option.empty()));
+    if (isUpsert) {
+      OmittedColumns.refuseIn((AppendData) append);
+    }
     LogicalPlan fitted = session.sessionState().optimizer().execute(((AppendData) append).query());
     Selection selection = Selection.of(fitted);
     return Plans.outputOf(fitted).stream()

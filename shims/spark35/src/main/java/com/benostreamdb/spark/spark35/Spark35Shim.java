@@ -176,4 +176,14 @@ public class Spark35Shim implements SparkShim {
   public LogicalPlan appendByName(NamedRelation table, LogicalPlan rows) {
     return AppendData.byName(table, rows, AppendData.byName$default$3());
   }
+
+  @Override
+  public Optional<Long> batchTime(SparkSession session, UUID query, long batchId) {
+    var stream = session.sharedState().activeStreamingQueries().get(query);
+    if (stream == null) {
+      return Optional.empty();
+    }
+    var logged = stream.offsetLog().offsetSeqMetadataForBatchId(batchId);
+    return logged.isEmpty() ? Optional.empty() : Optional.of(logged.get().batchTimestampMs());
+  }
 }

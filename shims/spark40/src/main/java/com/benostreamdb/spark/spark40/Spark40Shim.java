@@ -187,6 +187,9 @@ public class Spark40Shim implements SparkShim {
 
   @Override
   public void extend(SparkSessionExtensions extensions) {
+    if (!evolvesSchemaInMerge()) {
+      extensions.injectHintResolutionRule(RefuseMergeEvolution::new);
+    }
     extensions.injectHintResolutionRule(
         session ->
             new Rule<>() {
@@ -195,5 +198,19 @@ public class Spark40Shim implements SparkShim {
                 return ChangeFeedRule.resolveFirst(session, plan, /* isRoot= */ true);
               }
             });
+  }
+
+  @Override
+  public Optional<Long> batchTime(SparkSession session, UUID query, long batchId) {
+    var stream = session.sharedState().activeStreamingQueries().get(query);
+    if (stream == null) {
+      return Optional.empty();
+    }
+    var logged = stream.offsetLog().offsetSeqMetadataForBatchId(batchId);
+    return logged.isEmpty() ? Optional.empty() : Optional.of(logged.get().batchTimestampMs());
+  }
+
+  protected boolean evolvesSchemaInMerge() {
+    return false;
   }
 }

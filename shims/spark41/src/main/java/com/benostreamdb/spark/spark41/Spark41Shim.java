@@ -70,4 +70,20 @@ public class Spark41Shim extends Spark40Shim {
     var stream = session.sharedState().activeStreamingQueries().get(query);
     return stream == null ? Optional.empty() : Optional.of(stream.outputMode());
   }
+
+  /** Likewise. */
+  @Override
+  public Optional<Long> batchTime(SparkSession session, UUID query, long batchId) {
+    var stream = session.sharedState().activeStreamingQueries().get(query);
+    if (stream == null) {
+      return Optional.empty();
+    }
+    var logged = stream.offsetLog().offsetSeqMetadataForBatchId(batchId);
+    return logged.isEmpty() ? Optional.empty() : Optional.of(logged.get().batchTimestampMs());
+  }
+
+  @Override
+  protected boolean evolvesSchemaInMerge() {
+    return true;
+  }
 }

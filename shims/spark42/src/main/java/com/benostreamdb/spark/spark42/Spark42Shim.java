@@ -3,6 +3,7 @@ package com.benostreamdb.spark.spark42;
 import com.benostreamdb.spark.spark41.Spark41Shim;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.iceberg.types.EdgeAlgorithm;
@@ -97,5 +98,16 @@ public class Spark42Shim extends Spark41Shim {
   public LogicalPlan appendByName(NamedRelation table, LogicalPlan rows) {
     return AppendData.byName(
         table, rows, AppendData.byName$default$3(), /* withSchemaEvolution= */ false);
+  }
+
+  /** The same source as on 4.1, but the logged time has another class. */
+  @Override
+  public Optional<Long> batchTime(SparkSession session, UUID query, long batchId) {
+    var stream = session.sharedState().activeStreamingQueries().get(query);
+    if (stream == null) {
+      return Optional.empty();
+    }
+    var logged = stream.offsetLog().offsetSeqMetadataForBatchId(batchId);
+    return logged.isEmpty() ? Optional.empty() : Optional.of(logged.get().batchTimestampMs());
   }
 }
