@@ -19,13 +19,17 @@ import org.apache.spark.sql.SparkSession;
 public final class TableBenchmark {
   private static final long MERGED_ROWS = 100_000;
 
-  /** Both peers mark deleted rows as we do, which is their fastest way to merge. */
+  /** The peers mark deleted rows as we do, which is their fastest way to merge. */
   private enum Format {
     BENOSTREAM("benostream.default.keyed", "USING benostream"),
     PARQUET("spark_catalog.default.keyed_parquet", "USING parquet"),
     ICEBERG(
         "ice.db.keyed",
         "USING iceberg TBLPROPERTIES ('format-version' = '3', 'write.merge.mode' ="
+            + " 'merge-on-read')"),
+    ICEBERG_2(
+        "ice.db.keyed_2",
+        "USING iceberg TBLPROPERTIES ('format-version' = '2', 'write.merge.mode' ="
             + " 'merge-on-read')"),
     DELTA(
         "spark_catalog.default.keyed_delta",
@@ -41,34 +45,39 @@ public final class TableBenchmark {
   }
 
   private final SparkSession spark;
-  private final List<Format> formats = List.of(Format.values());
+  private final List<Format> formats;
 
-  private TableBenchmark(SparkSession spark) {
+  private TableBenchmark(SparkSession spark, Format... formats) {
     this.spark = spark;
+    this.formats = List.of(formats);
   }
 
-  /** With the argument {@code scans}, it writes each table once and only scans it. */
+  /** The argument is {@code tables}, or else {@code scans} or {@code merges}, which write once. */
   public static void main(String[] arguments) throws IOException {
     try (SparkSession spark = KeyedTable.sessionWithPeers()) {
-      new TableBenchmark(spark).run(List.of(arguments).contains("scans"));
+      Format third = arguments[0].equals("merges") ? Format.ICEBERG_2 : Format.PARQUET;
+      new TableBenchmark(spark, Format.BENOSTREAM, third, Format.ICEBERG, Format.DELTA)
+          .run(arguments[0]);
     }
   }
 
-  private void run(boolean onlyScans) throws IOException {
+  private void run(String part) throws IOException {
     System.out.println(
         "| Spark "
             + spark.version()
             + formats.stream().map(format -> " | " + format).collect(joining())
             + " | Fastest peer / ours |");
     System.out.println("|---".repeat(formats.size() + 2) + "|");
-    if (onlyScans) {
+    if (part.equals("tables")) {
+      writes();
+    } else {
       formats.forEach(
           format -> create(format, KeyedTable.rows("id", 0, KeyedTable.ROWS, KeyedTable.FILES)));
-      scans();
-    } else {
-      writes();
-      scans();
+    }
+    if (part.equals("merges")) {
       merges();
+    } else {
+      scans();
     }
   }
 
@@ -79,8 +88,7 @@ public final class TableBenchmark {
         .localCheckpoint()
         .createOrReplaceTempView("held");
     formats.forEach(format -> create(format, "SELECT * FROM held WHERE id % 10 = 0"));
-    compare(
-        "Write rows held in memory", 0, 3, formats, format -> create(format, "SELECT * FROM held"));
+    compare("Write rows held in memory", 0, 3, format -> create(format, "SELECT * FROM held"));
     // Otherwise the collector would keep marking those rows while the scans run.
     new JavaSparkContext(spark.sparkContext())
         .getPersistentRDDs()
@@ -90,7 +98,6 @@ public final class TableBenchmark {
         "Generate and write",
         0,
         1,
-        formats,
         format -> create(format, KeyedTable.rows("id", 0, KeyedTable.ROWS, KeyedTable.FILES)));
     StringBuilder sizes = new StringBuilder("| Size");
     for (Format format : formats) {
@@ -105,41 +112,28 @@ public final class TableBenchmark {
         "GROUP BY category",
         5,
         11,
-        formats,
         format ->
             time(
                 "SELECT category, count(*), max(amount) FROM "
                     + format.table
                     + " GROUP BY category"));
-    compare("Aggregate every column", 3, 11, formats, format -> time(aggregateOfAll(format)));
+    compare("Aggregate every column", 3, 11, format -> time(aggregateOfAll(format)));
   }
 
   private void merges() {
-    List<Format> mergeable = formats.stream().filter(format -> format != Format.PARQUET).toList();
     Map<Format, Integer> turns = new LinkedHashMap<>();
     compare(
         "MERGE 100,000 rows by key",
         1,
         3,
-        mergeable,
         format -> merge(format, turns.merge(format, 1, Integer::sum)));
-    compare(
-        "Aggregate every column after those",
-        1,
-        5,
-        mergeable,
-        format -> time(aggregateOfAll(format)));
+    compare("Aggregate every column after those", 1, 5, format -> time(aggregateOfAll(format)));
   }
 
-  private void compare(
-      String name,
-      int warmUps,
-      int turns,
-      List<Format> contenders,
-      Function<Format, Race.Timed> work) {
-    Map<Format, Double> medians = Race.medians(name, warmUps, turns, contenders, work);
+  private void compare(String name, int warmUps, int turns, Function<Format, Race.Timed> work) {
+    Map<Format, Double> medians = Race.medians(name, warmUps, turns, formats, work);
     double fastestPeer =
-        contenders.stream()
+        formats.stream()
             .filter(format -> format != Format.BENOSTREAM)
             .mapToDouble(format -> medians.getOrDefault(format, Double.NaN))
             .min()
@@ -149,11 +143,7 @@ public final class TableBenchmark {
         "| %s%s | %.2fx |%n",
         name,
         formats.stream()
-            .map(
-                format ->
-                    medians.containsKey(format)
-                        ? String.format(Locale.ROOT, " | %.2f s", medians.get(format))
-                        : " |")
+            .map(format -> String.format(Locale.ROOT, " | %.2f s", medians.get(format)))
             .collect(joining()),
         fastestPeer / medians.getOrDefault(Format.BENOSTREAM, Double.NaN));
   }

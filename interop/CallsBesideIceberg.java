@@ -3,14 +3,20 @@ import java.util.Map;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
-/** Each catalog's procedures work when Iceberg's extension is the only one that is named. */
+/**
+ * Iceberg reads our default table, and each catalog's procedures work when Iceberg's extension is
+ * the only one that is named.
+ */
 public final class CallsBesideIceberg {
   private CallsBesideIceberg() {}
 
   public static void main(String[] arguments) {
     try (SparkSession spark = SparkSession.builder().getOrCreate()) {
-      spark.sql("CREATE TABLE benostream.default.t AS SELECT 1 AS id");
-      spark.sql("UPDATE benostream.default.t SET id = 2");
+      spark.sql(
+          "CREATE TABLE benostream.default.t AS SELECT id, array(1F, 2F) AS v FROM range(0, 2, 1,"
+              + " 1)");
+      spark.sql("UPDATE benostream.default.t SET v = array(3F, 4F) WHERE id = 1");
+      expectOne(spark, "SELECT 1 FROM ice.default.t HAVING count(*) = 2 AND sum(v[1]) = 6");
       // Iceberg has a procedure of this name too, and its grammar takes only literals.
       spark.sql(
           "CALL benostream.system.expire_snapshots(:name, older_than => current_timestamp() +"

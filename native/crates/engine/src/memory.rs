@@ -13,6 +13,11 @@ struct Counter(AtomicIsize);
 
 static COUNTERS: [Counter; 32] = [const { Counter(AtomicIsize::new(0)) }; 32];
 static BUDGET: AtomicUsize = AtomicUsize::new(usize::MAX);
+static TASK_SLOTS: AtomicUsize = AtomicUsize::new(1);
+static MAPPED_BYTES: AtomicUsize = AtomicUsize::new(usize::MAX);
+
+/// From this budget on, the caches have their full sizes, which add up to less than a third of it.
+const FULL_BUDGET: u64 = 3 << 30;
 
 /// The system's allocator, with its bytes counted. It refuses nothing, since that would end the
 /// process; work calls [`check`] between its steps instead.
@@ -58,8 +63,30 @@ pub fn used() -> usize {
     COUNTERS.iter().map(|counter| counter.0.load(Relaxed)).sum::<isize>().max(0) as usize
 }
 
-pub fn set_budget(bytes: usize) {
-    BUDGET.store(bytes, Relaxed);
+pub fn set_limits(heap_bytes: usize, task_slots: usize, mapped_bytes: usize) {
+    BUDGET.store(heap_bytes, Relaxed);
+    TASK_SLOTS.store(task_slots.max(1), Relaxed);
+    MAPPED_BYTES.store(mapped_bytes, Relaxed);
+}
+
+/// What one task may hold of a file that it reads or writes.
+pub(crate) fn buffer_bytes() -> usize {
+    BUDGET.load(Relaxed) / TASK_SLOTS.load(Relaxed) / 8
+}
+
+/// Whether work should free what it can.
+pub(crate) fn is_scarce() -> bool {
+    used() > BUDGET.load(Relaxed) / 2
+}
+
+/// The size of a cache, which has `full_bytes` under a large budget.
+pub(crate) fn cache_bytes(full_bytes: u64) -> u64 {
+    full_bytes * FULL_BUDGET.min(BUDGET.load(Relaxed) as u64) / FULL_BUDGET
+}
+
+/// How much of the mapped segments may stay resident between searches.
+pub(crate) fn mapped_bytes() -> u64 {
+    MAPPED_BYTES.load(Relaxed) as u64
 }
 
 /// Fails if the heap is over its budget even without the caches.

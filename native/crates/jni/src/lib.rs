@@ -63,9 +63,9 @@ entry! {
         reply(env, &gpu::adapters())
     }
 
-    fn configure(_env, memory_budget: jlong) -> () {
+    fn configure(_env, heap_bytes: jlong, task_slots: jint, mapped_bytes: jlong) -> () {
         benostream_engine::storage::host::install(host::ask);
-        memory::set_budget(memory_budget as usize);
+        memory::set_limits(heap_bytes as usize, task_slots as usize, mapped_bytes as usize);
         Ok(())
     }
 

@@ -9,11 +9,11 @@ use arrow_row::{RowConverter, Rows, SortField};
 use arrow_select::nullif::nullif;
 use serde::Deserialize;
 
-use crate::Result;
-use crate::cache::{MemoryCache, process_cache};
+use crate::cache::{MemoryCache, get_or_load, process_cache};
 use crate::parquet::{FileSlice, GroupRows};
 use crate::scan::{Scan, ScanMetrics};
 use crate::schema::{Column, FieldRef};
+use crate::{Result, memory};
 
 const CACHE_BYTES: u64 = 256 << 20;
 /// Few enough for the cache to have one shard.
@@ -33,7 +33,7 @@ static LOADED: LazyLock<&MemoryCache<EqualityDeletes, Arc<Keys>>> = LazyLock::ne
     // A set that the cache would refuse counts for less, or each row group would load it again.
     process_cache(EXPECTED_SETS, CACHE_BYTES, |_, keys| {
         let bytes: usize = keys.iter().map(|key| key.len() + BYTES_AROUND_KEY).sum();
-        (bytes as u64).clamp(1, CACHE_BYTES / 2)
+        (bytes as u64).min(memory::cache_bytes(CACHE_BYTES) / 2).max(1)
     })
 });
 
@@ -43,7 +43,8 @@ impl EqualityDeletes {
         if rows.count() == 0 {
             return Ok(rows);
         }
-        let deleted = LOADED.get_or_insert_with(self, || self.load().map(Arc::new))?;
+        let files = self.files.iter().map(|file| file.path.as_str());
+        let deleted = get_or_load(&LOADED, self, files, || self.load().map(Arc::new))?;
         rows.retain(&self.columns(), metrics, |batch| {
             let keys = self.keys(batch)?;
             Ok(BooleanBuffer::collect_bool(batch.num_rows(), |row| {

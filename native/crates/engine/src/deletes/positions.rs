@@ -7,7 +7,7 @@ use arrow_array::types::Int64Type;
 use roaring::RoaringTreemap;
 use serde::Deserialize;
 
-use crate::cache::{MemoryCache, process_cache};
+use crate::cache::{MemoryCache, get_or_load, process_cache};
 use crate::parquet::FileSlice;
 use crate::predicate::{Literal, Operator, Predicate};
 use crate::scan::Scan;
@@ -50,7 +50,8 @@ pub fn deleted_positions(
     data_file: &str,
     sources: &[PositionDeletes],
 ) -> Result<Arc<RoaringTreemap>> {
-    LOADED.get_or_insert_with(&(data_file.to_owned(), sources.to_vec()), || {
+    let key = (data_file.to_owned(), sources.to_vec());
+    get_or_load(&LOADED, &key, sources.iter().map(PositionDeletes::path), || {
         let union =
             |all: RoaringTreemap, source: &PositionDeletes| Ok(all | source.load(data_file)?);
         sources.iter().try_fold(RoaringTreemap::new(), union).map(Arc::new)
@@ -58,6 +59,13 @@ pub fn deleted_positions(
 }
 
 impl PositionDeletes {
+    fn path(&self) -> &str {
+        match self {
+            Self::DeletionVector { path, .. } => path,
+            Self::PositionFile { file } => &file.path,
+        }
+    }
+
     fn load(&self, data_file: &str) -> Result<RoaringTreemap> {
         match self {
             Self::DeletionVector { path, file_size, offset, length, cardinality } => {

@@ -89,6 +89,7 @@ impl<K: Key> Graph<K> {
                 Residence::Cached => cached(
                     &format!("{:?} of {slices:?}", ends.fields),
                     count * STORED_EDGE_BYTES,
+                    slices.iter().map(|slice| slice.path.as_str()),
                     &searched.cache,
                     make,
                 )?,

@@ -5,20 +5,21 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_buffer::BooleanBuffer;
-use bytes::{Buf, Bytes};
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, RowGroups, RowSelection};
 use parquet::basic::{Encoding, Type as Physical};
 use parquet::column::page::{Page, PageIterator, PageMetadata, PageReader};
 use parquet::errors::{ParquetError, Result as ParquetResult};
 use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 use parquet::file::page_index::offset_index::PageLocation;
-use parquet::file::reader::{ChunkReader, Length};
+use parquet::file::reader::Length;
 use parquet::file::serialized_reader::SerializedPageReader;
 use parquet::schema::types::ColumnDescPtr;
 
 use super::delta;
+use super::fetched::Fetched;
 use super::footer::Footer;
 use super::meter::{BatchMeter, ChunkMeter};
+use super::page::has_all_repetitions;
 use crate::Result;
 
 /// Where the runs of wanted and unwanted rows are shorter than this on average, the crate decodes
@@ -28,13 +29,10 @@ const MASKED_RUN_ROWS: usize = 32;
 pub(super) struct Chunks {
     footer: Arc<Footer>,
     group: usize,
-    by_leaf: BTreeMap<usize, Arc<Fetched>>,
+    by_leaf: BTreeMap<usize, Fetched>,
     /// Whether a page between two wanted ones is missing.
     has_gaps: bool,
 }
-
-/// Pieces of a column chunk by their offsets in the file, which ascend.
-struct Fetched(Vec<(u64, Bytes)>);
 
 impl Chunks {
     pub fn fetch(
@@ -61,12 +59,14 @@ impl Chunks {
             wanted
                 .push((head.start != head.end).then_some(head).into_iter().chain(pages).collect());
         }
-        let mut pieces = chunks.footer.read(&wanted.concat())?.into_iter();
-        for (&leaf, ranges) in leaves.iter().zip(wanted) {
-            let own = ranges.iter().map(|range| range.start).zip(&mut pieces).collect();
-            chunks.by_leaf.insert(leaf, Arc::new(Fetched(own)));
-        }
+        chunks.by_leaf =
+            leaves.iter().copied().zip(Fetched::all(&chunks.footer, wanted)?).collect();
         Ok(chunks)
+    }
+
+    /// The store's failure, if that is what has stopped a reader.
+    pub fn check_fetched(&self) -> Result<()> {
+        self.by_leaf.values().find_map(Fetched::take_failure).map_or(Ok(()), Err)
     }
 
     fn row_group(&self) -> &RowGroupMetaData {
@@ -109,7 +109,7 @@ impl Chunks {
         let meter = Arc::new(BatchMeter::new(decoded_rows, self.by_leaf.len()));
         let reader = ParquetRecordBatchReader::try_new_with_row_groups(
             &self.footer.schema.levels(self.by_leaf.keys().copied())?,
-            &MeteredChunks { chunks: self, meter: &meter },
+            &MeteredChunks { chunks: self, meter: &meter, skips_rows: selection.is_some() },
             batch_rows,
             selection,
         )?;
@@ -118,9 +118,6 @@ impl Chunks {
 }
 
 /// `None` stands for all rows.
-///
-/// Known fault in `parquet` 60.2: skipping rows of a list never ends if a damaged page holds fewer
-/// repetition levels than its header says.
 fn selection(mask: &BooleanBuffer, rows: usize) -> Option<RowSelection> {
     let runs = mask.set_slices().map(|(start, end)| start..end);
     (mask.count_set_bits() < mask.len()).then(|| RowSelection::from_consecutive_ranges(runs, rows))
@@ -136,43 +133,10 @@ fn widest_batch(mask: &BooleanBuffer, batch_rows: usize) -> usize {
     widest
 }
 
-impl Fetched {
-    fn starting_at(&self, offset: u64) -> ParquetResult<Bytes> {
-        let before = &self.0[..self.0.partition_point(|&(start, _)| start <= offset)];
-        match before.last() {
-            Some((start, piece)) if offset - start <= piece.len() as u64 => {
-                Ok(piece.slice((offset - start) as usize..))
-            }
-            _ => Err(ParquetError::General("a page lies outside its column".into())),
-        }
-    }
-}
-
-impl Length for Fetched {
-    fn len(&self) -> u64 {
-        self.0.iter().map(|(_, piece)| piece.len() as u64).sum()
-    }
-}
-
-impl ChunkReader for Fetched {
-    type T = bytes::buf::Reader<Bytes>;
-
-    fn get_read(&self, offset: u64) -> ParquetResult<Self::T> {
-        self.starting_at(offset).map(Buf::reader)
-    }
-
-    fn get_bytes(&self, offset: u64, length: usize) -> ParquetResult<Bytes> {
-        let rest = self.starting_at(offset)?;
-        if rest.len() < length {
-            return Err(ParquetError::General("a page ends outside its column".into()));
-        }
-        Ok(rest.slice(..length))
-    }
-}
-
 struct MeteredChunks<'a> {
     chunks: &'a Chunks,
     meter: &'a Arc<BatchMeter>,
+    skips_rows: bool,
 }
 
 impl RowGroups for MeteredChunks<'_> {
@@ -181,7 +145,7 @@ impl RowGroups for MeteredChunks<'_> {
     }
 
     fn column_chunks(&self, leaf: usize) -> ParquetResult<Box<dyn PageIterator>> {
-        let fetched = self.chunks.by_leaf.get(&leaf).cloned();
+        let fetched = self.chunks.by_leaf.get(&leaf).cloned().map(Arc::new);
         let fetched = fetched.ok_or(ParquetError::General("a column was not fetched".into()))?;
         let (chunk, locations) =
             (self.chunks.row_group().column(leaf), self.chunks.page_locations(leaf));
@@ -189,6 +153,7 @@ impl RowGroups for MeteredChunks<'_> {
             stored: SerializedPageReader::new(fetched, chunk, self.num_rows(), locations)?,
             column: chunk.column_descr_ptr(),
             meter: ChunkMeter::new(self.meter.clone(), chunk.column_descr_ptr()),
+            skips_rows: self.skips_rows,
         })))))
     }
 
@@ -218,11 +183,16 @@ struct Pages {
     stored: SerializedPageReader<Fetched>,
     column: ColumnDescPtr,
     meter: ChunkMeter,
+    skips_rows: bool,
 }
 
 impl Pages {
     fn admit(&mut self, page: Option<Page>) -> ParquetResult<Option<Page>> {
         let Some(mut page) = page else { return Ok(None) };
+        // The crate would never end skipping the rows of such a page.
+        if self.skips_rows && !has_all_repetitions(&page, &self.column) {
+            return Err(ParquetError::General("a page has fewer levels than it says".into()));
+        }
         if !self.meter.admit(&page) {
             return Err(ParquetError::General("the batch is too large".into()));
         }

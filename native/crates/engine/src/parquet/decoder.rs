@@ -75,6 +75,7 @@ impl Decoder {
         loop {
             self.meter.start_batch();
             let step = self.reader.next();
+            self.chunks.check_fetched()?;
             if !self.meter.is_exceeded() {
                 let step = step.ok_or(Error::Corrupt("a column has too few values".into()))??;
                 self.left = self.left.saturating_sub(step.num_rows());

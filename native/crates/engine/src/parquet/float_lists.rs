@@ -23,8 +23,8 @@ use parquet::schema::types::ColumnDescPtr;
 use super::page::Sections;
 use super::runs::{Run, for_each_run};
 use super::{DataFile, GroupRows};
-use crate::Result;
 use crate::schema::Column;
+use crate::{Result, memory};
 
 /// Local pages are read a few at a time, so that they stay in the processor's cache.
 const LOCAL_READ_BYTES: u64 = 256 << 10;
@@ -146,7 +146,8 @@ impl FloatLists {
     }
 
     fn fetch(&mut self) -> Result<()> {
-        let mut room = if self.file.footer.is_remote() { u64::MAX } else { LOCAL_READ_BYTES };
+        let is_remote = self.file.footer.is_remote();
+        let mut room = if is_remote { memory::buffer_bytes() as u64 } else { LOCAL_READ_BYTES };
         let fits = |bytes: &&Range<u64>| {
             let had_room = room > 0;
             room = room.saturating_sub(bytes.end.saturating_sub(bytes.start));

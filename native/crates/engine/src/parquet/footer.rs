@@ -16,7 +16,7 @@ use parquet::file::metadata::{
 use super::projection::FileField;
 use super::read_schema::ReadSchema;
 use super::{FileSlice, thrift};
-use crate::cache::{MemoryCache, process_cache};
+use crate::cache::{MemoryCache, get_or_load, process_cache};
 use crate::context::TableContext;
 use crate::storage::{Location, host};
 use crate::{Error, Result, panic_message};
@@ -53,9 +53,8 @@ impl Footer {
     pub fn of(file: &FileSlice) -> Result<Arc<Self>> {
         let (path, size) = (&file.path, file.file_size);
         let open = || Self::open(Source::Stored { location: Location::parse(path)?, size });
-        FOOTERS.get_or_insert_with(&(path.clone(), size, file.version.clone()), || {
-            decoding(path, open)
-        })
+        let id = (path.clone(), size, file.version.clone());
+        get_or_load(&FOOTERS, &id, [path.as_str()], || decoding(path, open))
     }
 
     fn open(source: Source) -> Result<Arc<Self>> {

@@ -4,6 +4,7 @@ mod chunks;
 mod conform;
 mod decoder;
 mod delta;
+mod fetched;
 mod file;
 mod filter;
 mod fixed_length;

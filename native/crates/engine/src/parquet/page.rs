@@ -41,13 +41,12 @@ impl<'a> Sections<'a> {
 
     /// The most values that one row has, of the page's `count`.
     pub fn longest_row(&self, column: &ColumnDescriptor, count: usize) -> Option<usize> {
-        let width = (i16::BITS - column.max_rep_level().leading_zeros()) as usize;
         let (mut longest, mut current) = (0, 0);
         let mut add = |level: u32, count: usize| {
             current = if level == 0 { 1 } else { current + count };
             longest = longest.max(current);
         };
-        for_each_run(self.repetitions, width, count, |run| {
+        for_each_run(self.repetitions, repetition_width(column), count, |run| {
             match run {
                 Run::Repeated { value, count } => add(value, count),
                 Run::Packed(packed) => packed.values().for_each(|level| add(level, 1)),
@@ -56,4 +55,17 @@ impl<'a> Sections<'a> {
         })?;
         Some(longest)
     }
+}
+
+fn repetition_width(column: &ColumnDescriptor) -> usize {
+    (i16::BITS - column.max_rep_level().leading_zeros()) as usize
+}
+
+/// False if the page's runs of repetition levels end before its values do.
+pub(super) fn has_all_repetitions(page: &Page, column: &ColumnDescriptor) -> bool {
+    let (width, count) = (repetition_width(column), page.num_values() as usize);
+    width == 0
+        || Sections::of(page, column).is_none_or(|sections| {
+            for_each_run(sections.repetitions, width, count, |_| Some(())).is_some()
+        })
 }

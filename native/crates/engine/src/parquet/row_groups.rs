@@ -15,6 +15,7 @@ use parquet::file::writer::SerializedFileWriter;
 use super::WrittenFile;
 use super::float_order::{TypeOrderedFile, with_safe_bounds};
 use super::page_checksums::BufferedPages;
+use crate::memory;
 use crate::storage::Upload;
 
 const MAX_ROWS: usize = 1 << 20;
@@ -74,6 +75,9 @@ impl RowGroups {
             return 1;
         }
         let bytes = self.buffered_bytes();
+        if bytes > memory::buffer_bytes() && memory::is_scarce() {
+            return 0;
+        }
         (self.max_bytes.saturating_sub(bytes) / (bytes / self.rows).max(1))
             .min(MAX_ROWS - self.rows)
     }

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::reader::{corrupt, read_footer};
 use super::{BLOCK_BYTES, Footer};
-use crate::cache::{MemoryCache, process_cache};
+use crate::cache::{MemoryCache, get_or_load, process_cache};
 use crate::storage::Location;
 use crate::{Error, Result};
 
@@ -44,7 +44,7 @@ pub(crate) struct SegmentBlocks {
 impl SegmentBlocks {
     pub fn open(path: &str, size: u64) -> Result<Arc<Self>> {
         let id: SegmentId = (path.into(), size);
-        OPENED.get_or_insert_with(&id, || {
+        get_or_load(&OPENED, &id, [path], || {
             let location = Location::parse(path)?;
             let (Footer { header, sections, block_checksums: checksums }, body_bytes) =
                 read_footer(&location, size)?;

@@ -1,13 +1,15 @@
 //! Keeps opened segments for later searches in this process.
 
 use std::any::Any;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use serde::Deserialize;
 
-use crate::cache::{MemoryCache, memory_cache};
-use crate::{Error, Result};
+use super::reader::release_pages;
+use crate::cache::{MemoryCache, get_or_load, memory_cache};
+use crate::{Error, Result, memory};
 
 /// Small enough that the cache keeps one shard, so a single segment may fill all of it.
 const EXPECTED_SEGMENTS: usize = 32;
@@ -29,17 +31,33 @@ static SEGMENTS: LazyLock<MemoryCache<Key, Opened>> = LazyLock::new(|| {
 });
 
 /// Opens a segment once, however many threads ask. One that is evicted lives until its last
-/// search ends.
-pub(crate) fn cached<T: Any + Send + Sync>(
+/// search ends. `files` are those that `open` reads.
+pub(crate) fn cached<'a, T: Any + Send + Sync>(
     path: &str,
     size: u64,
+    files: impl IntoIterator<Item = &'a str>,
     settings: &CacheSettings,
     open: impl FnOnce() -> Result<T>,
 ) -> Result<Arc<T>> {
     if SEGMENTS.capacity() != settings.bytes {
         SEGMENTS.set_capacity(settings.bytes);
     }
-    let opened = SEGMENTS
-        .get_or_insert_with(&(path.to_owned(), size), || open().map(|s| Arc::new(s) as Opened))?;
+    let key = (path.to_owned(), size);
+    let opened = get_or_load(&SEGMENTS, &key, files, || open().map(|s| Arc::new(s) as Opened))?;
+    if memory::mapped_bytes() < settings.bytes {
+        make_room_for(key);
+    }
     opened.downcast().map_err(|_| Error::Corrupt("it belongs to another kind of index".into()))
+}
+
+/// Takes a segment for resident whole, from its search until the pages of all maps are released.
+fn make_room_for(searched: Key) {
+    static RESIDENT: Mutex<BTreeSet<Key>> = Mutex::new(BTreeSet::new());
+    let mut resident = RESIDENT.lock().unwrap_or_else(PoisonError::into_inner);
+    if resident.insert(searched.clone())
+        && resident.iter().map(|(_, size)| size).sum::<u64>() > memory::mapped_bytes()
+    {
+        release_pages();
+        *resident = BTreeSet::from([searched]);
+    }
 }

@@ -6,9 +6,9 @@ use std::fs::File;
 use std::io::Write;
 use std::ops::{Deref, Range};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use memmap2::Mmap;
+use memmap2::{Mmap, UncheckedAdvice};
 use serde::de::DeserializeOwned;
 use stable_deref_trait::StableDeref;
 
@@ -17,9 +17,20 @@ use super::{
     Trailer,
 };
 use crate::storage::Location;
-use crate::{Error, Monitor, Result};
+use crate::{Error, Monitor, Result, memory};
 
 const BLOCKS_PER_READ: usize = 256;
+
+static MAPS: Mutex<Vec<Weak<Mmap>>> = Mutex::new(Vec::new());
+
+/// Takes the pages of all maps out of this process's resident memory. The system still caches them.
+pub(super) fn release_pages() {
+    let maps = MAPS.lock().unwrap_or_else(PoisonError::into_inner);
+    for map in maps.iter().filter_map(Weak::upgrade) {
+        // SAFETY: the map is a shared one of a file that cannot change, so it keeps its bytes.
+        let _ = unsafe { map.unchecked_advise(UncheckedAdvice::DontNeed) };
+    }
+}
 
 /// Sections in a local file without a name, which only this value can write.
 pub(crate) struct LocalSections {
@@ -80,6 +91,9 @@ impl LocalSections {
         // SAFETY: the file has no name and its only descriptor closes here, so nothing can change
         // or truncate it. Its disk space is freed with the map.
         let body = Arc::new(unsafe { Mmap::map(&self.file) }?);
+        let mut maps = MAPS.lock().unwrap_or_else(PoisonError::into_inner);
+        maps.retain(|map| map.strong_count() > 0);
+        maps.push(Arc::downgrade(&body));
         Ok(SegmentFile { body, sections: self.sections })
     }
 
@@ -100,7 +114,8 @@ impl LocalSections {
 
         let mut copy = Self::create(folder)?.file;
         let mut start = 0;
-        for checksums in footer.block_checksums.chunks(BLOCKS_PER_READ) {
+        let blocks = (memory::buffer_bytes() / BLOCK_BYTES).clamp(1, BLOCKS_PER_READ);
+        for checksums in footer.block_checksums.chunks(blocks) {
             monitor.advance(0)?;
             let end = body_bytes.min(start + (checksums.len() * BLOCK_BYTES) as u64);
             let bytes = location.read_range(start..end)?;

@@ -38,7 +38,7 @@ impl SegmentSearch {
         is_expected: impl FnOnce(&T) -> bool,
     ) -> Result<Arc<T>> {
         let (path, size, folder) = (self.path.as_str(), self.size_bytes, cache.folder.as_path());
-        let segment = cached(path, size, cache, || fetch(path, size, folder, monitor))?;
+        let segment = cached(path, size, [path], cache, || fetch(path, size, folder, monitor))?;
         is_expected(&segment).then_some(segment).ok_or_else(other_segment)
     }
 

@@ -23,6 +23,8 @@ pub enum Question<'a> {
     Settings {
         path: &'a str,
     },
+    /// Answered with a text in JSON, which threads share if they may use the same credentials.
+    Scope,
     /// Answered with the bytes of all the ranges, each a start and an end.
     Read {
         path: &'a str,
@@ -72,6 +74,10 @@ fn ask_for<T: DeserializeOwned>(question: &Question<'_>) -> Result<T> {
 
 pub(super) fn settings(path: &str) -> Result<Option<StoreSettings>> {
     ask_for(&Question::Settings { path })
+}
+
+pub(super) fn scope() -> Result<String> {
+    ask_for(&Question::Scope)
 }
 
 pub(super) fn read_ranges(path: &str, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {

@@ -3,6 +3,7 @@
 //! A location is a scheme and a path, taken literally: nothing is URL-decoded. A file appears whole
 //! or not at all, and is durable when the call that wrote it returns.
 
+pub(crate) mod access;
 mod client;
 mod cloud;
 pub mod host;
@@ -75,12 +76,10 @@ macro_rules! on_either {
 
 impl Location {
     pub fn parse(text: &str) -> Result<Self> {
-        let local =
-            text.strip_prefix("file://").or_else(|| text.strip_prefix("file:")).unwrap_or(text);
-        let is_local = local.starts_with('/');
-        let path = match text.split_once(":/") {
-            _ if is_local => local,
-            Some((scheme, rest)) if scheme != "file" => match rest.strip_prefix('/') {
+        let local = local_path(text);
+        let path = match (local, text.split_once(":/")) {
+            (Some(path), _) => path,
+            (_, Some((scheme, rest))) if scheme != "file" => match rest.strip_prefix('/') {
                 Some(rest) => {
                     let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
                     if authority.split_once('@').is_some_and(|(user, _)| user.contains(':')) {
@@ -96,7 +95,7 @@ impl Location {
         };
         let path = Path::parse(path)
             .map_err(|cause| Error::InvalidInput(format!("Cannot use the path {text}: {cause}")))?;
-        Ok(Self { path, text: text.to_owned(), is_local })
+        Ok(Self { path, text: text.to_owned(), is_local: local.is_some() })
     }
 
     /// Whether a request costs much more than its bytes do.
@@ -193,6 +192,11 @@ impl Location {
     fn left_to_host(&self) -> Error {
         Error::Internal(format!("{} belongs to a file system of the host", self.text))
     }
+}
+
+fn local_path(text: &str) -> Option<&str> {
+    let path = text.strip_prefix("file://").or_else(|| text.strip_prefix("file:")).unwrap_or(text);
+    path.starts_with('/').then_some(path)
 }
 
 /// Some writers mark a folder with an empty object of its own name.

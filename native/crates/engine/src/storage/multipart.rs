@@ -9,7 +9,7 @@ use tokio::task::JoinHandle;
 
 use super::Parts;
 use super::cloud::{Object, runtime, until_whole};
-use crate::Result;
+use crate::{Result, memory};
 
 const PARTS_IN_FLIGHT: usize = 3;
 
@@ -43,7 +43,7 @@ impl Multipart {
 
 impl Parts for Multipart {
     fn add(&mut self, part: Bytes) -> Result<()> {
-        self.await_parts(PARTS_IN_FLIGHT - 1)?;
+        self.await_parts((memory::buffer_bytes() / part.len().max(1)).min(PARTS_IN_FLIGHT - 1))?;
         let object = self.renew()?;
         let id = match &self.id {
             Some(id) => id.clone(),

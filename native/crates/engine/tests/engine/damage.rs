@@ -1,7 +1,11 @@
 //! A damaged data file is an error, and a damaged segment is a warning and a scan.
 
 use std::fs;
+use std::sync::Arc;
 
+use arrow_array::types::Int32Type;
+use arrow_array::{ArrayRef, Int64Array, ListArray, RecordBatch};
+use benostream_engine::context::{MappedField, TableContext};
 use benostream_engine::parquet::{Codec, FileSlice, WriteRequest};
 use benostream_engine::predicate::Operator;
 use benostream_engine::scan::{Scan, ScanMetrics, ScanRequest};
@@ -10,6 +14,7 @@ use benostream_engine::segment::SegmentSearch;
 use benostream_engine::{Error, Metric, Result};
 use bytes::Bytes;
 use fastrand::Rng;
+use parquet::arrow::ArrowWriter;
 use parquet::file::metadata::ParquetMetaDataReader;
 use serde_json::json;
 use tempfile::{TempDir, tempdir};
@@ -126,6 +131,48 @@ fn no_flipped_bit_of_a_page_gives_other_rows() {
 }
 
 /// PyArrow wrote the fixture, with `write_page_checksum`.
+#[test]
+fn skipping_rows_of_a_damaged_list_without_a_checksum_ends() {
+    let (folder, columns) = (
+        tempdir().unwrap(),
+        [primitive(1, Primitive::Long), list(2, primitive(3, Primitive::Int))],
+    );
+    let ids = Int64Array::from_iter_values(0..200);
+    let lists = (0..200).map(|_| Some([Some(1); 9]));
+    let lists = ListArray::from_iter_primitive::<Int32Type, _, _>(lists);
+    let rows =
+        RecordBatch::try_from_iter([("c1", Arc::new(ids) as ArrayRef), ("c2", Arc::new(lists))]);
+    let (rows, mut bytes) = (rows.unwrap(), Vec::new());
+    let mut writer = ArrowWriter::try_new(&mut bytes, rows.schema(), None).unwrap();
+    writer.write(&rows).unwrap();
+    let (start, length) = writer.close().unwrap().row_group(0).column(1).byte_range();
+
+    let named =
+        |id, name: &str, fields| MappedField { id: Some(id), names: vec![name.into()], fields };
+    let name_mapping =
+        vec![named(1, "c1", vec![]), named(2, "c2", vec![named(3, "element", vec![])])];
+    let last_rows = |bytes: &[u8]| {
+        with_copy(folder.path(), bytes, |path| {
+            let mut scan = Scan::new(ScanRequest {
+                slices: vec![whole_file(path, 200)],
+                columns: columns.to_vec(),
+                filter: Some(compare(&columns[0], Operator::Greater, 197)),
+                context: TableContext { name_mapping: name_mapping.clone(), ..Default::default() },
+                ..Default::default()
+            });
+            scan.next(&mut unmonitored).map(|batch| batch.map(|rows| rows.num_rows()))
+        })
+    };
+    assert_eq!(last_rows(&bytes).unwrap(), Some(2));
+    let flips = (start..start + length).flat_map(|at| (0..8).map(move |bit| (at as usize, bit)));
+    let too_short = flips.filter(|&(at, bit)| {
+        let mut damaged = bytes.clone();
+        damaged[at] ^= 1 << bit;
+        last_rows(&damaged).is_err_and(|error| error.to_string().contains("fewer levels"))
+    });
+    assert!(too_short.count() > 0);
+}
+
 #[test]
 fn page_checksums_are_verified_where_a_file_has_them() {
     let (folder, columns) = (tempdir().unwrap(), [primitive(1, Primitive::String)]);

@@ -9,8 +9,10 @@ public interface EngineHost {
   @SuppressWarnings("ArrayRecordComponent") // It is never compared.
   record FileParts(long size, long[][] ranges, byte[] bytes) {}
 
-  /** The most bytes of native heap. */
-  long memoryBudget();
+  MemoryLimits memoryLimits();
+
+  /** Is the same for all threads that may use the same credentials. */
+  String accessScope();
 
   /** Empty for a location that is local, or belongs to {@link #filesAt}. */
   Optional<StoreSettings> objectStoreAt(String location);

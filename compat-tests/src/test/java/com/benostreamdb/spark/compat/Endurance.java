@@ -3,7 +3,9 @@ package com.benostreamdb.spark.compat;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.benostreamdb.spark.config.NativeMemory;
 import com.benostreamdb.spark.jni.NativeEngine;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -14,6 +16,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
+import org.apache.spark.SparkEnv;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -40,6 +43,13 @@ public final class Endurance {
       if (arguments[0].equals("queries")) {
         run.queries(Integer.parseInt(arguments[1]));
       } else {
+        if (arguments[0].equals("container")) {
+          // This JVM takes itself for one of YARN's, with Spark's default overhead.
+          SparkEnv.get()
+              .conf()
+              .set("spark.master", "yarn")
+              .set("spark.submit.deployMode", "cluster");
+        }
         run.vectors(Integer.parseInt(arguments[1]));
       }
       System.out.println(Scenario.PASSED);
@@ -151,8 +161,8 @@ public final class Endurance {
     return vector;
   }
 
-  private void vectors(int count) {
-    long budget = spark.sparkContext().getConf().getSizeAsBytes("spark.benostream.native.memory");
+  private void vectors(int count) throws IOException {
+    long budget = NativeMemory.limits().heapBytes();
     assertThat(budget).isLessThan(4L * DIMENSIONS * count);
     java.util.concurrent.atomic.AtomicLong peak = new java.util.concurrent.atomic.AtomicLong();
     var watching =
@@ -185,22 +195,38 @@ public final class Endurance {
                   return nearest.collectAsList().get(0).getLong(0) == id;
                 })
             .count();
+    assertThat(found).isGreaterThanOrEqualTo(16);
+    assertThat(residentMaps()).isBetween(1L, NativeMemory.limits().mappedBytes());
+
+    spark.sql(
+        "CREATE TABLE u TBLPROPERTIES ('write.parquet.row-group-size-bytes' = '2000000000',"
+            + " 'write.target-file-size-bytes' = '4000000000') AS SELECT /*+ COALESCE(1) */ * FROM"
+            + " t");
+    String sums = "SELECT sum(id), sum(hash(v)) FROM ";
+    assertThat(spark.sql(sums + "u").first()).isEqualTo(spark.sql(sums + "t").first());
     watching.cancel(false);
     System.out.println("peak " + (peak.get() >> 20) + " MiB, found " + found);
-    assertThat(found).isGreaterThanOrEqualTo(16);
     assertThat(peak.get()).isBetween(budget / 10, budget);
 
-    // A row group is held whole while it is written.
-    assertThatThrownBy(
-            () ->
-                spark.sql(
-                    "CREATE TABLE u TBLPROPERTIES ('write.parquet.row-group-size-bytes' ="
-                        + " '2000000000', 'write.target-file-size-bytes' = '4000000000') AS SELECT"
-                        + " vector_of(id) AS v FROM range(0, "
-                        + count
-                        + ", 1, 1)"))
+    SparkEnv.get().conf().set("spark.benostream.native.memory", "1k");
+    assertThatThrownBy(() -> spark.sql(sums + "t").first())
         .hasStackTraceContaining("Raise spark.benostream.native.memory");
+    SparkEnv.get().conf().set("spark.benostream.native.memory", Long.toString(budget));
     assertThat(spark.sql("SELECT v FROM t WHERE id = 5").collectAsList()).hasSize(1);
     assertThat(NativeEngine.get().describe().heapBytes()).isLessThan(budget / 4);
+  }
+
+  /** The resident bytes of the engine's unlinked copies of segments. */
+  private static long residentMaps() throws IOException {
+    long bytes = 0;
+    boolean isCopy = false;
+    for (String line : Files.readAllLines(Path.of("/proc/self/smaps"))) {
+      if (line.matches("[0-9a-f]+-.*")) {
+        isCopy = line.contains(" r--s ") && line.endsWith("(deleted)");
+      } else if (isCopy && line.startsWith("Rss:")) {
+        bytes += Long.parseLong(line.replaceAll("\\D", "")) << 10;
+      }
+    }
+    return bytes;
   }
 }

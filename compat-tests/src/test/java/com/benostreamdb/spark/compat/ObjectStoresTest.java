@@ -272,6 +272,42 @@ class ObjectStoresTest extends StoreSuite {
   }
 
   @Test
+  void cachesServeOnlyTheSessionsThatMayReadTheirFiles() {
+    String warehouse = S3Server.newFolder("s3");
+    useCatalog("store", warehouse, S3Server.options(proxy.endpoint()));
+    sql("CREATE TABLE t AS " + pointsOnLine(0, 3000, 1));
+    sql("CREATE INDEX near ON t USING hnsw (v) OPTIONS (metric = 'l2')");
+    String search = "SELECT l2_distance(v, array(7, 1)) AS d FROM t ORDER BY d LIMIT 1";
+    List<String> nearest = sql(search);
+    String bounds = "SELECT max(id) FROM t";
+    assertThat(sql(bounds)).containsExactly("2999");
+
+    Map<String, String> options = new HashMap<>(S3Server.options(proxy.endpoint()));
+    options.put("storage.access_key_id", S3Server.OTHER_KEY);
+    Map.of("\\.metadata\\.json", bounds, "\\.avro", bounds, "\\.(segment|parquet)", search)
+        .forEach(
+            (forbidden, query) -> {
+              proxy.behaviour =
+                  (request, forward) ->
+                      request.method().equals("GET")
+                              && request.target().matches("[^?]*" + forbidden)
+                          ? Proxy.Reply.of(403, "<Error><Code>AccessDenied</Code></Error>")
+                          : forward.call();
+              spark = Cell.sessionWithExtension();
+              useCatalog("store", warehouse, options);
+              assertFails(query, "403");
+            });
+
+    proxy.behaviour = (request, forward) -> forward.call();
+    proxy.requests.clear();
+    assertThat(sql(search)).isEqualTo(nearest);
+    assertThat(proxy.requests)
+        .filteredOn(request -> request.target().endsWith(".segment"))
+        .extracting(request -> request.headers().get("Range"))
+        .containsExactly("bytes=0-0");
+  }
+
+  @Test
   void roleThatCannotDeleteCanCommit() {
     useS3();
     proxy.behaviour =

@@ -40,7 +40,7 @@ class OtherEnginesTest extends SparkSuite {
     sql(
         "CREATE TABLE t LOCATION '"
             + table
-            + "' TBLPROPERTIES ('format-version' = '2') AS SELECT id, element_at(array(0D,"
+            + "' AS SELECT id, element_at(array(0D,"
             + " double('-0.0'), double('nan'), 5D), int(id) + 1) AS d, array(float(id), 1F) AS v"
             + " FROM range(0, 4, 1, 3)");
     sql("UPDATE t SET v = array(7F, 7F) WHERE id = 3");

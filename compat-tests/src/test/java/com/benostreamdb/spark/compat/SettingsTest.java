@@ -2,17 +2,22 @@ package com.benostreamdb.spark.compat;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.benostreamdb.spark.config.NativeMemory;
 import com.benostreamdb.spark.config.SegmentCacheSize;
 import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.config.Setting;
 import java.lang.reflect.Field;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SettingsTest extends SparkSuite {
   @Test
@@ -41,6 +46,29 @@ class SettingsTest extends SparkSuite {
     assertThat(sql(nearestOnLine("t", 1, 1))).containsExactly("1");
     sql("SET spark.benostream.warehouse = /elsewhere");
     assertFails("CREATE TABLE u (id INT)", "spark.sql.catalog.NAME.warehouse");
+  }
+
+  @Test
+  void nearMissOfATablePropertyIsRefused() {
+    sql("CREATE TABLE t (id INT)");
+    Map.of(
+            "gc.enable", "gc.enabled",
+            "GC.ENABLED", "gc.enabled",
+            "primaryKey", "primary_key",
+            "format_version", "format-version",
+            "index.autorefresh", "index.auto-refresh",
+            "write.parquet.compresion-codek", "write.parquet.compression-codec")
+        .forEach(
+            (given, meant) -> {
+              String list = " TBLPROPERTIES ('" + given + "' = 'id')";
+              assertFails("CREATE TABLE u (id INT)" + list, given, "Write " + meant);
+              assertFails("ALTER TABLE t SET" + list, given, "Write " + meant);
+            });
+    for (String other :
+        List.of("director", "team", "write.orc.compression-codec", "write.delete.granularity")) {
+      sql("ALTER TABLE t SET TBLPROPERTIES ('" + other + "' = 'x')");
+      assertThat(sql("SHOW TBLPROPERTIES t ('" + other + "')")).containsExactly(other + "|x");
+    }
   }
 
   @Test
@@ -90,6 +118,35 @@ class SettingsTest extends SparkSuite {
       assertFails("SHOW TABLES IN logged.default", option, "event log", "spark.redaction.regex");
     } finally {
       application.remove("spark.eventLog.enabled").remove(option);
+    }
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          master=local[2] executor.cores=2 executor.memoryOverhead=1g      | 4096 | 512
+          master=yarn                                                      | 3072 | 96
+          master=yarn submit.deployMode=cluster driver.memory=10g          | 512  | 96
+          master=yarn executor.memoryOverhead=2048 executor.cores=4        | 6144 | 128
+          master=yarn memory.offHeap.enabled=true memory.offHeap.size=1g   | 3072 | 224
+          master=k8s://x kubernetes.submitInDriver=true executor.memory=5g | 192  | 128
+          master=k8s://x kubernetes.memoryOverheadFactor=0.5               | 3072 | 128
+          master=yarn submit.deployMode=cluster benostream.native.memory=1g| 1024 | 512
+          """)
+  void budgetFollowsTheContainer(String settings, long ofDriver, long ofBuildTask) {
+    SparkConf application = SparkEnv.get().conf();
+    SparkConf before = application.clone();
+    List<String[]> pairs =
+        Stream.of(settings.split(" ")).map(pair -> ("spark." + pair).split("=")).toList();
+    try {
+      pairs.forEach(pair -> application.set(pair[0], pair[1]));
+      assertThat(NativeMemory.limits().heapBytes() >> 20).isEqualTo(ofDriver);
+      assertThat(NativeMemory.forTask(SessionSettings.BUILD_MEMORY) >> 20).isEqualTo(ofBuildTask);
+    } finally {
+      pairs.forEach(pair -> application.remove(pair[0]));
+      application.set("spark.master", before.get("spark.master"));
     }
   }
 

@@ -69,4 +69,10 @@ class SurvivalTest {
         .run("vectors", System.getProperty("compat.vectors", "1000000"))
         .assertPassed();
   }
+
+  @Test
+  void writeBuildAndSearchFitSparksDefaultContainer() throws Exception {
+    StoreSuite.runsOn("4.2");
+    local(Endurance.class).set("spark.executor.cores", 2).run("container", "300000").assertPassed();
+  }
 }

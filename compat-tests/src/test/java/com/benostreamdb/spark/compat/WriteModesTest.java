@@ -10,7 +10,8 @@ import org.junit.jupiter.api.Test;
 
 /** Iceberg's settings that ask for another kind of write than ours. */
 class WriteModesTest extends StreamSuite {
-  private static final String MERGE = "MERGE INTO t USING (SELECT id FROM range(3, 5)) s ON t.id = s.id WHEN ";
+  private static final String MERGE =
+      "MERGE INTO t USING (SELECT id FROM range(3, 5)) s ON t.id = s.id WHEN ";
 
   private void upsert(String select) throws Exception {
     spark.sql(select).writeTo("t").option("upsert", "true").append();

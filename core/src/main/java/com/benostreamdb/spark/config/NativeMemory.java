@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.config;
 
+import com.benostreamdb.spark.api.MemoryLimits;
 import java.util.Optional;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
@@ -11,31 +12,53 @@ public final class NativeMemory {
 
   private NativeMemory() {}
 
-  /** The default has a share for each task, one for the caches and one to spare. */
-  public static long budget() {
-    return stated().orElseGet(() -> DEFAULT_SHARE * (2 + taskSlots()));
+  /** Those of this JVM. The default has a share for each task, one for caches and one to spare. */
+  public static MemoryLimits limits() {
+    SparkEnv env = SparkEnv.get();
+    SparkConf conf = application();
+    Optional<ContainerMemory> container =
+        env == null || env.executorId().equals("driver")
+            ? ContainerMemory.ofDriver(conf)
+            : ContainerMemory.ofExecutors(conf);
+    int slots = taskSlots(conf);
+    long budget =
+        stated(conf)
+            .or(() -> container.map(memory -> memory.reserveIn(env)))
+            .orElse(DEFAULT_SHARE * (2 + slots));
+    // YARN counts the pages of mapped files too, where Kubernetes has the system evict them.
+    boolean countsMaps = container.isPresent() && ContainerMemory.isYarn(conf);
+    return new MemoryLimits(budget, slots, countsMaps ? budget / 2 : Long.MAX_VALUE);
   }
 
   /** What a task may plan to use. Half of the budget is left for what it reads and writes. */
   public static long forTask(Setting<Long> wanted) {
-    return stated()
-        .map(budget -> Math.min(wanted.current(), budget / 2 / taskSlots()))
-        .orElseGet(wanted::current);
+    return forTask(wanted.current(), 2);
   }
 
-  private static Optional<Long> stated() {
-    return application().map(conf -> conf.get(BUDGET.key(), null)).map(BUDGET::parse);
+  /** The wanted bytes, or else that part of a task's share of the executors' budget. */
+  public static long forTask(long wanted, int parts) {
+    SparkConf conf = application();
+    return stated(conf)
+        .or(() -> ContainerMemory.ofExecutors(conf).map(ContainerMemory::bytes))
+        .map(budget -> Math.min(wanted, budget / parts / taskSlots(conf)))
+        .orElse(wanted);
   }
 
-  private static int taskSlots() {
-    int cores = Runtime.getRuntime().availableProcessors();
-    return application()
-        .map(conf -> conf.getInt("spark.executor.cores", cores) / conf.getInt("spark.task.cpus", 1))
-        .filter(slots -> slots > 0)
-        .orElse(cores);
+  private static Optional<Long> stated(SparkConf conf) {
+    return Optional.ofNullable(conf.get(BUDGET.key(), null)).map(BUDGET::parse);
   }
 
-  private static Optional<SparkConf> application() {
-    return Optional.ofNullable(SparkEnv.get()).map(SparkEnv::conf);
+  private static int taskSlots(SparkConf conf) {
+    int usual =
+        ContainerMemory.ofExecutors(conf).isPresent()
+            ? 1
+            : Runtime.getRuntime().availableProcessors();
+    return Math.max(
+        1, conf.getInt("spark.executor.cores", usual) / conf.getInt("spark.task.cpus", 1));
+  }
+
+  private static SparkConf application() {
+    SparkEnv env = SparkEnv.get();
+    return env == null ? new SparkConf(/* loadDefaults= */ false) : env.conf();
   }
 }

@@ -26,6 +26,14 @@ public final class TableSettings {
           TableProperties.WRITE_DISTRIBUTION_MODE,
           true,
           Map.of("none", false, "hash", true, "range", true));
+
+  /** Spark 4.1 reserves this one. */
+  public static final String EDGE_TYPE = "table_type";
+
+  public static final String OWN_EDGE_TYPE = "benostream.table_type";
+  public static final String EDGE_SOURCE = "src_col";
+  public static final String EDGE_TARGET = "dst_col";
+  public static final String EDGE_TEXT = "text_col";
   public static final Setting<Boolean> DIRECTED = Setting.flag("directed", true);
   public static final Setting<DeviceName> GPU_DEVICE = DeviceName.setting("gpu.device");
   public static final String PRIMARY_KEY = "primary_key";

@@ -1,7 +1,9 @@
 package com.benostreamdb.spark.iceberg;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import com.benostreamdb.spark.storage.ScopedPath;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import java.io.IOException;
@@ -41,6 +43,10 @@ final class SnapshotFiles {
           .executor(Runnable::run)
           .build();
 
+  /** The manifest lists that each session has read. */
+  private static final Cache<ScopedPath, Boolean> READABLE =
+      Caffeine.newBuilder().maximumSize(10_000).executor(Runnable::run).build();
+
   /** Manifests are read in parallel, so their order varies. Stream offsets depend on this one. */
   static final Comparator<DataFile> ORDER =
       Comparator.comparing(
@@ -50,23 +56,33 @@ final class SnapshotFiles {
   private SnapshotFiles() {}
 
   static List<LiveFile> of(IcebergTable table) {
-    return table
-        .snapshotId()
-        .map(
-            id -> {
-              List<LiveFile> known = BY_SNAPSHOT.getIfPresent(key(table, id));
-              if (known != null) {
-                return known;
-              }
-              Optional<List<LiveFile>> before = cachedParent(table);
-              return BY_SNAPSHOT.get(
-                  key(table, id),
-                  key ->
-                      before
-                          .flatMap(files -> CommitFiles.of(table).appliedTo(files))
-                          .orElseGet(() -> read(table, id)));
-            })
-        .orElse(List.of());
+    Snapshot snapshot = table.snapshot();
+    if (snapshot == null) {
+      return List.of();
+    }
+    long id = snapshot.snapshotId();
+    ScopedPath list =
+        ScopedPath.of(requireNonNullElse(snapshot.manifestListLocation(), table.location()));
+    List<LiveFile> files = BY_SNAPSHOT.getIfPresent(key(table, id));
+    if (files == null) {
+      Optional<List<LiveFile>> before = cachedParent(table);
+      files =
+          BY_SNAPSHOT.get(
+              key(table, id),
+              key ->
+                  before
+                      .flatMap(parent -> CommitFiles.of(table).appliedTo(parent))
+                      .orElseGet(() -> read(table, id)));
+    } else if (!list.isShared()
+        && snapshot.manifestListLocation() != null
+        && READABLE.getIfPresent(list) == null) {
+      // Another session has filled the cache, so this one has to show that it could have.
+      table.storage().read(list.path());
+    }
+    if (!list.isShared()) {
+      READABLE.put(list, true);
+    }
+    return files;
   }
 
   /** The key also holds what decides the types of partition values. */

@@ -17,14 +17,12 @@ import org.apache.iceberg.types.Types;
 
 /** What a table's properties say about its edges. */
 public record EdgeProperties(Map<String, String> properties) {
-  /** Spark 4.1 reserves this one. */
-  public static final String TYPE = "table_type";
+  public static final String TYPE = TableSettings.EDGE_TYPE;
+  public static final String OWN_TYPE = TableSettings.OWN_EDGE_TYPE;
 
-  public static final String OWN_TYPE = "benostream.table_type";
-
-  private static final String SOURCE = "src_col";
-  private static final String TARGET = "dst_col";
-  private static final String TEXT = "text_col";
+  private static final String SOURCE = TableSettings.EDGE_SOURCE;
+  private static final String TARGET = TableSettings.EDGE_TARGET;
+  private static final String TEXT = TableSettings.EDGE_TEXT;
   private static final List<String> KEYS =
       List.of(TYPE, OWN_TYPE, SOURCE, TARGET, TEXT, TableSettings.DIRECTED.key());
 

@@ -17,6 +17,7 @@ public final class Procedures {
           new ExpireOldSnapshots(),
           new ShowIndexes("list_indexes"),
           new Compact("optimize"),
+          new PurgeIndexes(),
           new RebuildIndex(),
           new RegionalDriftSearch(),
           new RegisterTable(),

@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.retrieval;
 
+import com.benostreamdb.spark.config.NativeMemory;
 import com.benostreamdb.spark.plan.Plans;
 import com.benostreamdb.spark.shim.Shims;
 import java.util.ArrayList;
@@ -52,6 +53,7 @@ public final class Batches {
   }
 
   static Iterator<List<UnsafeRow>> split(Iterator<UnsafeRow> rows, int mostRows) {
+    long mostBytes = NativeMemory.forTask(MOST_BYTES, 16);
     return new Iterator<>() {
       @Override
       public boolean hasNext() {
@@ -61,7 +63,7 @@ public final class Batches {
       @Override
       public List<UnsafeRow> next() {
         List<UnsafeRow> batch = new ArrayList<>();
-        for (long bytes = 0; bytes < MOST_BYTES && batch.size() < mostRows && rows.hasNext(); ) {
+        for (long bytes = 0; bytes < mostBytes && batch.size() < mostRows && rows.hasNext(); ) {
           UnsafeRow row = rows.next();
           batch.add(row);
           bytes += row.getSizeInBytes();

@@ -4,6 +4,7 @@ import com.benostreamdb.spark.api.BatchReader;
 import com.benostreamdb.spark.api.Column;
 import com.benostreamdb.spark.api.ColumnType;
 import com.benostreamdb.spark.api.JoinQuery;
+import com.benostreamdb.spark.config.NativeMemory;
 import com.benostreamdb.spark.gpu.DeviceWork;
 import com.benostreamdb.spark.gpu.GpuSettings;
 import com.benostreamdb.spark.jni.NativeEngine;
@@ -90,7 +91,8 @@ public record JoinPairs(JoinQuery join, boolean isOuter, int queryColumns, GpuSe
               queryColumns + 1,
               Math.max(wanted, Math.min(rows.getNumPartitions(), MOST_TASKS / Math.max(1, parts))));
     }
-    long queries = MOST_NEIGHBOR_BYTES / (BYTES_PER_PAIR + neighborBytes) / join.k();
+    long queries =
+        NativeMemory.forTask(MOST_NEIGHBOR_BYTES, 4) / (BYTES_PER_PAIR + neighborBytes) / join.k();
     return Batches.of(rows, (int) Math.max(1, Math.min(MOST_QUERIES, queries)));
   }
 

@@ -2,6 +2,7 @@ package com.benostreamdb.spark.storage;
 
 import com.benostreamdb.spark.api.EngineHost;
 import com.benostreamdb.spark.api.HostFiles;
+import com.benostreamdb.spark.api.MemoryLimits;
 import com.benostreamdb.spark.api.StoreSettings;
 import com.benostreamdb.spark.config.NativeMemory;
 import java.util.List;
@@ -10,8 +11,13 @@ import java.util.Optional;
 /** Gives the engine its budget and its stores from Spark's settings. */
 public final class SparkHost implements EngineHost {
   @Override
-  public long memoryBudget() {
-    return NativeMemory.budget();
+  public MemoryLimits memoryLimits() {
+    return NativeMemory.limits();
+  }
+
+  @Override
+  public String accessScope() {
+    return AccessScope.current().token();
   }
 
   @Override

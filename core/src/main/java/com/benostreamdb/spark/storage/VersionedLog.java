@@ -34,7 +34,7 @@ public final class VersionedLog<T> {
   private static final String HINT = "/version-hint.text";
   private static final Optional<?> OUTDATED = Optional.of("no folder has this mark");
   private static final String STUB_START = "{\"superseded-sha256\":\"";
-  private static final Cache<String, Seen<?>> LAST_SEEN =
+  private static final Cache<ScopedPath, Seen<?>> LAST_SEEN =
       Caffeine.newBuilder().maximumSize(1000).softValues().executor(Runnable::run).build();
 
   private final Storage storage;
@@ -79,7 +79,7 @@ public final class VersionedLog<T> {
 
   private Optional<Version<T>> lookUp(Consumer<Optional<Version<T>>> check, boolean isRemote) {
     @SuppressWarnings("unchecked") // As above.
-    Seen<T> seen = (Seen<T>) LAST_SEEN.getIfPresent(folder);
+    Seen<T> seen = (Seen<T>) LAST_SEEN.getIfPresent(ScopedPath.of(folder));
     Optional<List<Storage.NamedFile>> page =
         seen == null ? Optional.empty() : names.pageAround(seen.version.number());
     if (seen != null
@@ -94,7 +94,7 @@ public final class VersionedLog<T> {
             ? Optional.of(seen.version)
             : search(seen == null ? null : seen.version);
     check.accept(latest);
-    latest.ifPresent(version -> LAST_SEEN.put(folder, new Seen<>(version, mark)));
+    latest.ifPresent(version -> LAST_SEEN.put(ScopedPath.of(folder), new Seen<>(version, mark)));
     return latest;
   }
 
@@ -138,7 +138,8 @@ public final class VersionedLog<T> {
       if (names.highestFrom(number - 1) >= number) {
         LAST_SEEN
             .asMap()
-            .computeIfPresent(folder, (key, seen) -> new Seen<>(seen.version, OUTDATED));
+            .computeIfPresent(
+                ScopedPath.of(folder), (key, seen) -> new Seen<>(seen.version, OUTDATED));
         return false;
       }
       if (!put(path(number), text.getBytes(UTF_8))) {

@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.table;
 
+import com.benostreamdb.spark.config.TablePropertyNames;
 import com.benostreamdb.spark.config.TableSettings;
 import com.benostreamdb.spark.iceberg.Commits;
 import com.benostreamdb.spark.iceberg.IcebergTable;
@@ -51,12 +52,7 @@ public final class TableAlteration {
       EdgeProperties.index(loaded.latest());
     }
     if (Arrays.stream(changes).anyMatch(TableChange.DeleteColumn.class::isInstance)) {
-      IcebergTable altered = loaded.latest();
-      Indexes indexes = new Indexes(altered);
-      indexes.drop(
-          indexes.usable().stream()
-              .filter(index -> index.columns(altered.schema()).isEmpty())
-              .toList());
+      new Indexes(loaded).followDroppedColumns();
     }
   }
 
@@ -137,6 +133,7 @@ public final class TableAlteration {
                 + " ... LOCATION ... AS SELECT");
       }
       checkSettable(set.property());
+      TablePropertyNames.refuseNearMiss(set.property());
       properties.put(set.property(), set.value());
     } else if (change instanceof TableChange.RemoveProperty remove) {
       checkSettable(remove.property());

@@ -2,6 +2,7 @@ package com.benostreamdb.spark.table;
 
 import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.config.KnownNames;
+import com.benostreamdb.spark.config.TablePropertyNames;
 import com.benostreamdb.spark.config.TableSettings;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.iceberg.WriterBatch;
@@ -59,6 +60,7 @@ public record TableDefinition(
     if (!PROVIDERS.contains(provider.toLowerCase(Locale.ROOT))) {
       throw KnownNames.unknown("table provider", provider, PROVIDERS);
     }
+    properties.keySet().forEach(TablePropertyNames::refuseNearMiss);
     TableSettings.validate(properties);
     Schema schema = IcebergTypes.schemaOf(columns);
     if (properties.containsKey(TableSettings.FORMAT_VERSION.key())) {
@@ -96,7 +98,7 @@ public record TableDefinition(
         outcome);
   }
 
-  /** The replacement keeps the old table's place and history, and drops its indexes. */
+  /** The replacement keeps the old table's place and history, and the indexes that fit it. */
   public PendingTable stageReplace(BenoStreamTable old) {
     IcebergTable table = old.iceberg();
     if (location.isPresent() && !location.get().equals(table.location())) {
@@ -115,8 +117,7 @@ public record TableDefinition(
         new PendingTable.Outcome() {
           @Override
           public void committed(IcebergTable replacement) {
-            Indexes indexes = new Indexes(replacement);
-            indexes.drop(indexes.active());
+            new Indexes(replacement).followReplacement(table.metadata().schema());
           }
         });
   }

@@ -19,6 +19,7 @@ final class HostCalls {
 
   private enum Ask {
     SETTINGS,
+    SCOPE,
     READ,
     CREATE,
     WRITE,
@@ -69,6 +70,7 @@ final class HostCalls {
     return switch (question.ask) {
       case SETTINGS ->
           Wire.encode(HOST.flatMap(host -> host.objectStoreAt(question.path)).orElse(null));
+      case SCOPE -> Wire.encode(HOST.orElseThrow().accessScope());
       case READ -> filesAt(question.path).read(question.path, question.ranges);
       case CREATE -> {
         long number = NUMBERS.incrementAndGet();

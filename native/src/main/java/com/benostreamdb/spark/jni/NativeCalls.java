@@ -17,7 +17,7 @@ final class NativeCalls {
   static native byte[] adapters();
 
   /** Also lets the library call {@link HostCalls}. */
-  static native void configure(long memoryBudget);
+  static native void configure(long heapBytes, int taskSlots, long mappedBytes);
 
   static native void panic();
 

@@ -14,6 +14,7 @@ import com.benostreamdb.spark.api.GpuAdapter;
 import com.benostreamdb.spark.api.GraphQuery;
 import com.benostreamdb.spark.api.JoinQuery;
 import com.benostreamdb.spark.api.KeyTest;
+import com.benostreamdb.spark.api.MemoryLimits;
 import com.benostreamdb.spark.api.PositionDeletes;
 import com.benostreamdb.spark.api.RankedText;
 import com.benostreamdb.spark.api.ScanRequest;
@@ -48,7 +49,8 @@ public final class NativeEngine implements Engine {
   /** Links the library on first use. */
   public static NativeEngine get() {
     NativeLibrary.link();
-    NativeCalls.configure(HostCalls.HOST.map(EngineHost::memoryBudget).orElse(Long.MAX_VALUE));
+    MemoryLimits limits = HostCalls.HOST.map(EngineHost::memoryLimits).orElse(MemoryLimits.NONE);
+    NativeCalls.configure(limits.heapBytes(), limits.taskSlots(), limits.mappedBytes());
     return INSTANCE;
   }
 

@@ -1,0 +1,14 @@
+package com.benostreamdb.spark.storage;
+
+import org.jspecify.annotations.Nullable;
+
+/** The key under which a cache keeps what one session has read. All share the local files. */
+public record ScopedPath(@Nullable Object scope, String path) {
+  public static ScopedPath of(String path) {
+    return new ScopedPath(Store.of(path).isEmpty() ? null : AccessScope.current(), path);
+  }
+
+  public boolean isShared() {
+    return scope == null;
+  }
+}
