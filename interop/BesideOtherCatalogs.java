@@ -151,6 +151,7 @@ public final class BesideOtherCatalogs {
             + warehouse
             + "/db/lent/metadata/v1.metadata.json')");
     run("INSERT INTO meta.db.lent VALUES (2)");
+    fails("INSERT INTO lent VALUES (3)", newestFileOf("lent"));
     fails("CALL system.remove_orphan_files('lent'" + EVERYTHING, newestFileOf("lent"));
     fails("SELECT * FROM lent", newestFileOf("lent"));
     run("DROP TABLE lent");

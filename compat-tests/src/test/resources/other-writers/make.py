@@ -43,7 +43,9 @@ def checksums() -> None:
             "id": IDS,
             "body": [f"word{row % 7}" for row in range(ROWS)],
             "v": pa.array([[row, 0.1] for row in range(ROWS)], pa.list_(pa.float32())),
-            "s": [{"a": row, "b": [f"word{row}", None]} if row % 4 else None for row in range(ROWS)],
+            "s": [
+                {"a": row, "b": [f"word{row}", None]} if row % 4 else None for row in range(ROWS)
+            ],
         }
     )
     path = write(

@@ -26,7 +26,7 @@ class CatalogTest extends SparkSuite {
     assertThat(sql("SHOW TABLES")).containsExactly(namespace + "|t|false");
     assertThat(sql("DESCRIBE EXTENDED t"))
         .contains("id|bigint|the key", "Comment|people|", "Provider|benostream|");
-    assertThat(sql("SHOW TBLPROPERTIES t")).contains("team|search", "format-version|3");
+    assertThat(sql("SHOW TBLPROPERTIES t")).contains("team|search", "format-version|2");
     assertThat(filesUnder(folderOf("t"), ".metadata.json"))
         .as("one commit for each statement")
         .hasSize(3);
@@ -217,7 +217,7 @@ class CatalogTest extends SparkSuite {
     Files.writeString(
         next,
         Files.readString(folderOf("t/metadata/v1.metadata.json"))
-            .replace("\"format-version\":3", "\"format-version\":4"));
+            .replace("\"format-version\":2", "\"format-version\":4"));
     assertFails("SELECT * FROM t", "format version 4");
     Files.delete(next);
     Files.writeString(Files.createDirectories(folderOf("project/data")).resolve("mine.csv"), "");

@@ -208,12 +208,17 @@ public final class Endurance {
     System.out.println("peak " + (peak.get() >> 20) + " MiB, found " + found);
     assertThat(peak.get()).isBetween(budget / 10, budget);
 
-    SparkEnv.get().conf().set("spark.benostream.native.memory", "1k");
+    setBudget(1024);
     assertThatThrownBy(() -> spark.sql(sums + "t").first())
         .hasStackTraceContaining("Raise spark.benostream.native.memory");
-    SparkEnv.get().conf().set("spark.benostream.native.memory", Long.toString(budget));
+    setBudget(budget);
     assertThat(spark.sql("SELECT v FROM t WHERE id = 5").collectAsList()).hasSize(1);
     assertThat(NativeEngine.get().describe().heapBytes()).isLessThan(budget / 4);
+  }
+
+  private void setBudget(long bytes) {
+    SparkEnv.get().conf().set("spark.benostream.native.memory", Long.toString(bytes));
+    spark.conf().set("spark.benostream.native.memory", bytes);
   }
 
   /** The resident bytes of the engine's unlinked copies of segments. */

@@ -68,8 +68,8 @@ class MaintenanceTest extends SparkSuite {
   @Test
   void expiryDeletesOnlyWhatNoSnapshotNeeds() throws IOException {
     sql(
-        "CREATE TABLE t TBLPROPERTIES ('write.metadata.previous-versions-max' = '1') AS SELECT id"
-            + " FROM range(0, 30, 1, 3)");
+        "CREATE TABLE t TBLPROPERTIES ('write.metadata.previous-versions-max' = '1',"
+            + " 'format-version' = '3') AS SELECT id FROM range(0, 30, 1, 3)");
     // Two vectors share a file, and only one of them is superseded.
     sql("DELETE FROM t WHERE id IN (0, 10)");
     sql("DELETE FROM t WHERE id = 1 OR id >= 20");

@@ -143,6 +143,18 @@ class PrimaryKeysTest extends SparkSuite {
   }
 
   @Test
+  void rollbackCannotBringBackRowsThatBreakTheKey() {
+    sql("CREATE TABLE t AS SELECT * FROM VALUES (1, 1), (1, 2) AS v(id, n)");
+    sql("DELETE FROM t WHERE n = 2");
+    call("set_primary_key('t', 'id')");
+    sql("INSERT INTO t VALUES (2, 0)");
+    String rollback = "CALL system.rollback_to_snapshot('t', %s)";
+    assertFails(rollback.formatted(snapshots("t").get(0)), "(1) is a duplicate");
+    sql(rollback.formatted(snapshots("t").get(1)));
+    assertThat(sql("SELECT * FROM t")).containsExactly("1|1");
+  }
+
+  @Test
   void keyThatIsSetDuringAWriteHoldsForIt() throws InterruptedException {
     sql("CREATE TABLE t AS SELECT 1L AS id");
     assertThat(

@@ -240,6 +240,8 @@ class RowChangesTest extends SparkSuite {
     assertThat(sql("SELECT id, c, _row_id FROM t WHERE id < 6"))
         .containsExactlyInAnyOrder("3|t|3", "5|a|5");
     assertThat(sql("SELECT c FROM t WHERE id = 6")).isEqualTo(inserts ? List.of("n") : List.of());
+    sql("MERGE INTO t USING (SELECT 5 AS p) s ON t._pos = s.p WHEN MATCHED THEN DELETE");
+    assertThat(sql("SELECT id FROM t WHERE id < 6")).containsExactly("3");
   }
 
   /** Returns the condition that a row lies in that file. */

@@ -44,6 +44,9 @@ class SettingsTest extends SparkSuite {
     sql("SET spark.benostream.write.batchSize = 1000");
     sql("SET spark.benostream.split.maxSize = 1000");
     assertThat(sql(nearestOnLine("t", 1, 1))).containsExactly("1");
+    sql("SET spark.benostream.native.memory = 1g");
+    assertFails("SELECT * FROM t", "native.memory is read from the SparkContext");
+    sql("RESET spark.benostream.native.memory");
     sql("SET spark.benostream.warehouse = /elsewhere");
     assertFails("CREATE TABLE u (id INT)", "spark.sql.catalog.NAME.warehouse");
   }
@@ -64,6 +67,9 @@ class SettingsTest extends SparkSuite {
               assertFails("CREATE TABLE u (id INT)" + list, given, "Write " + meant);
               assertFails("ALTER TABLE t SET" + list, given, "Write " + meant);
             });
+    for (String property : List.of("gc.enabled", "write.wap.enabled", "write.merge.mode")) {
+      assertFails("ALTER TABLE t SET TBLPROPERTIES ('" + property + "' = 'flase')", property);
+    }
     for (String other :
         List.of("director", "team", "write.orc.compression-codec", "write.delete.granularity")) {
       sql("ALTER TABLE t SET TBLPROPERTIES ('" + other + "' = 'x')");

@@ -95,6 +95,39 @@ class SharedFoldersTest extends SparkSuite {
   }
 
   @Test
+  void folderIsHiddenUnderANewRegistrationAndAfterAnotherWritersCommit() throws IOException {
+    sql("CREATE TABLE a AS SELECT 1 AS id");
+    String file = sql("CALL system.unregister_table('a')").get(0);
+    sql("CALL system.register_table('b', '" + file + "')");
+    assertThat(hintOf("a")).isEqualTo("0");
+
+    Files.copy(place("a/metadata/v1.metadata.json"), place("a/metadata/v2.metadata.json"));
+    Files.writeString(place("a/metadata/version-hint.text"), "2");
+    assertThat(sql("SELECT * FROM b")).containsExactly("1");
+    assertThat(hintOf("a")).isEqualTo("0");
+  }
+
+  @Test
+  void lossOfTheNewestVersionIsAnError() throws IOException {
+    sql("CREATE TABLE t AS SELECT 1 AS id");
+    sql("INSERT INTO t VALUES (2)");
+    Files.delete(place("t/metadata/v2.metadata.json"));
+    for (String statement :
+        List.of(
+            "SELECT * FROM t",
+            "INSERT INTO t VALUES (3)",
+            "CALL system.remove_orphan_files('t')")) {
+      assertFails(statement, "v2.metadata.json was committed, and is missing");
+    }
+    Files.delete(place("t/metadata/version-hint.text"));
+    assertThat(sql("SELECT * FROM t")).containsExactly("1");
+
+    sql("ALTER TABLE t RENAME TO u");
+    Files.delete(logVersions().get(logVersions().size() - 1));
+    assertFails("SHOW TABLES", "was committed, and is missing");
+  }
+
+  @Test
   void logOfFormatOneIsJudgedByItsHistory() throws IOException {
     sql("CREATE TABLE ancient (id INT)");
     Path firstWhole = logVersions().get(logVersions().size() - 1);

@@ -44,6 +44,13 @@ class TableFormatFoldersTest extends CoveringSuite {
   }
 
   @Test
+  void linkIntoATableIsRefused() throws IOException {
+    mark(DELTA_LOG);
+    Path link = Files.createSymbolicLink(Path.of(path("link")), Path.of(files, "p=1"));
+    assertRefused(link.toString(), "a Delta Lake table");
+  }
+
+  @Test
   void eachFormatIsRefusedWithAnyFolderInsideIt() throws IOException {
     Map<String, String> formats =
         Map.of(

@@ -43,6 +43,21 @@ class WidenedSearchTest extends SparkSuite {
   }
 
   @Test
+  void columnsMayBeComputedFromTheDistance() {
+    createTable(100);
+    String distance = "l2_distance(v, array(7.25, 0)) AS d";
+    for (String select :
+        List.of(
+            "SELECT id, round(d, 1) FROM (SELECT id, " + distance + " FROM t)",
+            "SELECT id, round(d, 1) FROM (SELECT id, " + distance + " FROM t WHERE id > 2)",
+            "SELECT id, " + distance + ", 1 - d AS similarity FROM t")) {
+      String query = select + " ORDER BY d LIMIT 2";
+      assertThat(explain(query)).contains("index=i,");
+      assertThat(sql(query)).isEqualTo(sql(select + " ORDER BY d").subList(0, 2));
+    }
+  }
+
+  @Test
   void vectorAndFilterMayComeFromSubqueries() {
     createTable(2000);
     sql(

@@ -38,6 +38,7 @@ class WriteModesTest extends StreamSuite {
               MERGE + "NOT MATCHED THEN INSERT *",
               MERGE + "MATCHED THEN DELETE",
               "REPLACE TABLE t AS SELECT 1L AS id",
+              "REPLACE TABLE t (id BIGINT)",
               "CREATE TABLE u TBLPROPERTIES ('write.wap.enabled' = 'true') AS SELECT 1 AS id",
               "CALL system.compact('t')")) {
         assertFails(statement, "RESET " + setting, "write.wap.enabled");

@@ -38,16 +38,22 @@ final class FolderNames {
     addPlaces(after, before, places);
     for (String place : places) {
       Visibility wanted = visibilityOf(after, place);
-      boolean isRenamedAway =
+      boolean hasNewName =
           wanted != Visibility.SHOWN
               && tableAt(after, place).isPresent()
-              && tableAt(before, place).isPresent()
-              && visibilityOf(before, place) == Visibility.SHOWN;
-      if (wanted == Visibility.HIDDEN || isRenamedAway) {
+              && hadItsName(before, place);
+      if (wanted == Visibility.HIDDEN || hasNewName) {
         hide(place);
       }
     }
     return places;
+  }
+
+  /** Whether we knew the table by its folder's name, be it until it was unregistered. */
+  private boolean hadItsName(CatalogState state, String place) {
+    return tableAt(state, place).isPresent()
+        ? visibilityOf(state, place) == Visibility.SHOWN
+        : state.droppedAt(place).filter(table -> table.origin() == Origin.CREATED).isPresent();
   }
 
   /** Follows the latest state, whether or not the change was committed. */

@@ -4,6 +4,7 @@ import com.benostreamdb.spark.api.MemoryLimits;
 import java.util.Optional;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.sql.internal.SQLConf;
 
 /** The budget of the engine's heap, which all tasks of a JVM share. */
 public final class NativeMemory {
@@ -42,6 +43,17 @@ public final class NativeMemory {
         .or(() -> ContainerMemory.ofExecutors(conf).map(ContainerMemory::bytes))
         .map(budget -> Math.min(wanted, budget / parts / taskSlots(conf)))
         .orElse(wanted);
+  }
+
+  /** One session cannot change what all share. */
+  static void refuseBudgetOfSession() {
+    String asked = SQLConf.get().getConfString(BUDGET.key(), null);
+    if (asked != null && !stated(application()).equals(Optional.of(BUDGET.parse(asked)))) {
+      throw new IllegalArgumentException(
+          BUDGET.key()
+              + " is read from the SparkContext, which was started without this value. Remove it"
+              + " with RESET, and set it in the SparkConf or with --conf");
+    }
   }
 
   private static Optional<Long> stated(SparkConf conf) {

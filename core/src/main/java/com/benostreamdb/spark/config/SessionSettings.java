@@ -94,6 +94,7 @@ public final class SessionSettings {
 
   /** For a statement that uses BenoStream. Others, such as the RESET that mends it, go on. */
   public static void refuseUnknown() {
+    NativeMemory.refuseBudgetOfSession();
     for (String key : SQLConf.get().settings().keySet().toArray(new String[0])) {
       if (key.equals(WAREHOUSE)) {
         throw new IllegalArgumentException(

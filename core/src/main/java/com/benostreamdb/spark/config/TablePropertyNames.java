@@ -10,7 +10,7 @@ import java.util.Set;
 import org.apache.iceberg.TableProperties;
 
 /** A table may have any property, so only a name that is nearly one of ours is a mistake. */
-public final class TablePropertyNames {
+final class TablePropertyNames {
   /** From this length on, two edits do not make another word. */
   private static final int LONG_NAME = 12;
 
@@ -66,7 +66,7 @@ public final class TablePropertyNames {
 
   private TablePropertyNames() {}
 
-  public static void refuseNearMiss(String name) {
+  static void refuseNearMiss(String name) {
     if (READ.contains(name) || OF_ICEBERG.contains(name)) {
       return;
     }

@@ -60,6 +60,15 @@ public final class TableSettings {
   private static final Setting<Integer> DICTIONARY_SIZE =
       Setting.count(TableProperties.PARQUET_DICT_SIZE_BYTES, 256 << 10, 1, 1 << 30);
 
+  /** Iceberg takes a wrong value of these for a default, so only a statement's own are checked. */
+  private static final List<Setting<?>> SAFEGUARDS =
+      List.of(
+          Setting.flag(TableProperties.GC_ENABLED, true),
+          Setting.flag(TableProperties.WRITE_AUDIT_PUBLISH_ENABLED, false),
+          copyOnWrite(TableProperties.DELETE_MODE),
+          copyOnWrite(TableProperties.UPDATE_MODE),
+          copyOnWrite(TableProperties.MERGE_MODE));
+
   private record OnlyValue(String key, @Nullable String value, String reason) {}
 
   private static final List<OnlyValue> RESTRICTED_IN_LOG =
@@ -102,6 +111,19 @@ public final class TableSettings {
     }
     properties.putIfAbsent(TableProperties.COMMIT_NUM_RETRIES, "20");
     return properties;
+  }
+
+  /** For each property that a CREATE or an ALTER gives. */
+  public static void checkGiven(String name, String value) {
+    TablePropertyNames.refuseNearMiss(name);
+    SAFEGUARDS.stream()
+        .filter(setting -> setting.key().equals(name))
+        .forEach(setting -> setting.parse(value));
+  }
+
+  /** One of the properties {@code write.*.mode}. */
+  public static Setting<Boolean> copyOnWrite(String property) {
+    return Setting.choice(property, false, Map.of("copy-on-write", true, "merge-on-read", false));
   }
 
   /** For a table whose metadata files we write, where no catalog's server does. */

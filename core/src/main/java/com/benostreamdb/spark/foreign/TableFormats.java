@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.execution.datasources.CatalogFileIndex;
@@ -85,7 +86,9 @@ final class TableFormats {
   private static Optional<String> refusalOf(List<Path> paths, Configuration hadoop) {
     Set<Path> seen = new HashSet<>();
     for (Path path : paths) {
-      for (Path folder = path; folder != null && seen.add(folder); folder = folder.getParent()) {
+      for (Path folder = withoutLinks(path, hadoop);
+          folder != null && seen.add(folder);
+          folder = folder.getParent()) {
         Optional<Format> format = formatAt(folder, hadoop);
         if (format.isPresent()) {
           return Optional.of(
@@ -98,6 +101,18 @@ final class TableFormats {
       }
     }
     return Optional.empty();
+  }
+
+  /** A local link may lead into a table. */
+  private static Path withoutLinks(Path path, Configuration hadoop) {
+    try {
+      return path.getFileSystem(hadoop) instanceof LocalFileSystem local
+          ? new Path("file", null, local.pathToFile(path).getCanonicalPath())
+          : path;
+    } catch (IOException e) {
+      LOG.debug("Cannot resolve {}", path, e);
+      return path;
+    }
   }
 
   private static Optional<Format> formatAt(Path folder, Configuration hadoop) {

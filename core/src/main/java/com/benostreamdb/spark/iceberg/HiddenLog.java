@@ -2,9 +2,12 @@ package com.benostreamdb.spark.iceberg;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.benostreamdb.spark.api.EngineException;
 import com.benostreamdb.spark.api.Storage;
 import java.util.List;
 import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Hides a table from the readers that take a folder's name for the table's, as Iceberg's Hadoop
@@ -13,6 +16,7 @@ import java.util.Optional;
  * every writer to keep the hint at 0.
  */
 public record HiddenLog(Storage storage, String location) {
+  private static final Logger LOG = LoggerFactory.getLogger(HiddenLog.class);
   private static final String HINT = "version-hint.text";
   private static final String NO_VERSION = "0";
   private static final String EXPLANATION =
@@ -35,6 +39,20 @@ public record HiddenLog(Storage storage, String location) {
     }
     writeHint(NO_VERSION);
     return true;
+  }
+
+  /**
+   * Another writer that had the table open has shown it with its commit. A reader may be unable to
+   * mend that.
+   */
+  void restore() {
+    try {
+      if (isHidden()) {
+        hide();
+      }
+    } catch (EngineException e) {
+      LOG.warn("Iceberg's Hadoop catalog may see the table at {} under its old name", location, e);
+    }
   }
 
   /** Returns whether the table was hidden. */

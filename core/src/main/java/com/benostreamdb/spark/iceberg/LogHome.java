@@ -68,16 +68,28 @@ record LogHome(Storage storage, String location) implements TableHome {
                       + " own connector for it, or take over another catalog's table with"
                       + " register_table");
             });
+    if (latest.isPresent()) {
+      log().refuseIfLostAfter(latest.get());
+      new HiddenLog(storage, location).restore();
+    }
   }
 
   @Override
   public boolean commit(@Nullable TableMetadata base, TableMetadata next) {
+    if (base != null) {
+      new OtherCatalogs(storage, location).checkOnCommit(base);
+    }
+    return append(base, next);
+  }
+
+  /** Commits even if another catalog has gone past the log. */
+  boolean append(@Nullable TableMetadata base, TableMetadata next) {
     return log().append(base == null ? 1 : numberOf(base) + 1, TableMetadataParser.toJson(next));
   }
 
   /** Makes existing metadata the first version, unless the log has one. */
   void startFrom(TableMetadata metadata) {
-    if (log().latest().isEmpty()) {
+    if (log().latest(found -> found.ifPresent(last -> check(found))).isEmpty()) {
       commit(null, metadata);
     }
   }

@@ -68,7 +68,7 @@ public record MetadataFile(Storage storage, String path) {
     TableMetadata ours = home.latestOfLog().orElseThrow(this::notLatest);
     if (!isSame(ours, theirs)) {
       checkContinues(ours, theirs, past);
-      if (!home.commit(ours, theirs)) {
+      if (!home.append(ours, theirs)) {
         throw notLatest();
       }
     }

@@ -1,6 +1,7 @@
 package com.benostreamdb.spark.iceberg;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.storage.Locations;
@@ -80,10 +81,14 @@ public final class OtherCatalogs {
   /** Costs one listing, and none once the folder was seen to hold no other catalog's file. */
   void checkOnRead(TableMetadata ours) {
     Set<String> known = KNOWN.getIfPresent(keyOf(ours));
-    if (known != null && known.isEmpty()) {
-      return;
+    if (known == null || !known.isEmpty()) {
+      checkOnCommit(ours);
     }
-    Set<String> expected = known == null ? Set.of() : known;
+  }
+
+  /** Costs one listing. */
+  void checkOnCommit(TableMetadata ours) {
+    Set<String> expected = requireNonNullElse(KNOWN.getIfPresent(keyOf(ours)), Set.of());
     long highest = expected.stream().mapToLong(MetadataFolder::numberOf).max().orElse(0);
     List<String> names =
         storage

@@ -12,11 +12,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NullsFirst$;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LocalLimit;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
@@ -24,8 +26,8 @@ import org.apache.spark.sql.catalyst.plans.logical.Sort;
 
 /**
  * Searches below an ORDER BY and LIMIT that Spark would not offer to the scan: with a subquery for
- * the vector, a filter that is left over, a computed second key, or one of Spark's own functions.
- * Spark still sorts and filters.
+ * the vector, a filter that is left over, a computed second key, a column that is computed from the
+ * distance, or one of Spark's own functions. Spark still sorts and filters.
  */
 final class BestRows {
   private BestRows() {}
@@ -67,6 +69,7 @@ final class BestRows {
     }
     boolean isPlain =
         !call.isSparks()
+            && !hasStackedProjections(sort)
             && keys.stream()
                 .skip(1)
                 .allMatch(
@@ -112,5 +115,19 @@ final class BestRows {
                       pushed.residual(),
                       SearchNode.of(search, List.of(), arguments, pushed.columns())));
             });
+  }
+
+  /**
+   * Spark does not look through projections that it could only merge by computing a value twice.
+   */
+  private static boolean hasStackedProjections(Sort sort) {
+    return Plans.chain(sort.child(), node -> node instanceof Project || node instanceof Filter)
+            .stream()
+            .filter(
+                node ->
+                    node instanceof Project
+                        && Plans.expressionsOf(node).stream().anyMatch(Alias.class::isInstance))
+            .count()
+        > 1;
   }
 }

@@ -2,6 +2,7 @@ package com.benostreamdb.spark.procedures;
 
 import com.benostreamdb.spark.config.SessionSettings;
 import com.benostreamdb.spark.iceberg.IcebergTable;
+import com.benostreamdb.spark.maintenance.IndexUpkeep;
 import com.benostreamdb.spark.maintenance.UnusedFiles;
 import java.time.Duration;
 import java.time.Instant;
@@ -46,6 +47,7 @@ final class RemoveOrphanFiles extends ReportingProcedure {
     List<String> orphans = UnusedFiles.orphans(table, before);
     if (!dryRun) {
       orphans.forEach(table.storage()::delete);
+      IndexUpkeep.freeSuperseded(table);
     }
     return orphans.stream().map(path -> RowFactory.create(path)).toList();
   }

@@ -2,6 +2,7 @@ package com.benostreamdb.spark.procedures;
 
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.path.PathTables;
+import com.benostreamdb.spark.rowlevel.PrimaryKey;
 import com.benostreamdb.spark.table.BenoStreamTable;
 import java.util.List;
 import org.apache.iceberg.util.SnapshotUtil;
@@ -46,6 +47,9 @@ final class RollbackToSnapshot extends ReportingProcedure {
               + ". Its history table marks those that are");
     }
     // REPLACE starts a new line of snapshots, so an ancestor's files fit the current columns.
+    IcebergTable earlier = before.at(before.metadata().snapshot(id), before.schema());
+    // The key may be younger than the snapshot.
+    PrimaryKey.enforcedIn(before).ifPresent(key -> key.check(earlier, earlier.files()));
     before.forUpdate().manageSnapshots().rollbackTo(id).commit();
     if (!PathTables.isPath(arguments.text(Parameter.TABLE))) {
       SparkSession.active().catalog().refreshTable(table.name());

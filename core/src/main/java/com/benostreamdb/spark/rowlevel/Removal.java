@@ -122,7 +122,7 @@ record Removal(List<LiveFile> wholeFiles, RowPositions positions) {
   /** The readers of such a table may not apply delete files. */
   private static void refuseCopyOnWrite(IcebergTable table, Command command) {
     String property = "write." + command.name().toLowerCase(Locale.ROOT) + ".mode";
-    if ("copy-on-write".equalsIgnoreCase(table.properties().get(property))) {
+    if (TableSettings.copyOnWrite(property).from(table.properties())) {
       throw new UnsupportedOperationException(
           "This statement would write delete files, but the table at "
               + table.location()

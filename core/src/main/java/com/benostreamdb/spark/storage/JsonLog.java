@@ -71,13 +71,13 @@ public final class JsonLog<T> {
   }
 
   public T read() {
-    return log.latest().map(this::valueOf).orElse(empty);
+    return latest().map(this::valueOf).orElse(empty);
   }
 
   /** Commits a change and returns the new state. The change runs again after each conflict. */
   public T update(UnaryOperator<T> change) {
     for (int attempt = 1; attempt <= ATTEMPTS; attempt++) {
-      Optional<VersionedLog.Version<Optional<T>>> base = log.latest();
+      Optional<VersionedLog.Version<Optional<T>>> base = latest();
       T before = base.map(this::valueOf).orElse(empty);
       T after = change.apply(before);
       boolean isDamaged = base.isPresent() && base.get().value().isEmpty();
@@ -99,6 +99,13 @@ public final class JsonLog<T> {
     }
     throw new CommitFailedException(
         "Other writers kept changing %s. Run the statement again", folder);
+  }
+
+  /** A log with a backup holds derived data, which an earlier version serves too. */
+  private Optional<VersionedLog.Version<Optional<T>>> latest() {
+    return backup == null
+        ? log.latest(last -> last.ifPresent(log::refuseIfLostAfter))
+        : log.latest();
   }
 
   private T valueOf(VersionedLog.Version<Optional<T>> version) {

@@ -13,6 +13,7 @@ import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
+import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -62,7 +63,7 @@ public final class VersionedLog<T> {
     return latest(found -> {});
   }
 
-  /** {@code check} runs unless the version is known to have no successor under any suffix. */
+  /** {@code check} runs unless the folder is known to be as it was at the last check. */
   public Optional<Version<T>> latest(Consumer<Optional<Version<T>>> check) {
     if (Store.of(folder).isEmpty()) {
       return lookUp(check, /* isRemote= */ false);
@@ -89,13 +90,40 @@ public final class VersionedLog<T> {
     }
     // Taken first, so that a commit during the search shows as a change next time.
     Optional<?> mark = changeMark();
-    Optional<Version<T>> latest =
-        seen != null && page.isEmpty() && isUnchanged(seen, mark, isRemote)
-            ? Optional.of(seen.version)
-            : search(seen == null ? null : seen.version);
+    if (seen != null && page.isEmpty() && isUnchanged(seen, mark, isRemote)) {
+      return Optional.of(seen.version);
+    }
+    Optional<Version<T>> latest = search(seen == null ? null : seen.version);
     check.accept(latest);
     latest.ifPresent(version -> LAST_SEEN.put(ScopedPath.of(folder), new Seen<>(version, mark)));
     return latest;
+  }
+
+  /** The hint is written after its version, so one that is ahead shows that commits are lost. */
+  public void refuseIfLostAfter(Version<T> last) {
+    long hinted = hint();
+    if (hinted > last.number() && storage.status(path(hinted)).isEmpty()) {
+      throw new EngineException(
+          EngineException.Kind.CORRUPT,
+          path(hinted)
+              + " was committed, and is missing. Restore it from a backup. To go on from version "
+              + last.number()
+              + " without the later commits, delete "
+              + folder
+              + HINT);
+    }
+  }
+
+  /** Zero if it is missing or no number. */
+  private long hint() {
+    try {
+      return NumberUtils.toLong(new String(storage.read(folder + HINT), UTF_8).strip());
+    } catch (EngineException e) {
+      if (e.kind() != EngineException.Kind.NOT_FOUND) {
+        throw e;
+      }
+      return 0;
+    }
   }
 
   /** Each commit changes it, so it spares a listing where a page of names cannot be had. */

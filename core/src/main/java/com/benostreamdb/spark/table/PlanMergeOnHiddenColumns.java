@@ -9,6 +9,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.MergeIntoTable;
 import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
 import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.internal.SQLConf;
 
 /**
  * Plans a MERGE that names a hidden column as soon as it is resolved. In its next round, Spark 4
@@ -23,8 +24,17 @@ public final class PlanMergeOnHiddenColumns extends Rule<LogicalPlan> {
         && Plans.toList(merge.missingInput().iterator()).stream().anyMatch(HiddenColumn::isHidden)
         && OurRelations.isOurs(
             Plans.last(Plans.chain(merge.targetTable(), SubqueryAlias.class::isInstance)))) {
-      return RewriteMergeIntoTable$.MODULE$.apply(
-          ResolveRowLevelCommandAssignments$.MODULE$.apply(plan));
+      // From 4.2 on, Spark would copy the condition into a filter of files, which we do not use,
+      // and
+      // fail to find the hidden columns there.
+      SQLConf unfiltered = SQLConf.get().clone();
+      unfiltered.setConfString(
+          "spark.sql.optimizer.runtime.rowLevelOperationGroupFilter.enabled", "false");
+      return SQLConf.withExistingConf(
+          unfiltered,
+          () ->
+              RewriteMergeIntoTable$.MODULE$.apply(
+                  ResolveRowLevelCommandAssignments$.MODULE$.apply(plan)));
     }
     return plan;
   }

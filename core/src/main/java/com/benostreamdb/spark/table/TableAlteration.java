@@ -1,6 +1,5 @@
 package com.benostreamdb.spark.table;
 
-import com.benostreamdb.spark.config.TablePropertyNames;
 import com.benostreamdb.spark.config.TableSettings;
 import com.benostreamdb.spark.iceberg.Commits;
 import com.benostreamdb.spark.iceberg.IcebergTable;
@@ -133,7 +132,7 @@ public final class TableAlteration {
                 + " ... LOCATION ... AS SELECT");
       }
       checkSettable(set.property());
-      TablePropertyNames.refuseNearMiss(set.property());
+      TableSettings.checkGiven(set.property(), set.value());
       properties.put(set.property(), set.value());
     } else if (change instanceof TableChange.RemoveProperty remove) {
       checkSettable(remove.property());

@@ -2,7 +2,6 @@ package com.benostreamdb.spark.table;
 
 import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.config.KnownNames;
-import com.benostreamdb.spark.config.TablePropertyNames;
 import com.benostreamdb.spark.config.TableSettings;
 import com.benostreamdb.spark.iceberg.IcebergTable;
 import com.benostreamdb.spark.iceberg.WriterBatch;
@@ -15,6 +14,7 @@ import com.benostreamdb.spark.storage.Locations;
 import com.benostreamdb.spark.types.CharTypes;
 import com.benostreamdb.spark.types.FormatVersions;
 import com.benostreamdb.spark.types.IcebergTypes;
+import com.benostreamdb.spark.write.AuditWrites;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -60,7 +60,7 @@ public record TableDefinition(
     if (!PROVIDERS.contains(provider.toLowerCase(Locale.ROOT))) {
       throw KnownNames.unknown("table provider", provider, PROVIDERS);
     }
-    properties.keySet().forEach(TablePropertyNames::refuseNearMiss);
+    properties.forEach(TableSettings::checkGiven);
     TableSettings.validate(properties);
     Schema schema = IcebergTypes.schemaOf(columns);
     if (properties.containsKey(TableSettings.FORMAT_VERSION.key())) {
@@ -101,6 +101,7 @@ public record TableDefinition(
   /** The replacement keeps the old table's place and history, and the indexes that fit it. */
   public PendingTable stageReplace(BenoStreamTable old) {
     IcebergTable table = old.iceberg();
+    AuditWrites.refuse(table);
     if (location.isPresent() && !location.get().equals(table.location())) {
       throw new UnsupportedOperationException(
           "REPLACE cannot move "

@@ -79,8 +79,8 @@ class JsonLogTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"", "1", "99", "nonsense"})
-  void hintIsOnlyAHint(String hint, @TempDir Path copy) throws IOException {
+  @ValueSource(strings = {"", "1", "nonsense"})
+  void staleOrDamagedHintIsPassedOver(String hint, @TempDir Path copy) throws IOException {
     countFromElsewhere(3);
     for (int version = 1; version <= 3; version++) {
       Files.copy(folder.resolve("v" + version + ".json"), copy.resolve("v" + version + ".json"));
