@@ -1,3 +1,4 @@
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.Row;
@@ -10,7 +11,7 @@ import org.apache.spark.sql.SparkSession;
 public final class CallsBesideIceberg {
   private CallsBesideIceberg() {}
 
-  public static void main(String[] arguments) {
+  public static void main(String[] arguments) throws IOException {
     try (SparkSession spark = SparkSession.builder().getOrCreate()) {
       spark.sql(
           "CREATE TABLE benostream.default.t AS SELECT id, array(1F, 2F) AS v FROM range(0, 2, 1,"

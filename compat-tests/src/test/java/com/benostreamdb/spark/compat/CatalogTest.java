@@ -211,13 +211,13 @@ class CatalogTest extends SparkSuite {
 
   @Test
   void whatCannotBeReadIsRefused() throws IOException {
-    sql("CREATE TABLE t AS SELECT 1 AS id");
+    sql("CREATE TABLE t TBLPROPERTIES ('format-version' = '3') AS SELECT 1 AS id");
 
     Path next = folderOf("t/metadata/v2.metadata.json");
     Files.writeString(
         next,
         Files.readString(folderOf("t/metadata/v1.metadata.json"))
-            .replace("\"format-version\":2", "\"format-version\":4"));
+            .replace("\"format-version\":3", "\"format-version\":4"));
     assertFails("SELECT * FROM t", "format version 4");
     Files.delete(next);
     Files.writeString(Files.createDirectories(folderOf("project/data")).resolve("mine.csv"), "");

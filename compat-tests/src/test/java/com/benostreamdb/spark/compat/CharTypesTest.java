@@ -41,6 +41,17 @@ class CharTypesTest extends StreamSuite {
           "p < c");
 
   @Test
+  void mergeThatOnlyDeletesComparesPaddedValues() {
+    sql("CREATE TABLE t (c CHAR(3), n INT)");
+    sql("INSERT INTO t VALUES ('a', 1), ('b', 2), ('c', 3)");
+    sql("MERGE INTO t USING (SELECT 1 AS n) s ON t.n = s.n AND t.c = 'a' WHEN MATCHED THEN DELETE");
+    sql(
+        "MERGE INTO t USING (SELECT 'b  ' AS c) s ON t.c = s.c WHEN NOT MATCHED BY SOURCE THEN"
+            + " DELETE");
+    assertThat(sql("SELECT n FROM t")).containsExactly("2");
+  }
+
+  @Test
   void valuesAndFiltersAreThoseOfParquetWithAndWithoutIndexes(@TempDir Path folder) {
     String plain = "spark_catalog.default." + namespace;
     sql("CREATE TABLE " + plain + COLUMNS + " USING parquet LOCATION '" + folder + "'");

@@ -176,7 +176,7 @@ class OtherWritersTest extends SparkSuite {
     open("ancient-dates");
     index("id", "bitmap");
     UUID table = UUID.nameUUIDFromBytes(("file:" + folder).getBytes(UTF_8));
-    Path log = filesUnder(Cell.warehouse(), table + "/table/v1.json").get(0);
+    Path log = Cell.warehouse().resolve("_benostream/foreign/" + table + "/table/v1.json");
     JsonNode earlier = new JsonMapper().readTree(log.toFile());
     assertThat(((ObjectNode) earlier.at("/state/layouts/0")).remove("ancient")).isNotNull();
     Files.writeString(log.resolveSibling("v2.json"), earlier.toString());

@@ -43,8 +43,11 @@ public final class PlanCharRowChanges extends Rule<LogicalPlan> {
     } else if (plan instanceof UpdateTable update && hasCharTypes(update.table())) {
       return RewriteUpdateTable$.MODULE$.apply(withLostHiddenColumns(plan, update.table()));
     } else if (plan instanceof MergeIntoTable merge && hasCharTypes(merge.targetTable())) {
+      LogicalPlan target = unpadded(merge.targetTable());
+      LogicalPlan statement =
+          plan.mapChildren(child -> child.equals(merge.targetTable()) ? target : child);
       return RewriteMergeIntoTable$.MODULE$.apply(
-          withLostHiddenColumns(plan, merge.targetTable())
+          withLostHiddenColumns(statement, target)
               .mapExpressions(PlanCharRowChanges::withoutAnnotations));
     } else if (plan instanceof WriteDelta write && hasCharTypes((LogicalPlan) write.table())) {
       Option<LogicalPlan> read =
@@ -106,7 +109,10 @@ public final class PlanCharRowChanges extends Rule<LogicalPlan> {
         .isPresent();
   }
 
-  /** Spark pads the target of a DELETE, and then does not know it for a table. */
+  /**
+   * Spark pads the target of a statement that assigns nothing, and then does not know it for a
+   * table.
+   */
   private static LogicalPlan unpadded(LogicalPlan target) {
     if (!CharPadding.isProjection(target)) {
       return target.mapChildren(PlanCharRowChanges::unpadded);
