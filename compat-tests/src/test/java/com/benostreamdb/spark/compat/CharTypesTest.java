@@ -106,7 +106,7 @@ class CharTypesTest extends StreamSuite {
     if (Cell.isAtLeast("4.0")) {
       sql("CREATE TABLE u TBLPROPERTIES ('format-version' = '3') AS SELECT 1 AS id");
       sql("ALTER TABLE u ADD COLUMN d CHAR(2) DEFAULT 'd'");
-      sql("INSERT INTO u (id) VALUES (2)");
+      sql("INSERT INTO u VALUES (2, DEFAULT)");
       assertFails("ALTER TABLE u ALTER COLUMN d SET DEFAULT 'long'", "length");
       spark.conf().set("spark.sql.readSideCharPadding", false);
       assertThat(sql("SELECT d FROM u")).containsExactly("d ", "d ");
