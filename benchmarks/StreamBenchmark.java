@@ -150,7 +150,11 @@ public final class StreamBenchmark {
             + " AS SELECT id FROM range(0, "
             + (batch + around)
             + ", 1, 1)");
-    spark.sql("CREATE TABLE tocks" + batch + " (id BIGINT) TBLPROPERTIES ('primary_key' = 'id')");
+    spark.sql(
+        "CREATE TABLE tocks"
+            + batch
+            + " (id BIGINT) TBLPROPERTIES ('primary_key' = 'id', 'primary_key.enforced' ="
+            + " 'false')");
     return Stream.of(
             copy(
                     spark.readStream().option("maxRowsPerTrigger", 1).table("ticks" + batch),

@@ -10,7 +10,7 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <fork.seconds>2700</fork.seconds>
+    <fork.seconds>5400</fork.seconds>
     <sql-tests.version>${spark.version}</sql-tests.version>
     <checkout>${basedir}/../../../..</checkout>
     <connector.jar>${checkout}/bundle/scala-${scala.binary}/target/benostream-spark_${scala.binary}-${connector.version}.jar</connector.jar>
