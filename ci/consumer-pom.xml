@@ -11,6 +11,8 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <fork.seconds>5400</fork.seconds>
+    <codegen-on.skip>false</codegen-on.skip>
+    <codegen-off.skip>false</codegen-off.skip>
     <sql-tests.version>${spark.version}</sql-tests.version>
     <checkout>${basedir}/../../../..</checkout>
     <connector.jar>${checkout}/bundle/scala-${scala.binary}/target/benostream-spark_${scala.binary}-${connector.version}.jar</connector.jar>
@@ -122,7 +124,8 @@
             </goals>
             <configuration>
               <reportsDirectory>${basedir}/results/codegen-on</reportsDirectory>
-              <groups>${codegen-on.tags}</groups>
+              <groups>${suite.tags}</groups>
+              <skip>${codegen-on.skip}</skip>
               <systemPropertyVariables>
                 <compat.mode>codegen-on</compat.mode>
               </systemPropertyVariables>
@@ -135,7 +138,8 @@
             </goals>
             <configuration>
               <reportsDirectory>${basedir}/results/codegen-off</reportsDirectory>
-              <groups>${codegen-off.tags}</groups>
+              <groups>${suite.tags}</groups>
+              <skip>${codegen-off.skip}</skip>
               <systemPropertyVariables>
                 <compat.mode>codegen-off</compat.mode>
               </systemPropertyVariables>

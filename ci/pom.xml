@@ -16,7 +16,7 @@
     <skipTests>false</skipTests>
     <!-- Minor versions from ci/spark-versions, exact versions, or "all". -->
     <compat.versions>3.5 4.2</compat.versions>
-    <!-- "smoke"; "split", the suite in one codegen mode and smoke in the other; "suite"; or "certify", which adds the packaging checks. -->
+    <!-- "smoke", a subset with codegen; "split", the suite in one codegen mode for each jar; "suite"; or "certify", which adds the packaging checks. -->
     <compat.scope>split</compat.scope>
     <compat.ignoreFailures>false</compat.ignoreFailures>
   </properties>
