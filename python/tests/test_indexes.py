@@ -2,7 +2,7 @@ import pytest
 from pyspark.errors import IllegalArgumentException
 from results import column, plan_of, tuples
 
-from benostream_spark import Indexes
+from benostream_spark import Indexes, knn_join
 
 
 def states(indexes):
@@ -28,6 +28,17 @@ def test_life_of_an_index(spark, name):
     indexes.drop(["v"], "hnsw")
     indexes.vacuum("near")
     assert states(indexes) == []
+
+
+def test_clustered_index_takes_its_options(spark, name):
+    rows = spark.range(50).selectExpr("id", "id % 2 AS odd", "array(float(id), 0F) AS v")
+    rows.writeTo(name).create()
+    Indexes(spark, name).add("v", "ivf_rq", include=["odd"], metric="l2", store_vectors=True)
+    queries = rows.where("id = 8")
+    pairs = knn_join(queries, spark.table(name), "v", "v", 2, "l2", filter="odd = 1", recall=0.9)
+    assert sorted(column(pairs.select("neighbor.id"), "id")) == [7, 9]
+    assert "index=v_ivf_rq" in plan_of(pairs)
+    assert "recall=0.9]" in plan_of(pairs)
 
 
 def test_names_stay_names(spark, name):

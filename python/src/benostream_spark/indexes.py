@@ -33,7 +33,7 @@ class Indexes:
     ) -> DataFrame:
         """Creates and builds an index, unless the same one exists. `name` is an option too.
 
-        `include` gives the other columns that a `covering` index holds.
+        `include` gives the other columns that a `covering` or an `ivf_rq` index holds.
         """
         options["include"] = None if include is None else _column_list(include)
         entries = list(chain.from_iterable(option_texts(options).items()))

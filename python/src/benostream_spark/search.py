@@ -56,7 +56,8 @@ def knn_join(
 ) -> DataFrame:
     """Each query with its k nearest rows of `other`, as `query`, `neighbor` and `_distance`.
 
-    The options are `filter`, `ef`, `exact`, `max_distance` and `exclude_self`.
+    The options are `filter`, `ef`, `recall`, `nprobes`, `exact`, `max_distance` and
+    `exclude_self`.
     """
     return relation(
         Call(
@@ -100,7 +101,8 @@ def hybrid_search(
 ) -> DataFrame:
     """The k rows that best match the vector and the text, best first, with their `_score`.
 
-    The options are `metric`, `ef`, `exact`, `candidates`, `fusion`, `alpha` and `text_search`'s.
+    The options are `metric`, `ef`, `recall`, `nprobes`, `exact`, `candidates`, `fusion`, `alpha`
+    and `text_search`'s.
     """
     return relation(
         Call(

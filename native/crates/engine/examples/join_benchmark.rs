@@ -3,24 +3,22 @@
 //!
 //! FOLDER holds `base.f32` and `queries.f32`. It prints JSON, with each query's tenth distance.
 
-use std::error::Error;
+mod common;
+
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Instant;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int32Type};
-use arrow_array::{Array, ArrayRef, Float32Array, ListArray};
-use arrow_buffer::OffsetBuffer;
-use arrow_schema::{DataType, Field};
-use benostream_engine::messages::{AdapterKind, DeviceUse, GpuGrant, JoinQuery};
+use arrow_array::{Array, ArrayRef};
+use benostream_engine::messages::{
+    AdapterKind, DeviceUse, Effort, FieldRef, GpuGrant, JoinQuery, Metric, Unusable,
+};
 use benostream_engine::requests::{adapters, join_vectors};
+use common::{K, Result, read, vector_column};
 use serde_json::json;
 
 const USAGE: &str = "usage: join_benchmark FOLDER DIMENSION THREADS cpu|gpu|software";
-const K: usize = 10;
-
-type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -37,16 +35,20 @@ fn main() -> Result<()> {
     if adapter.is_none() && !kinds.is_empty() {
         return Err(format!("No Vulkan or Metal driver offers the device '{device}'").into());
     }
-    let element =
-        json!({"id": 2, "name": "element", "nullable": true, "type": {"Primitive": "FLOAT"}});
-    let column =
-        json!({"id": 1, "name": "v", "nullable": true, "type": {"ListOf": {"element": element}}});
-    let mut join: JoinQuery = serde_json::from_value(json!({
-        "queries": column, "field": {"parents": [], "column": column},
-        "metric": "L2", "k": K, "ef": 1, "unusable": "LEFT_OUT",
-    }))?;
-    join.gpu =
-        adapter.map(|adapter| GpuGrant { adapter: adapter.id, memory: 256 << 20, min_work: 0 });
+    let join = JoinQuery {
+        queries: vector_column(),
+        field: FieldRef { parents: Vec::new(), column: vector_column() },
+        metric: Metric::L2,
+        k: K,
+        effort: Effort { ef: 1, recall: 1.0, nprobes: 0 },
+        max_distance: None,
+        unusable: Unusable::LeftOut,
+        gpu: adapter.map(|adapter| GpuGrant {
+            adapter: adapter.id,
+            memory: 256 << 20,
+            min_work: 0,
+        }),
+    };
     let read = |name| read(&Path::new(folder).join(name), dimension);
     let (base, queries) = (read("base.f32")?, read("queries.f32")?);
 
@@ -75,15 +77,6 @@ fn main() -> Result<()> {
     let name = adapter.map_or("CPU", |adapter| &adapter.name);
     println!("{}", json!({"name": name, "seconds": seconds, "tenths": tenths, "uses": uses}));
     Ok(())
-}
-
-fn read(path: &Path, dimension: usize) -> Result<ArrayRef> {
-    let bytes = std::fs::read(path).map_err(|cause| format!("{}: {cause}", path.display()))?;
-    let values =
-        Float32Array::from_iter_values(bytes.as_chunks().0.iter().map(|&x| f32::from_le_bytes(x)));
-    let offsets = OffsetBuffer::from_repeated_length(dimension, values.len() / dimension);
-    let field = Arc::new(Field::new("element", DataType::Float32, true));
-    Ok(Arc::new(ListArray::try_new(field, offsets, Arc::new(values), None)?))
 }
 
 /// The distances of each query's neighbours.

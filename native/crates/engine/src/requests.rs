@@ -10,8 +10,8 @@ use crate::kinds::scalar::{Finder, bitmap, bloom, json_path};
 use crate::kinds::{graph, sparse, text, vector};
 use crate::messages::{
     BuildRequest, BuiltSegment, DeviceUse, Endpoints, FieldRef, GraphQuery, IndexedFilter,
-    JoinQuery, Predicate, Ranking, RewriteRequest, ScanRequest, SearchRequest, SearchedRows,
-    SegmentCache, SegmentSpec, TextQuery, TextStatistics,
+    JoinQuery, Predicate, Ranking, RewriteRequest, RunFile, RunStep, ScanRequest, SearchRequest,
+    SearchedRows, SegmentCache, SegmentSpec, TextQuery, TextStatistics,
 };
 use crate::scan::{RowFilter, Scan};
 use crate::search::{RowId, Rows};
@@ -43,13 +43,7 @@ pub fn build(request: &BuildRequest, monitor: &mut dyn Monitor) -> Result<BuiltS
 /// `monitor` once.
 pub fn rewrite(request: &RewriteRequest, monitor: &mut dyn Monitor) -> Result<()> {
     let search = &request.source;
-    if let Some(file) = search.ordinals.as_ref().filter(|file| file.is_permutation()) {
-        return Err(Error::Unsupported(format!(
-            "Cannot drop rows from {}, which has the permutation {}. Build the segment again",
-            search.path, file.path
-        )));
-    }
-    let map = RowMap::open(search)?;
+    let map = RowMap::open_to_drop_rows(search)?;
     let rewritten =
         SegmentBlocks::open(&search.path, search.size_bytes, None).and_then(|source| match source
             .kind()
@@ -60,6 +54,10 @@ pub fn rewrite(request: &RewriteRequest, monitor: &mut dyn Monitor) -> Result<()
             ))),
         });
     rewritten.map_err(|cause| cause.in_file(&search.path))
+}
+
+pub fn build_run(path: &str, step: &RunStep, monitor: &mut dyn Monitor) -> Result<RunFile> {
+    vector::build_run(path, step, monitor)
 }
 
 /// The live rows that match the filter.

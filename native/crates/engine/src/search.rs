@@ -5,10 +5,10 @@ use arrow_array::RecordBatch;
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
 
 use crate::messages::{
-    Column, FileSlice, OrdinalFile, Positions, ScanMetrics, SearchedRows, SegmentCache,
+    Column, FileSlice, OrdinalFile, Positions, Predicate, ScanMetrics, SearchedRows, SegmentCache,
     SegmentPart, SegmentSearch,
 };
-use crate::parquet::{GroupRows, read_ahead};
+use crate::parquet::{Batches, Found, GroupRows, GroupSlice, read_ahead, read_both};
 use crate::scan::{RowFilter, Scan};
 use crate::segment::RowMap;
 use crate::storage::{MAX_CONCURRENT, Prefetch, concurrently, prefetch};
@@ -16,6 +16,8 @@ use crate::{Error, Monitor, Result};
 
 /// More footers might evict each other before they are used.
 const MAX_PREFETCHED_FILES: usize = 256;
+/// Most of so few files hold a row of the answer.
+const MAX_LIKELY_FILES: usize = 16;
 
 /// Orders as the path and the position do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,6 +35,8 @@ pub(crate) struct Rows<'a> {
     filter: RowFilter,
     /// A slice of each file, by path.
     files: Vec<&'a FileSlice>,
+    /// Rows that may be the answer, in ascending order, and their asked columns.
+    held: Option<(Vec<RowId>, Vec<Batches>)>,
 }
 
 impl<'a> Rows<'a> {
@@ -53,6 +57,7 @@ impl<'a> Rows<'a> {
             ignores_duplicates: false,
             filter,
             files,
+            held: None,
         }
     }
 
@@ -109,15 +114,16 @@ impl<'a> Rows<'a> {
         }
     }
 
-    /// A covered file stays closed unless a filter or its deletes need it.
+    /// Of many covered files, one stays closed unless a filter or its deletes need it.
     fn prefetch_data_files(&mut self) -> Vec<Prefetch<'a>> {
         let SearchedRows { scan, only, segments, .. } = self.searched;
-        let is_filtered = !self.filter.passes_all() || only.is_some();
+        let are_few = self.files.len() <= MAX_LIKELY_FILES && !scan.columns.is_empty();
+        let needs_all = are_few || !self.filter.passes_all() || only.is_some();
         let has_deletes =
             |path| scan.context.files.get(path).is_some_and(|file| !file.deletes.is_empty());
         let covered = segments.iter().flat_map(|segment| &segment.parts).map(|part| &part.slice);
         let needed =
-            covered.filter(|slice| is_filtered || has_deletes(&slice.path)).chain(&scan.slices);
+            covered.filter(|slice| needs_all || has_deletes(&slice.path)).chain(&scan.slices);
         let needed =
             needed.filter(|slice| only.as_ref().is_none_or(|only| only.contains_key(&slice.path)));
         self.filter.prefetch(needed.take(MAX_PREFETCHED_FILES), &scan.context, &mut self.metrics)
@@ -153,6 +159,45 @@ impl<'a> Rows<'a> {
                 rows.mask = &rows.mask & &mask_of(&rows, positions);
             }
             passing.push(rows);
+        }
+        Ok(passing)
+    }
+
+    pub fn filter(&self) -> Option<&'a Predicate> {
+        self.searched.scan.filter.as_ref()
+    }
+
+    /// Whether some rows of the parts may be deleted, or fail the filter.
+    pub fn may_refuse(&self, map: &RowMap) -> bool {
+        let files = &self.searched.scan.context.files;
+        let has_deletes = |part: &SegmentPart| {
+            files.get(&part.slice.path).is_some_and(|file| !file.deletes.is_empty())
+        };
+        !self.filter.passes_all()
+            || self.searched.only.is_some()
+            || map.parts().iter().any(has_deletes)
+    }
+
+    /// Whether indexes or the request list the rows that pass, so that no column is scanned for them.
+    pub fn knows_passing(&self) -> bool {
+        self.filter.has_finder() || self.searched.only.is_some()
+    }
+
+    /// Those of the ascending rows that are live and pass [`Self::filter`]. Only their pages are read.
+    pub fn test(&mut self, ids: &[RowId]) -> Result<Vec<RowId>> {
+        let (located, filter, mut passing) = (self.locate(ids)?, self.filter(), Vec::new());
+        let test = |GroupRows { file, group, mask }: &GroupRows| {
+            let found = Some(Found { mask: mask.clone(), exact: false });
+            let mut metrics = ScanMetrics::default();
+            let slice =
+                GroupSlice { file: file.clone(), group: *group, rows: 0..mask.len(), found };
+            slice.matching(filter, &mut metrics).map(|rows| (rows, metrics))
+        };
+        for tested in concurrently(&located, test) {
+            let (rows, metrics) = tested?;
+            self.metrics.rows_read += metrics.rows_read;
+            self.metrics.bytes_read += metrics.bytes_read;
+            passing.extend(self.ids_of(&rows));
         }
         Ok(passing)
     }
@@ -259,9 +304,36 @@ impl<'a> Rows<'a> {
         &mut self,
         groups: &[GroupRows],
         columns: &[Column],
+        visit: impl FnMut(&RecordBatch, &[RowId], &mut dyn Monitor) -> Result<()>,
+    ) -> Result<()> {
+        self.measure_opened(groups, Vec::new(), columns, visit)
+    }
+
+    /// The same for ascending rows of which many will be the answer. On an object store, their asked
+    /// columns come in the same round of requests.
+    pub fn measure_finalists(
+        &mut self,
+        ids: Vec<RowId>,
+        columns: &[Column],
+        visit: impl FnMut(&RecordBatch, &[RowId], &mut dyn Monitor) -> Result<()>,
+    ) -> Result<()> {
+        let (groups, asked) = (self.locate(&ids)?, &self.searched.scan.columns);
+        let Some([opened, held]) = read_both(&groups, [columns, asked], &mut self.metrics)? else {
+            return self.measure(&groups, columns, visit);
+        };
+        self.held = Some((ids, held));
+        self.measure_opened(&groups, opened, columns, visit)
+    }
+
+    /// The first groups may be `opened` already.
+    fn measure_opened(
+        &mut self,
+        groups: &[GroupRows],
+        opened: Vec<Batches>,
+        columns: &[Column],
         mut visit: impl FnMut(&RecordBatch, &[RowId], &mut dyn Monitor) -> Result<()>,
     ) -> Result<()> {
-        let mut opened = Vec::new().into_iter();
+        let mut opened = opened.into_iter();
         for (number, rows) in groups.iter().enumerate() {
             if opened.len() == 0 {
                 opened = read_ahead(&groups[number..], columns, &mut self.metrics)?.into_iter();
@@ -282,17 +354,27 @@ impl<'a> Rows<'a> {
     }
 
     /// The asked columns of these rows. Unless they are distinct and ascending, all are read now.
-    pub fn fetch(self, ids: &[RowId]) -> Result<Scan> {
-        let mut distinct = ids.to_vec();
-        distinct.sort_unstable();
-        distinct.dedup();
+    pub fn fetch(mut self, ids: &[RowId]) -> Result<Scan> {
         let columns = self.searched.scan.columns.clone();
-        let scan = Scan::of_rows(self.locate(&distinct)?, columns, self.metrics);
-        if distinct == ids {
+        let held = self
+            .held
+            .take()
+            .filter(|(held, _)| ids.iter().all(|id| held.binary_search(id).is_ok()));
+        let (scan, read) = match held {
+            Some((held, batches)) => (Scan::of_batches(batches, columns, self.metrics), held),
+            None if columns.is_empty() => return Scan::without_columns(ids.len(), self.metrics),
+            None => {
+                let mut distinct = ids.to_vec();
+                distinct.sort_unstable();
+                distinct.dedup();
+                (Scan::of_rows(self.locate(&distinct)?, columns, self.metrics), distinct)
+            }
+        };
+        if read == ids {
             return Ok(scan);
         }
         let places: Vec<_> =
-            ids.iter().map(|id| distinct.partition_point(|other| other < id)).collect();
+            ids.iter().map(|id| read.partition_point(|other| other < id)).collect();
         scan.reordered(&places, self.monitor)
     }
 }

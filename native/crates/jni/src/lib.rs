@@ -236,6 +236,12 @@ entry! {
         reply(env, &built)
     }
 
+    fn buildRun(env, path: JByteArray<'call>, step: JByteArray<'call>, monitor: JObject<'call>) -> JByteArray<'call> {
+        let (path, step) = (request::<String>(env, &path)?, request(env, &step)?);
+        let file = requests::build_run(&path, &step, &mut JavaMonitor { env, monitor })?;
+        reply(env, &file)
+    }
+
     fn rewriteSegment(env, message: JByteArray<'call>, monitor: JObject<'call>) -> () {
         let request = request(env, &message)?;
         Ok(requests::rewrite(&request, &mut JavaMonitor { env, monitor })?)

@@ -5,6 +5,7 @@ mod codec;
 mod exact_dot;
 pub mod hnsw;
 mod huge_pages;
+pub mod ivf;
 pub mod kernels;
 mod metric;
 mod top_k;

@@ -1,6 +1,6 @@
 use benostream_vector::kernels::{
-    CODE_BLOCK, Kernels, MAX_NIBBLE_WEIGHT, PerCentroid, cubic_level, max_code_difference,
-    max_cubic_weight,
+    CODE_BLOCK, Kernels, MAX_NIBBLE_WEIGHT, MAX_SIGN_UNITS, MAX_TABLE_ENTRY, PANEL_VECTORS,
+    PerCentroid, TILE_ROWS, Tile, cubic_level, max_code_difference, max_cubic_weight, sign_place,
 };
 use benostream_vector::{MAX_DIMENSION, Metric, Query, TopK};
 
@@ -165,6 +165,55 @@ fn every_instruction_set_scores_product_codes_alike() {
                 -set.centroid_scores(true, &piece, &tables)[77],
                 piece.iter().map(|x| x * x).sum()
             );
+        }
+    }
+}
+
+#[test]
+fn every_instruction_set_multiplies_tiles_exactly() {
+    let mut random = fastrand::Rng::with_seed(7);
+    for width in [64, 192, 1024] {
+        let limit = (32_000.0 / (width as f64).sqrt()) as i16;
+        let mut vector = |_| Vec::from_iter((0..width).map(|_| random.i16(-limit..=limit)));
+        let mut rows = Vec::from_iter((0..TILE_ROWS).map(&mut vector));
+        let mut others = Vec::from_iter((0..PANEL_VECTORS).map(&mut vector));
+        (rows[1], others[5]) = (vec![limit; width], vec![-limit; width]);
+        let pairs = |pair: usize| std::array::from_fn(|at| others[at / 2][2 * pair + at % 2]);
+        let panel = Vec::from_iter((0..width / 2).map(pairs));
+        let dot = |a: &[i16], b: &[i16]| {
+            a.iter().zip(b).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum()
+        };
+        let expected: Tile =
+            std::array::from_fn(|row| std::array::from_fn(|other| dot(&rows[row], &others[other])));
+        for set in Kernels::available() {
+            assert_eq!(
+                set.tile(std::array::from_fn(|row| &rows[row][..]), &panel),
+                expected,
+                "{}",
+                set.name()
+            );
+        }
+    }
+}
+
+#[test]
+fn every_instruction_set_sums_signs_exactly_up_to_the_stated_range() {
+    let mut random = fastrand::Rng::with_seed(8);
+    for (units, least) in [(1, 0), (3, 0), (MAX_SIGN_UNITS, 0), (MAX_SIGN_UNITS, MAX_TABLE_ENTRY)] {
+        let mut unit =
+            |entries: std::ops::RangeInclusive<u8>| [(); 256].map(|()| random.u8(entries.clone()));
+        let tables = Vec::from_iter((0..units).map(|_| unit(least..=MAX_TABLE_ENTRY)));
+        let signs = Vec::from_iter((0..units).map(|_| unit(0..=255)));
+        let expected = std::array::from_fn(|vector| {
+            let (byte, shift) = sign_place(vector);
+            let entry = |group: usize| {
+                let pattern = signs.as_flattened()[16 * group + byte] >> shift & 15;
+                u16::from(tables.as_flattened()[16 * group + usize::from(pattern)])
+            };
+            (0..16 * units).map(entry).sum()
+        });
+        for set in Kernels::available() {
+            assert_eq!(set.sign_sums(&tables, &signs), expected, "{}, {units} units", set.name());
         }
     }
 }

@@ -86,6 +86,15 @@ pub struct DeviceUse {
     pub failure: Option<String>,
 }
 
+/// `Effort`
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Effort {
+    pub ef: usize,
+    pub recall: f64,
+    pub nprobes: usize,
+}
+
 /// `EngineException.Kind`
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
@@ -281,7 +290,7 @@ pub struct JoinQuery {
     pub field: FieldRef,
     pub metric: Metric,
     pub k: usize,
-    pub ef: usize,
+    pub effort: Effort,
     pub max_distance: Option<f64>,
     pub unusable: Unusable,
     pub gpu: Option<GpuGrant>,
@@ -480,7 +489,7 @@ pub struct DenseRanking {
     pub field: FieldRef,
     pub metric: Metric,
     pub vector: Vec<f64>,
-    pub ef: usize,
+    pub effort: Effort,
     pub with_irregular: bool,
 }
 
@@ -508,6 +517,40 @@ pub struct RewriteRequest {
     pub path: String,
     pub source: SegmentSearch,
     pub threads: usize,
+}
+
+/// `RunFile`
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RunFile {
+    pub path: String,
+    pub size_bytes: u64,
+}
+
+/// `RunRows`
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RunRows {
+    pub slices: Vec<FileSlice>,
+    pub context: TableContext,
+    pub field: FieldRef,
+    pub metric: Metric,
+    pub dimension: usize,
+    pub bits: usize,
+    pub included: Vec<FieldRef>,
+    pub stores_vectors: bool,
+}
+
+/// `RunStep`
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all_fields = "camelCase")]
+pub enum RunStep {
+    Encode { model: RunFile, rows: RunRows, first_ordinal: u64 },
+    Finish { model: RunFile, spills: Vec<RunFile>, list_files: Vec<RunFile> },
+    FinishTrim { source: SegmentSearch, list_files: Vec<RunFile> },
+    Merge { model: RunFile, spills: Vec<RunFile>, part: usize, parts: usize },
+    Train { rows: RunRows, lists: usize, sampled_rows: usize },
+    Trim { source: SegmentSearch, list_file: usize },
 }
 
 /// `ScanMetrics`

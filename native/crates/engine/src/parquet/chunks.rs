@@ -1,7 +1,6 @@
 //! Fetches the pages that hold chosen rows of a row group, and hands them to the `parquet` crate.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_buffer::BooleanBuffer;
@@ -16,7 +15,7 @@ use parquet::file::serialized_reader::SerializedPageReader;
 use parquet::schema::types::ColumnDescPtr;
 
 use super::delta;
-use super::fetched::{Fetched, bytes_in};
+use super::fetched::{Fetched, Wanted, bytes_in};
 use super::footer::Footer;
 use super::meter::{BatchMeter, ChunkMeter};
 use super::page::has_all_repetitions;
@@ -56,26 +55,35 @@ impl Chunks {
         mask: &BooleanBuffer,
     ) -> u64 {
         let mut chunks = Self { footer, group, by_leaf: BTreeMap::new(), has_gaps: false };
-        bytes_in(&chunks.plan(leaves, mask).concat())
+        bytes_in(
+            &chunks.plan(leaves, mask).iter().flat_map(Wanted::needed).cloned().collect::<Vec<_>>(),
+        )
     }
 
     /// The ranges to read of each leaf.
-    fn plan(&mut self, leaves: &BTreeSet<usize>, mask: &BooleanBuffer) -> Vec<Vec<Range<u64>>> {
+    fn plan(&mut self, leaves: &BTreeSet<usize>, mask: &BooleanBuffer) -> Vec<Wanted> {
         let (selection, mut wanted) = (selection(mask, mask.len()), Vec::new());
         for &leaf in leaves {
             let (start, length) = self.row_group().column(leaf).byte_range();
             let mut head = start..start + length;
-            let mut pages = Vec::new();
+            let (mut pages, mut spare) = (Vec::new(), 0);
             if let Some(selection) = &selection
                 && let Some(locations) = self.page_locations(leaf)
             {
                 // What lies before the first page is the dictionary.
                 head.end = locations[0].offset as u64;
                 pages = selection.scan_ranges(&locations);
+                let first_plain =
+                    locations.get(self.footer.dictionary_coded_pages(self.group, leaf));
+                let are_plain = first_plain
+                    .zip(pages.first())
+                    .is_some_and(|(plain, own)| own.start >= plain.offset as u64);
+                spare = usize::from(are_plain && head.start != head.end);
             }
             self.has_gaps |= pages.windows(2).any(|pair| pair[0].end != pair[1].start);
-            wanted
-                .push((head.start != head.end).then_some(head).into_iter().chain(pages).collect());
+            let ranges =
+                (head.start != head.end).then_some(head).into_iter().chain(pages).collect();
+            wanted.push(Wanted { ranges, spare });
         }
         wanted
     }

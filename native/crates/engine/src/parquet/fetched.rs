@@ -21,6 +21,7 @@ struct Chunk {
     footer: Arc<Footer>,
     /// They ascend.
     wanted: Vec<Range<u64>>,
+    needed_bytes: u64,
     window_bytes: u64,
     /// By their offsets in the file, which ascend.
     pieces: Mutex<Vec<(u64, Bytes)>>,
@@ -36,17 +37,33 @@ pub(super) fn bytes_in(ranges: &[Range<u64>]) -> u64 {
     ranges.iter().map(|range| range.end.saturating_sub(range.start)).fold(0, u64::saturating_add)
 }
 
+/// The ranges of one chunk, in order.
+pub(super) struct Wanted {
+    pub ranges: Vec<Range<u64>>,
+    /// So many of the first are fetched only if the reader does ask for them.
+    pub spare: usize,
+}
+
+impl Wanted {
+    pub fn needed(&self) -> &[Range<u64>] {
+        &self.ranges[self.spare..]
+    }
+}
+
 impl Fetched {
-    /// One for the ranges of each chunk.
-    pub fn all(footer: &Arc<Footer>, chunks: Vec<Vec<Range<u64>>>) -> Result<Vec<Self>> {
-        let (ranges, room) = (chunks.concat(), memory::buffer_bytes() as u64);
-        let share = room as f64 / bytes_in(&ranges).max(1) as f64;
+    /// One for each chunk.
+    pub fn all(footer: &Arc<Footer>, chunks: Vec<Wanted>) -> Result<Vec<Self>> {
+        let ranges = Vec::from_iter(chunks.iter().flat_map(Wanted::needed).cloned());
+        let share = memory::buffer_bytes() as f64 / bytes_in(&ranges).max(1) as f64;
         let mut pieces = if share < 1.0 { Vec::new() } else { footer.read(&ranges)? }.into_iter();
-        let of_chunk = |wanted: Vec<Range<u64>>| Chunk {
+        let of_chunk = |wanted: Wanted| Chunk {
             footer: footer.clone(),
-            window_bytes: ((bytes_in(&wanted) as f64 * share) as u64).max(MIN_WINDOW_BYTES),
-            pieces: Mutex::new(wanted.iter().map(|range| range.start).zip(&mut pieces).collect()),
-            wanted,
+            needed_bytes: bytes_in(wanted.needed()),
+            window_bytes: ((bytes_in(wanted.needed()) as f64 * share) as u64).max(MIN_WINDOW_BYTES),
+            pieces: Mutex::new(
+                wanted.needed().iter().map(|range| range.start).zip(&mut pieces).collect(),
+            ),
+            wanted: wanted.ranges,
             failure: Mutex::new(None),
         };
         Ok(chunks.into_iter().map(of_chunk).map(Arc::new).map(Self).collect())
@@ -99,7 +116,7 @@ impl Chunk {
 
 impl Length for Fetched {
     fn len(&self) -> u64 {
-        bytes_in(&self.0.wanted)
+        self.0.needed_bytes
     }
 }
 

@@ -78,25 +78,40 @@ impl FloatLists {
             chunk.byte_range().0,
             places.first().filter(|first| first.first_row_index == 0)?.offset as u64,
         );
-        let dictionary = PagePlan { bytes: start..first, rows: 0..0, is_wanted: true };
+        let first_plain =
+            places.get(file.footer.dictionary_coded_pages(rows.group, stored.leaves.start));
+        let is_wanted = first_plain.is_none_or(|plain| {
+            rows.mask.set_indices().next() < Some(plain.first_row_index as usize)
+        });
+        let dictionary = PagePlan { bytes: start..first, rows: 0..0, is_wanted };
         let mut pages: VecDeque<_> = (start != first).then_some(dictionary).into_iter().collect();
-        for (at, place) in places.iter().enumerate() {
-            let end =
-                places.get(at + 1).map_or(rows.mask.len(), |next| next.first_row_index as usize);
+        // The reader finds the dictionary by the first page, and needs no other that is not wanted.
+        let (mut chosen, mut at) = (Vec::new(), 0);
+        loop {
+            let (place, count) = (&places[at], rows.mask.len());
+            let end = places.get(at + 1).map_or(count, |next| next.first_row_index as usize);
             let own = Some(place.first_row_index as usize..end)
-                .filter(|own| !own.is_empty() && end <= rows.mask.len())?;
+                .filter(|own| !own.is_empty() && end <= count)?;
             let bytes = place.offset as u64
                 ..(place.offset as u64).checked_add(place.compressed_page_size.try_into().ok()?)?;
-            let is_wanted = rows.mask.slice(own.start, own.len()).count_set_bits() > 0;
+            let is_wanted = at > 0 || rows.mask.slice(0, end).count_set_bits() > 0;
             pages.push_back(PagePlan { bytes, rows: own, is_wanted });
+            chosen.push(place.clone());
+            let Some(skipped) = rows.mask.slice(end, count - end).set_indices().next() else {
+                break;
+            };
+            let row = end + skipped;
+            let later = places
+                .get(at + 1..)?
+                .partition_point(|place| place.first_row_index as usize <= row);
+            at += Some(later).filter(|&later| later > 0)?;
+            if !(end..=row).contains(&(places[at].first_row_index as usize)) {
+                return None;
+            }
         }
         let next_page = Arc::new(NextPage::default());
-        let reader = SerializedPageReader::new(
-            next_page.clone(),
-            chunk,
-            rows.mask.len(),
-            Some(places.to_vec()),
-        );
+        let reader =
+            SerializedPageReader::new(next_page.clone(), chunk, rows.mask.len(), Some(chosen));
         Some(Self {
             file: file.clone(),
             mask: rows.mask.clone(),
@@ -177,16 +192,24 @@ impl FloatLists {
         let Sections { repetitions, definitions, values } = Sections::of(&page, &self.column)?;
         self.check_full(definitions, count)?;
         let ends = row_ends(repetitions, count).filter(|ends| ends.len() == plan.rows.len() + 1)?;
-        let first = lists.values.len();
-        match page.encoding() {
-            Encoding::PLAIN => append_plain(values, count, &mut lists.values)?,
-            Encoding::RLE_DICTIONARY | Encoding::PLAIN_DICTIONARY => {
-                self.append_coded(values, count, &mut lists.values)?
+        let wanted = self.mask.slice(plan.rows.start, plan.rows.len());
+        if page.encoding() == Encoding::PLAIN {
+            let values = values.as_chunks::<4>().0.get(..count)?;
+            for (start, end) in wanted.set_slices() {
+                let offset_of = |end: &usize| (lists.values.len() + end - ends[start]) as i32;
+                lists.offsets.extend(ends[start + 1..=end].iter().map(offset_of));
+                let own = &values[ends[start]..ends[end]];
+                lists.values.extend(own.iter().map(|&value| f32::from_le_bytes(value)));
             }
-            _ => return None,
+            return Some(());
         }
+        if !matches!(page.encoding(), Encoding::RLE_DICTIONARY | Encoding::PLAIN_DICTIONARY) {
+            return None;
+        }
+        let first = lists.values.len();
+        self.append_coded(values, count, &mut lists.values)?;
         let mut kept = first;
-        for row in self.mask.slice(plan.rows.start, plan.rows.len()).set_indices() {
+        for row in wanted.set_indices() {
             let own = first + ends[row]..first + ends[row + 1];
             if own.start != kept {
                 lists.values.copy_within(own.clone(), kept);

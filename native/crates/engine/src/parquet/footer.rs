@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
 use parquet::DecodeResult;
+use parquet::basic::{Encoding, PageType};
 use parquet::file::FOOTER_SIZE;
 use parquet::file::metadata::{
     FooterTail, PageIndexPolicy, ParquetMetaData, ParquetMetaDataOptions,
@@ -23,8 +24,10 @@ use crate::{Error, Result, panic_message};
 
 const CACHE_BYTES: u64 = 256 << 20;
 const EXPECTED_FOOTERS: usize = 128;
-/// Most footers and their page indexes fit, and then take one request and not three.
-const TAIL_BYTES: u64 = 256 << 10;
+/// The first read takes these bytes and such a share of the file. Most footers and their page
+/// indexes fit, and then take one request and not three.
+const TAIL_BYTES: u64 = 48 << 10;
+const BYTES_PER_TAIL_BYTE: u64 = 2048;
 /// Old writers left the dictionary's page header out of a chunk's size.
 const PAGE_HEADER_BYTES: u64 = 128;
 
@@ -106,6 +109,19 @@ impl Footer {
         }
     }
 
+    /// How many of a chunk's first data pages should need its dictionary. Writers give the dictionary
+    /// up once, when it has grown too large.
+    pub fn dictionary_coded_pages(&self, group: usize, leaf: usize) -> usize {
+        let Some(counts) = self.metadata.row_group(group).column(leaf).page_encoding_stats() else {
+            return usize::MAX;
+        };
+        let coded = counts.iter().filter(|pages| {
+            pages.page_type != PageType::DICTIONARY_PAGE
+                && matches!(pages.encoding, Encoding::RLE_DICTIONARY | Encoding::PLAIN_DICTIONARY)
+        });
+        coded.map(|pages| pages.count as usize).fold(0, usize::saturating_add)
+    }
+
     pub fn is_remote(&self) -> bool {
         self.source.is_remote()
     }
@@ -146,9 +162,12 @@ impl Source {
     }
 
     fn metadata(&self) -> Result<ParquetMetaData> {
-        let mut decoder = ParquetMetaDataPushDecoder::try_new(self.size())?;
+        let options = ParquetMetaDataOptions::new().with_encoding_stats_as_mask(false);
+        let mut decoder = ParquetMetaDataPushDecoder::try_new(self.size())?
+            .with_metadata_options(Some(options.into()));
         if self.is_remote() {
-            let tail = self.size().saturating_sub(TAIL_BYTES)..self.size();
+            let tail = self.size().saturating_sub(TAIL_BYTES + self.size() / BYTES_PER_TAIL_BYTE)
+                ..self.size();
             decoder.push_range(tail.clone(), self.read_range(tail)?)?;
         }
         self.complete(decoder)

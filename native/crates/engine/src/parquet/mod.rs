@@ -30,6 +30,6 @@ mod writer;
 
 pub(crate) use file::{DataFile, Found, GroupSlice};
 pub(crate) use implied::position_column;
-pub(crate) use read_ahead::read_ahead;
+pub(crate) use read_ahead::{read_ahead, read_both};
 pub(crate) use rows::{Batches, GroupRows, scatter};
 pub use writer::FileWriter;

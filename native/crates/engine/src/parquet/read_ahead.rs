@@ -28,7 +28,37 @@ pub(crate) fn read_ahead<'a>(
         bytes = bytes.saturating_add(held_bytes(rows, columns));
         bytes <= room
     }));
-    let opened = concurrently(&taken, |rows| {
+    open_together(&Vec::from_iter(taken.into_iter().map(|rows| (rows, columns))), metrics)
+}
+
+/// Opens each group for two sets of columns in one round, unless they are local or too large.
+pub(crate) fn read_both(
+    groups: &[GroupRows],
+    columns: [&[Column]; 2],
+    metrics: &mut ScanMetrics,
+) -> Result<Option<[Vec<Batches>; 2]>> {
+    let reads = Vec::from_iter(
+        columns.into_iter().flat_map(|columns| groups.iter().map(move |rows| (rows, columns))),
+    );
+    let bytes = || {
+        reads.iter().map(|(rows, columns)| held_bytes(rows, columns)).fold(0, u64::saturating_add)
+    };
+    if reads.len() > MAX_CONCURRENT
+        || !groups.iter().any(|rows| rows.file.footer.is_remote())
+        || bytes() > MAX_BYTES.min(memory::buffer_bytes() as u64)
+    {
+        return Ok(None);
+    }
+    let mut first = open_together(&reads, metrics)?;
+    let second = first.split_off(groups.len());
+    Ok(Some([first, second]))
+}
+
+fn open_together(
+    reads: &[(&GroupRows, &[Column])],
+    metrics: &mut ScanMetrics,
+) -> Result<Vec<Batches>> {
+    let opened = concurrently(reads, |(rows, columns)| {
         let mut own = ScanMetrics::default();
         let mut batches = rows.read(columns, &mut own)?;
         batches.fetch()?;

@@ -47,27 +47,27 @@ fn passes(array: &ArrayRef, test: Test<'_>) -> Option<BooleanBuffer> {
     match array.data_type() {
         DataType::Boolean => {
             let values = array.as_boolean().values();
-            numbers(rows, |row| i32::from(values.value(row)), test)
+            test_numbers(rows, |row| i32::from(values.value(row)), test)
         }
         DataType::Int32 | DataType::Date32 => {
             let values = &data.buffer::<i32>(0)[..rows];
-            numbers(rows, |row| values[row], test)
+            test_numbers(rows, |row| values[row], test)
         }
         DataType::Int64 | DataType::Time64(_) | DataType::Timestamp(..) => {
             let values = &data.buffer::<i64>(0)[..rows];
-            numbers(rows, |row| values[row], test)
+            test_numbers(rows, |row| values[row], test)
         }
         DataType::Float32 => {
             let values = array.as_primitive::<Float32Type>().values();
-            numbers(rows, |row| real_key(values[row].into()), test)
+            test_numbers(rows, |row| real_key(values[row].into()), test)
         }
         DataType::Float64 => {
             let values = array.as_primitive::<Float64Type>().values();
-            numbers(rows, |row| real_key(values[row]), test)
+            test_numbers(rows, |row| real_key(values[row]), test)
         }
         DataType::Decimal128(..) => {
             let values = array.as_primitive::<Decimal128Type>().values();
-            numbers(rows, |row| values[row], test)
+            test_numbers(rows, |row| values[row], test)
         }
         DataType::Binary => {
             let values = array.as_binary::<i32>();
@@ -77,7 +77,11 @@ fn passes(array: &ArrayRef, test: Test<'_>) -> Option<BooleanBuffer> {
     }
 }
 
-fn numbers<N>(rows: usize, value: impl Fn(usize) -> N, test: Test<'_>) -> Option<BooleanBuffer>
+pub(crate) fn test_numbers<N>(
+    rows: usize,
+    value: impl Fn(usize) -> N,
+    test: Test<'_>,
+) -> Option<BooleanBuffer>
 where
     N: Copy + Ord + Into<i128> + TryFrom<i128>,
 {

@@ -10,6 +10,7 @@ use crate::Result;
 use crate::messages::{FieldRef, Literal, LiteralSet, Operator, Predicate, Truth};
 
 pub(crate) use bounds::Bounds;
+pub(crate) use evaluate::test_numbers;
 
 /// Where a predicate is true and where it is false; elsewhere it is unknown. When it is worked
 /// out from statistics, it says where each is possible.

@@ -36,6 +36,10 @@ impl RowFilter {
         self.filter.is_none() && self.finder.is_none()
     }
 
+    pub fn has_finder(&self) -> bool {
+        self.finder.is_some()
+    }
+
     /// Loads the footers and deletes that [`Self::groups`] will need for the remote slices.
     pub fn prefetch<'a>(
         &mut self,

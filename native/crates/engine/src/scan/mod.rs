@@ -80,6 +80,15 @@ impl Scan {
         Self { columns, pending, metrics, ..Self::default() }
     }
 
+    pub(crate) fn of_batches(
+        batches: Vec<Batches>,
+        columns: Vec<Column>,
+        metrics: ScanMetrics,
+    ) -> Self {
+        let pending = batches.into_iter().map(|batches| Step::Decode(Box::new(batches))).collect();
+        Self { columns, pending, metrics, ..Self::default() }
+    }
+
     pub(crate) fn produced_by(producer: Producer, metrics: ScanMetrics) -> Self {
         Self { pending: [Step::Produce(producer)].into(), metrics, ..Self::default() }
     }

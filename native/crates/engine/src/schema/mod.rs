@@ -1,6 +1,7 @@
 //! Columns, identified by Iceberg field id, and the Arrow layout in which they cross to Spark.
 //! May use `messages`.
 
+pub(crate) mod keys;
 pub(crate) mod vectors;
 
 use std::sync::Arc;

@@ -8,6 +8,7 @@ use arrow_array::types::{Decimal128Type, Float32Type, Float64Type, Int32Type, In
 use arrow_array::{Array, ArrayRef, ListArray};
 use arrow_buffer::NullBuffer;
 use arrow_schema::DataType;
+use benostream_vector::ivf::Space;
 use benostream_vector::{Query, in_indexable_range};
 
 use crate::messages::FieldRef;
@@ -25,6 +26,20 @@ impl Vector<'_> {
         match self {
             Self::Floats(elements) => query.distance(elements),
             Self::Doubles(elements) => query.distance(elements),
+        }
+    }
+
+    pub fn project(self, space: &Space, point: &mut [f32]) {
+        match self {
+            Self::Floats(elements) => space.project(elements, point),
+            Self::Doubles(elements) => space.project(elements, point),
+        }
+    }
+
+    pub fn to_doubles(self) -> Vec<f64> {
+        match self {
+            Self::Floats(elements) => elements.iter().map(|&x| x.into()).collect(),
+            Self::Doubles(elements) => elements.to_vec(),
         }
     }
 

@@ -41,6 +41,17 @@ impl<'a> SegmentBlocks<'a> {
         Ok(Section { segment: self, bytes })
     }
 
+    /// All of a section, in one round of requests.
+    pub fn read<T: bytemuck::Pod>(&self, name: &str) -> Result<Vec<T>> {
+        let section = self.section(name)?;
+        if !section.len().is_multiple_of(size_of::<T>()) {
+            return Err(misfit());
+        }
+        Ok(bytemuck::pod_collect_to_vec(
+            &section.read_ranges(std::slice::from_ref(&(0..section.len())))?[0],
+        ))
+    }
+
     /// Fetches these ranges of the file in one round of requests, or as much of them as that takes.
     pub fn prefetch(&self, ranges: impl IntoIterator<Item = Range<usize>>) -> Result<()> {
         let blocks = ranges.into_iter().flat_map(|range| blocks_of(&range));
@@ -123,6 +134,14 @@ impl Section<'_> {
         let numbers = parts.iter().flat_map(blocks_of);
         let blocks = self.segment.blocks(numbers.collect())?;
         parts.into_iter().map(|part| assemble(part, |number| Ok(blocks[&number].clone()))).collect()
+    }
+
+    /// One round of requests, for bytes that are needed once.
+    pub fn read_past_cache(&self, part: Range<usize>) -> Result<Bytes> {
+        let range = self.in_file(&part)?;
+        let numbers = blocks_of(&range);
+        let blocks = self.segment.source.fetch(&Vec::from_iter(numbers.clone()))?;
+        assemble(range, |number| Ok(blocks[number - numbers.start].clone()))
     }
 
     /// Reads past the cache, which a section that is needed once would only empty.

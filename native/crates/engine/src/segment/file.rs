@@ -113,6 +113,10 @@ impl SegmentFile {
         self.copy.as_ref().ok_or_else(misfit)?.source.header()
     }
 
+    pub fn kind(&self) -> &str {
+        self.copy.as_ref().map_or("", |copy| copy.source.kind())
+    }
+
     /// Whether no read has anything left to fetch.
     #[inline]
     pub fn is_whole(&self) -> bool {

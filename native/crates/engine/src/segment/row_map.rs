@@ -13,9 +13,9 @@ use roaring::RoaringBitmap;
 
 use super::other_segment;
 use super::placement::Placement;
-use crate::Result;
 use crate::messages::{FileSlice, SegmentPart, SegmentSearch};
 use crate::parquet::GroupRows;
+use crate::{Error, Result};
 
 /// Keeps the ordinals of rows that are indexed for one query within 31 bits.
 const MAX_NUMBERED_ROWS: u64 = 1 << 30;
@@ -33,6 +33,17 @@ impl RowMap {
         match map.image().is_none() || map.parts_end_within(u32::MAX) {
             true => Ok(map),
             false => Err(other_segment()),
+        }
+    }
+
+    /// For a segment that is written again with only the rows of its parts, in their order.
+    pub fn open_to_drop_rows(search: &SegmentSearch) -> Result<Self> {
+        match search.ordinals.as_ref().filter(|file| file.is_permutation()) {
+            None => Self::open(search),
+            Some(file) => Err(Error::Unsupported(format!(
+                "Cannot drop rows from {}, which has the permutation {}. Build the segment again",
+                search.path, file.path
+            ))),
         }
     }
 
@@ -100,12 +111,19 @@ impl RowMap {
 
     /// The number of the part and the position in its file, for an ordinal that [`Self::mask`] has.
     pub fn row(&self, ordinal: u32) -> (usize, u64) {
-        let place =
-            self.placement.as_ref().map_or(Some(ordinal), |placement| placement.place(ordinal));
-        let place = u64::from(place.expect("a mask has no dropped ordinal"));
-        let number = self.parts.partition_point(|part| part.first_ordinal <= place) - 1;
-        let part = &self.parts[number];
-        (number, part.slice.first_row + place - part.first_ordinal)
+        self.find(ordinal).expect("a mask has only ordinals that lie in the parts")
+    }
+
+    /// The same for any ordinal.
+    pub fn find(&self, ordinal: u32) -> Option<(usize, u64)> {
+        let place = u64::from(
+            self.placement.as_ref().map_or(Some(ordinal), |placement| placement.place(ordinal))?,
+        );
+        let number =
+            self.parts.partition_point(|part| part.first_ordinal <= place).checked_sub(1)?;
+        let SegmentPart { slice, first_ordinal } = &self.parts[number];
+        let offset = place - first_ordinal;
+        (offset < slice.row_count).then(|| (number, slice.first_row + offset))
     }
 
     /// By ordinal, the rows that `select` gives for each part. From it and from this function,
@@ -118,8 +136,8 @@ impl RowMap {
         let selected: Vec<_> =
             self.parts.iter().map(|part| &part.slice).map(select).collect::<Result<_>>()?;
         let kept = self.placement.as_ref().map_or(rows, |placement| placement.kept_count);
-        let held = || self.parts.iter().map(|part| self.held_count(part)).sum::<u64>();
-        if selected.iter().all(Option::is_none) && held() == u64::from(kept) {
+
+        if selected.iter().all(Option::is_none) && self.held_rows() == u64::from(kept) {
             return Ok(self
                 .placement
                 .as_ref()
@@ -160,6 +178,10 @@ impl RowMap {
     /// How many of the places lie in the part.
     pub fn count(part: &SegmentPart, places: &RoaringBitmap) -> u64 {
         places.range_cardinality(places_of(part))
+    }
+
+    pub fn held_rows(&self) -> u64 {
+        self.parts.iter().map(|part| self.held_count(part)).sum()
     }
 
     pub fn held_count(&self, part: &SegmentPart) -> u64 {

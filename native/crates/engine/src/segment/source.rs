@@ -18,7 +18,7 @@ use crate::{Error, Result};
 const BLOCK_CACHE_BYTES: u64 = 256 << 20;
 const FOOTER_CACHE_BYTES: u64 = 32 << 20;
 const EXPECTED_FOOTERS: usize = 128;
-const BLOCKS_PER_READ: usize = 256;
+const BLOCKS_PER_READ: usize = 512;
 /// A footer grows with its segment. The first read takes a block and such a share of the file, which
 /// also holds the small sections that a kind writes last.
 const BYTES_PER_TAIL_BYTE: u64 = 1024;
@@ -159,9 +159,7 @@ impl SegmentSource {
         };
         let spans = Vec::from_iter(runs.clone().map(span));
         let mut blocks = Vec::with_capacity(numbers.len());
-        for (run, mut bytes) in
-            runs.zip(self.location.read_ranges_with_gap(&spans, BLOCK_BYTES as u64)?)
-        {
+        for (run, mut bytes) in runs.zip(self.location.read_ranges(&spans)?) {
             for &number in run {
                 let block = bytes.split_to(self.span(number).len());
                 self.verify(number, &block)?;

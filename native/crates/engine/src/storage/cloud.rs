@@ -1,6 +1,6 @@
 //! Files in object stores.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
@@ -13,7 +13,7 @@ use tokio::runtime::Runtime;
 use tokio::sync::Semaphore;
 
 use super::client::Client;
-use super::concurrent::{MAX_CONCURRENT, admit_request};
+use super::concurrent::admit_request;
 use super::multipart::Multipart;
 use super::{Parts, failure, host, names_in};
 use crate::messages::{FileStatus, NamedFile, StoredFile};
@@ -21,6 +21,10 @@ use crate::{Error, Result};
 
 const REQUEST_BYTES: u64 = 4 << 20;
 const REQUESTS_FOR_RANGE: usize = 8;
+const REQUESTS_IN_ROUND: usize = 128;
+/// Reading through a gap of the first size is cheaper than another request, and through one of the
+/// second than another round.
+const GAP_BYTES: RangeInclusive<u64> = 32 << 10..=1 << 20;
 const REPEATS: usize = 3;
 const MAX_THREADS: usize = 8;
 
@@ -39,6 +43,28 @@ static RUNTIME: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
 
 pub(super) fn runtime() -> Result<&'static Runtime> {
     RUNTIME.as_ref().map_err(|cause| Error::Storage(format!("Cannot start I/O threads: {cause}")))
+}
+
+/// The ranges to ask for, in order.
+fn joined(ranges: &[Range<u64>]) -> Vec<Range<u64>> {
+    let join = |spans: &mut Vec<Range<u64>>, gap: u64| {
+        spans.dedup_by(|next, span| {
+            let joins = next.start <= span.end.saturating_add(gap);
+            if joins {
+                span.end = span.end.max(next.end);
+            }
+            joins
+        });
+    };
+    let mut spans = ranges.to_vec();
+    spans.sort_unstable_by_key(|range| range.start);
+    join(&mut spans, *GAP_BYTES.start());
+    if let Some(excess) = spans.len().checked_sub(REQUESTS_IN_ROUND + 1) {
+        let mut gaps = Vec::from_iter(spans.windows(2).map(|pair| pair[1].start - pair[0].end));
+        let needed = *gaps.select_nth_unstable(excess).1;
+        join(&mut spans, needed.min(*GAP_BYTES.end()));
+    }
+    spans
 }
 
 /// An object or a prefix, with a client that has the current credentials.
@@ -72,20 +98,11 @@ impl Object {
         self.repeat(|| async { self.client.bucket.get(&self.path).await?.bytes().await })
     }
 
-    /// Ranges that lie within `gap` bytes of each other share a request.
-    pub fn read_ranges(&self, ranges: &[Range<u64>], gap: u64) -> Result<Vec<Bytes>> {
-        let mut spans = ranges.to_vec();
-        spans.sort_unstable_by_key(|range| range.start);
-        spans.dedup_by(|next, span| {
-            let joins = next.start <= span.end.saturating_add(gap);
-            if joins {
-                span.end = span.end.max(next.end);
-            }
-            joins
-        });
+    pub fn read_ranges(&self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
+        let spans = joined(ranges);
         let fetched: Vec<Bytes> = self.repeat(|| {
             let requests = stream::iter(spans.clone()).map(|span| self.fetch(span));
-            requests.buffered(MAX_CONCURRENT).try_collect()
+            requests.buffered(REQUESTS_IN_ROUND).try_collect()
         })?;
         let part = |range: &Range<u64>| {
             let at = spans.partition_point(|span| span.start <= range.start) - 1;

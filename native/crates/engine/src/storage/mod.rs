@@ -31,9 +31,6 @@ pub(crate) use self::concurrent::{
 };
 pub use self::upload::Upload;
 
-/// Reading through a gap of this size is faster than another request.
-const GAP_BYTES: u64 = 1 << 20;
-
 impl From<ObjectMeta> for FileStatus {
     /// Some stores quote a tag in one kind of answer and not in another.
     fn from(meta: ObjectMeta) -> Self {
@@ -103,21 +100,12 @@ impl Location {
 
     /// Reads each range in full, or fails.
     pub fn read_ranges(&self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
-        self.read_ranges_with_gap(ranges, GAP_BYTES)
-    }
-
-    /// The same, where an object store is asked for at most `gap` unwanted bytes between two ranges.
-    pub(crate) fn read_ranges_with_gap(
-        &self,
-        ranges: &[Range<u64>],
-        gap: u64,
-    ) -> Result<Vec<Bytes>> {
         let is_whole =
             |(part, range): (&Bytes, &Range<u64>)| range.start + part.len() as u64 == range.end;
         let ends_early = |file: FileStatus| ranges.iter().any(|range| range.end > file.size);
         let parts = match self.place()? {
             Some(Place::Local(file)) => file.read_ranges(ranges),
-            Some(Place::Cloud(object)) => object.read_ranges(ranges, gap),
+            Some(Place::Cloud(object)) => object.read_ranges(ranges),
             None => return host::read_ranges(&self.text, ranges),
         };
         match parts {

@@ -65,6 +65,13 @@ fn vector_segments_of_each_format_version_are_searched() {
     }
 }
 
+/// The first has its lists in a file beside it. The second holds them, with ids and vectors.
+#[test]
+fn runs_of_format_version_1_are_searched() {
+    search_the_grid(&fixture("ivf_rq"));
+    search_the_grid(&fixture("ivf_rq_stored"));
+}
+
 fn fixture_of_version_2(kind: &str) -> PathBuf {
     fixture(kind).with_file_name(format!("{kind}-v2.segment"))
 }
@@ -96,7 +103,9 @@ fn search_the_grid(path: &Path) {
     let nearest = |point: [f64; 2], k| {
         let query = VectorQuery { k, ef: 1, ..query(&columns[1], Metric::L2, &point) };
         let (ids, metrics) = find(request(&query, std::slice::from_ref(&segment))).unwrap();
-        assert_eq!((metrics.segments_searched, metrics.warnings), (1, vec![]));
+        assert_eq!(metrics.warnings, Vec::<String>::new());
+        // A run leaves a query of such a size to the scan.
+        assert!(metrics.segments_searched == 1 || point[0] == 1e16);
         ids
     };
     for at in (0..64).filter(|at| ![NULL_ROW, OUTLIER_ROW, REPEATED_ROW].contains(at)) {

@@ -59,7 +59,7 @@ fn compare_with_single_searches(grants: &[GpuGrant]) {
                 field: single.field.clone(),
                 metric,
                 vector: point.clone(),
-                ef: 1,
+                effort: effort(1),
                 with_irregular: false,
             };
             let nearest = scored(searched(&[], &files), Ranking::Dense(dense), 5)
@@ -73,7 +73,7 @@ fn compare_with_single_searches(grants: &[GpuGrant]) {
             field: single.field,
             metric,
             k: 5,
-            ef: 600,
+            effort: effort(600),
             max_distance: None,
             unusable: Unusable::LeftOut,
             gpu: None,

@@ -12,6 +12,7 @@ mod erasure;
 mod filters;
 mod float_lists;
 mod graph;
+mod ivf;
 mod join;
 mod layers;
 mod lookups;

@@ -130,7 +130,7 @@ fn a_join_fills_up_with_each_row_once() {
         field: query.field,
         metric: query.metric,
         k: 2 * ROWS,
-        ef: 1,
+        effort: effort(1),
         max_distance: None,
         unusable: Unusable::Last,
         gpu: None,

@@ -4,6 +4,7 @@
 //! and the floating-point ones add in one fixed order.
 #![allow(unsafe_code)]
 
+mod lists;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod portable;
@@ -13,6 +14,10 @@ mod x86;
 
 use std::sync::LazyLock;
 
+pub use lists::{
+    BLOCK_VECTORS, MAX_SIGN_UNITS, MAX_TABLE_ENTRY, PANEL_VECTORS, PanelPairs, SignUnit, TILE_ROWS,
+    Tile, sign_place,
+};
 use portable::{DOT, DOT_AND_NORM, SQUARED_L2};
 pub use quantized::{CENTROIDS, MAX_NIBBLE_WEIGHT, PerCentroid, cubic_level, max_cubic_weight};
 
@@ -225,7 +230,7 @@ pub(crate) fn products(left: &[f32], right: &[f32], (m, n): (usize, usize), dots
 
 /// Asks for `data` to be brought into the cache.
 #[inline]
-pub(crate) fn prefetch<T>(data: &[T]) {
+pub fn prefetch<T>(data: &[T]) {
     const CACHE_LINE: usize = 64;
     let start = data.as_ptr().cast::<u8>();
     for offset in (0..size_of_val(data)).step_by(CACHE_LINE) {

@@ -1,6 +1,9 @@
 //! The kernels in plain Rust: the reference for the others, and the fallback.
 
-use super::{CENTROIDS, CODE_BLOCK, Element, PerCentroid, cubic_level};
+use super::{
+    BLOCK_VECTORS, CENTROIDS, CODE_BLOCK, Element, PANEL_VECTORS, PanelPairs, PerCentroid,
+    SignUnit, TILE_ROWS, Tile, cubic_level, sign_place,
+};
 
 pub const DOT: u8 = 0;
 pub const SQUARED_L2: u8 = 1;
@@ -101,4 +104,25 @@ pub fn nearest_centroid(piece: &[f32], centroids: &[PerCentroid]) -> u8 {
         nearest = nearest.min(distance.to_bits() & !0xFF | code as u32);
     }
     nearest as u8
+}
+
+pub fn tile(rows: [&[[i16; 2]]; TILE_ROWS], panel: &[PanelPairs]) -> Tile {
+    rows.map(|row| {
+        let mut sums = [0_i32; PANEL_VECTORS];
+        for (own, pairs) in row.iter().zip(panel) {
+            for (at, &other) in pairs.iter().enumerate() {
+                sums[at / 2] = sums[at / 2].wrapping_add(i32::from(own[at % 2]) * i32::from(other));
+            }
+        }
+        sums
+    })
+}
+
+pub fn sign_sums(tables: &[SignUnit], signs: &[SignUnit]) -> [u16; BLOCK_VECTORS] {
+    let tables = tables.as_flattened().as_chunks::<16>().0;
+    std::array::from_fn(|vector| {
+        let (byte, shift) = sign_place(vector);
+        let groups = tables.iter().zip(signs.as_flattened().as_chunks::<16>().0);
+        groups.map(|(table, signs)| u16::from(table[usize::from(signs[byte] >> shift & 15)])).sum()
+    })
 }

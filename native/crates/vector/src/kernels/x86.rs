@@ -4,7 +4,10 @@ use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::{CODE_BLOCK, Element, PerCentroid, for_records, portable};
+use super::{
+    BLOCK_VECTORS, CODE_BLOCK, Element, PanelPairs, PerCentroid, SignUnit, TILE_ROWS, Tile,
+    for_records, portable,
+};
 
 #[target_feature(enable = "avx2")]
 pub fn floats_avx2<T: Element, const SUM: u8>(query: &[f64], vector: &[T]) -> (f64, f64) {
@@ -160,4 +163,106 @@ pub fn nearest_avx512(piece: &[f32], centroids: &[PerCentroid]) -> u8 {
 pub fn prefetch(address: *const u8) {
     // SAFETY: SSE is part of the x86-64 baseline, and a prefetch never faults.
     unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+}
+
+#[target_feature(enable = "avx2")]
+pub fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
+    work()
+}
+
+#[target_feature(enable = "avx512f,avx512bw")]
+pub fn with_avx512<R>(work: impl FnOnce() -> R) -> R {
+    work()
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+pub fn tile_avx2(rows: [&[[i16; 2]]; TILE_ROWS], panel: &[PanelPairs]) -> Tile {
+    let mut sums = [[_mm256_setzero_si256(); 2]; TILE_ROWS];
+    for (at, pairs) in panel.iter().enumerate() {
+        let pairs: [__m256i; 2] = cast(*pairs);
+        for (sums, row) in sums.iter_mut().zip(rows) {
+            let own = _mm256_set1_epi32(cast(row[at]));
+            for half in 0..2 {
+                sums[half] = _mm256_add_epi32(sums[half], _mm256_madd_epi16(own, pairs[half]));
+            }
+        }
+    }
+    cast(sums)
+}
+
+#[inline]
+#[target_feature(enable = "avx512f,avx512bw")]
+pub fn tile_avx512(rows: [&[[i16; 2]]; TILE_ROWS], panel: &[PanelPairs]) -> Tile {
+    let mut sums = [_mm512_setzero_si512(); TILE_ROWS];
+    for (at, pairs) in panel.iter().enumerate() {
+        for (sums, row) in sums.iter_mut().zip(rows) {
+            let products = _mm512_madd_epi16(_mm512_set1_epi32(cast(row[at])), cast(*pairs));
+            *sums = _mm512_add_epi32(*sums, products);
+        }
+    }
+    cast(sums)
+}
+
+/// Adds pairs of bytes as words, and their high bytes apart. The difference gives the low ones.
+#[inline]
+#[target_feature(enable = "avx2")]
+pub fn sign_sums_avx2(tables: &[SignUnit], signs: &[SignUnit]) -> [u16; BLOCK_VECTORS] {
+    let (zero, nibble) = (_mm256_setzero_si256(), _mm256_set1_epi8(15));
+    let (mut words, mut highs) = ([zero; 2], [zero; 2]);
+    let tables = tables.as_flattened().as_chunks::<128>().0;
+    for (tables, signs) in tables.iter().zip(signs.as_flattened().as_chunks::<128>().0) {
+        let mut bytes = [zero; 2];
+        for (table, signs) in tables.as_chunks::<32>().0.iter().zip(signs.as_chunks::<32>().0) {
+            let signs: __m256i = cast(*signs);
+            for (bytes, signs) in bytes.iter_mut().zip([signs, _mm256_srli_epi16::<4>(signs)]) {
+                let entries = _mm256_shuffle_epi8(cast(*table), _mm256_and_si256(signs, nibble));
+                *bytes = _mm256_add_epi8(*bytes, entries);
+            }
+        }
+        for half in 0..2 {
+            words[half] = _mm256_add_epi16(words[half], bytes[half]);
+            highs[half] = _mm256_add_epi16(highs[half], _mm256_srli_epi16::<8>(bytes[half]));
+        }
+    }
+    sums_of_vectors(words, highs)
+}
+
+#[inline]
+#[target_feature(enable = "avx512f,avx512bw")]
+pub fn sign_sums_avx512(tables: &[SignUnit], signs: &[SignUnit]) -> [u16; BLOCK_VECTORS] {
+    let (zero, nibble) = (_mm512_setzero_si512(), _mm512_set1_epi8(15));
+    let (mut words, mut highs) = ([zero; 2], [zero; 2]);
+    for (tables, signs) in tables.iter().zip(signs) {
+        let mut bytes = [zero; 2];
+        for (table, signs) in tables.as_chunks::<64>().0.iter().zip(signs.as_chunks::<64>().0) {
+            let signs: __m512i = cast(*signs);
+            for (bytes, signs) in bytes.iter_mut().zip([signs, _mm512_srli_epi16::<4>(signs)]) {
+                let entries = _mm512_shuffle_epi8(cast(*table), _mm512_and_si512(signs, nibble));
+                *bytes = _mm512_add_epi8(*bytes, entries);
+            }
+        }
+        for half in 0..2 {
+            words[half] = _mm512_add_epi16(words[half], bytes[half]);
+            highs[half] = _mm512_add_epi16(highs[half], _mm512_srli_epi16::<8>(bytes[half]));
+        }
+    }
+    let narrow = |sums: __m512i| {
+        let [first, second]: [__m256i; 2] = cast(sums);
+        _mm256_add_epi16(first, second)
+    };
+    sums_of_vectors([narrow(words[0]), narrow(words[1])], [narrow(highs[0]), narrow(highs[1])])
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn sums_of_vectors(words: [__m256i; 2], highs: [__m256i; 2]) -> [u16; BLOCK_VECTORS] {
+    let of_half = |half: usize| {
+        let lows = _mm256_sub_epi16(words[half], _mm256_slli_epi16::<8>(highs[half]));
+        _mm256_add_epi16(
+            _mm256_permute2x128_si256::<0x20>(lows, highs[half]),
+            _mm256_permute2x128_si256::<0x31>(lows, highs[half]),
+        )
+    };
+    cast([of_half(0), of_half(1)])
 }

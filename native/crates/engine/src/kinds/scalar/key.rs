@@ -1,14 +1,9 @@
 //! Encodes values as keys: bytes that sort as Spark sorts the values, of which none starts with
 //! another. Widening a column changes no key.
 
-use arrow_array::cast::AsArray;
-use arrow_array::types::{Decimal128Type, Float32Type, Float64Type};
-use arrow_array::{Array, ArrayRef};
-use arrow_schema::DataType;
 use serde::{Deserialize, Serialize};
 
-use crate::messages::{ColumnType, FieldRef, Key, Literal, Primitive, real_key};
-use crate::{Error, Result};
+use crate::messages::{ColumnType, FieldRef, Key, Literal, Primitive};
 
 /// Longer values are truncated to this length, so they share keys.
 pub(super) const MAX_VALUE_BYTES: usize = 256;
@@ -76,37 +71,4 @@ pub(super) fn append_prefix(key: &mut Vec<u8>, bytes: &[u8]) {
 /// Whether other values have the same key.
 pub(super) fn is_truncated(literal: &Literal) -> bool {
     matches!(literal.key(), Key::Bytes(bytes) if bytes.len() >= MAX_VALUE_BYTES)
-}
-
-/// The field's value in each row of its root column.
-pub(super) fn values<'a>(field: &FieldRef, root: &'a ArrayRef) -> Result<Vec<Option<Key<'a>>>> {
-    fn numbers<'a, N: Into<i128>>(all: impl Iterator<Item = N>) -> Vec<Option<Key<'a>>> {
-        all.map(|number| Some(Key::Number(number.into()))).collect()
-    }
-    let (array, nulls) = field.descend(root);
-    let (rows, data) = (array.len(), array.to_data());
-    let mut values = match array.data_type() {
-        DataType::Boolean => numbers(array.as_boolean().values().iter()),
-        DataType::Int32 | DataType::Date32 => {
-            numbers(data.buffer::<i32>(0)[..rows].iter().copied())
-        }
-        DataType::Int64 | DataType::Time64(_) | DataType::Timestamp(..) => {
-            numbers(data.buffer::<i64>(0)[..rows].iter().copied())
-        }
-        DataType::Float32 => numbers(
-            array.as_primitive::<Float32Type>().values().iter().map(|&x| real_key(x.into())),
-        ),
-        DataType::Float64 => {
-            numbers(array.as_primitive::<Float64Type>().values().iter().map(|&x| real_key(x)))
-        }
-        DataType::Decimal128(..) => {
-            numbers(array.as_primitive::<Decimal128Type>().values().iter().copied())
-        }
-        DataType::Binary => array.as_binary::<i32>().iter().map(|x| x.map(Key::Bytes)).collect(),
-        other => return Err(Error::Internal(format!("a {other} cannot be a key"))),
-    };
-    if let Some(nulls) = nulls {
-        (!nulls.inner()).set_indices().for_each(|row| values[row] = None);
-    }
-    Ok(values)
 }

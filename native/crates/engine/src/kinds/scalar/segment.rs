@@ -3,9 +3,10 @@
 use roaring::RoaringBitmap;
 use serde::{Deserialize, Serialize};
 
-use super::key::{KeyType, values};
+use super::key::KeyType;
 use crate::messages::{BuildRequest, FieldRef, JsonPath, Key};
 use crate::scan::Scan;
+use crate::schema::keys::keys_of;
 use crate::{Monitor, Result};
 
 #[derive(Serialize, Deserialize)]
@@ -52,7 +53,7 @@ pub(super) fn visit_rows(
     let mut scan = Scan::of_all_rows(&request.slices, columns, &request.context);
     let mut first_ordinal = 0;
     while let Some(batch) = scan.next(monitor)? {
-        let columns = fields.iter().zip(batch.columns()).map(|(field, root)| values(field, root));
+        let columns = fields.iter().zip(batch.columns()).map(|(field, root)| keys_of(field, root));
         visit(Rows { columns: columns.collect::<Result<_>>()?, first_ordinal }, monitor)?;
         first_ordinal += batch.num_rows() as u32;
         monitor.advance(batch.num_rows() as u64)?;

@@ -4,11 +4,12 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
 use benostream_vector::hnsw::{self, BuildOptions};
 use benostream_vector::kernels::Element;
-use benostream_vector::{Codec, MAX_DIMENSION, Pieces, in_indexable_range};
+use benostream_vector::{Codec, MAX_DIMENSION, Pieces};
 
 use super::gpu::PqEncoder;
 use super::hnsw_segment::{self, SegmentRows};
-use crate::messages::{BuildRequest, BuiltSegment, HnswSpec, Metric, VectorCodecKind};
+use super::indexable::{Fate, fate_of};
+use crate::messages::{BuildRequest, BuiltSegment, HnswSpec, VectorCodecKind};
 use crate::parquet::position_column;
 use crate::scan::Scan;
 use crate::schema::vectors::{Vector, Vectors};
@@ -87,10 +88,11 @@ fn collect<'a>(
                 Vectors::new(&spec.field, batch.column(0))?.iter().zip(positions)
             {
                 collector.pass_deleted_rows(ordinal(position as u64));
-                match vector {
-                    Some(Vector::Floats(elements)) => collector.add(elements)?,
-                    Some(Vector::Doubles(elements)) => collector.add(elements)?,
-                    None => {}
+                match fate_of(&spec.field, spec.metric, spec.dimension, vector)? {
+                    Fate::Indexed(Vector::Floats(elements)) => collector.add(elements)?,
+                    Fate::Indexed(Vector::Doubles(elements)) => collector.add(elements)?,
+                    Fate::Outlier => collector.rows.outliers.push(collector.rows.total),
+                    Fate::Unusable => {}
                 }
                 collector.rows.total += 1;
             }
@@ -132,35 +134,19 @@ impl Collector<'_> {
     }
 
     fn add<T: Element>(&mut self, vector: &[T]) -> Result<()> {
-        let (name, expected, found) =
-            (&self.spec.field.column.name, self.spec.dimension, vector.len());
-        if found != expected {
-            return Err(Error::InvalidInput(format!(
-                "Cannot index {name}: it holds vectors of dimension {expected} and of dimension {found}. \
-                 Give all vectors one dimension, and use NULL for a missing one"
-            )));
-        }
         let elements = || vector.iter().map(|&x| x.into());
-        let has_no_direction =
-            || self.spec.metric == Metric::Cosine && elements().all(|x: f64| x == 0.0);
-        if !in_indexable_range(vector) {
-            if !elements().any(f64::is_nan) {
-                self.rows.outliers.push(self.rows.total);
-            }
-        } else if !has_no_direction() {
-            if let Elements::Floats(floats) = &self.vectors
-                && elements().any(|x| f64::from(x as f32) != x)
-            {
-                let mut doubles = reserved(self.expected_rows, expected)?;
-                doubles.extend(floats.iter().map(|&x| f64::from(x)));
-                self.vectors = Elements::Doubles(doubles);
-            }
-            match &mut self.vectors {
-                Elements::Floats(floats) => floats.extend(elements().map(|x| x as f32)),
-                Elements::Doubles(doubles) => doubles.extend(elements()),
-            }
-            self.rows.in_graph.push(self.rows.total);
+        if let Elements::Floats(floats) = &self.vectors
+            && elements().any(|x: f64| f64::from(x as f32) != x)
+        {
+            let mut doubles = reserved(self.expected_rows, self.spec.dimension)?;
+            doubles.extend(floats.iter().map(|&x| f64::from(x)));
+            self.vectors = Elements::Doubles(doubles);
         }
+        match &mut self.vectors {
+            Elements::Floats(floats) => floats.extend(elements().map(|x| x as f32)),
+            Elements::Doubles(doubles) => doubles.extend(elements()),
+        }
+        self.rows.in_graph.push(self.rows.total);
         Ok(())
     }
 }

@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
-use arrow_buffer::BooleanBuffer;
 use benostream_vector::hnsw::{Filter, Hnsw, Levels, SearchOptions, Vectors};
 use benostream_vector::{Neighbor, Quantizer, Query};
 use serde::{Deserialize, Serialize};
 
-use super::segment::VectorSegment;
-use crate::messages::{Metric, Top};
+use super::segment::{Candidate, Filtering, Found, SegmentQuery, VectorSegment};
+use crate::messages::Metric;
 use crate::segment::{SegmentFile, SegmentWriter, misfit};
 use crate::{Monitor, Result};
 
 /// `HnswKind.java` records it in the index's log.
 const FORMAT_VERSION: u32 = 2;
+const QUERIES_PER_REPORT: usize = 16;
 
 /// Where each row went, by ordinal. A row in neither list has no usable vector.
 #[derive(Default)]
@@ -162,8 +162,8 @@ impl VectorSegment for HnswSegment {
         self.header.metric
     }
 
-    fn dimension(&self) -> usize {
-        self.header.dimension
+    fn takes(&self, query: &Query) -> bool {
+        query.values().len() == self.header.dimension
     }
 
     fn rows(&self) -> u32 {
@@ -174,15 +174,19 @@ impl VectorSegment for HnswSegment {
         self.header.lossless
     }
 
-    fn search(
-        &self,
-        queries: &[Query],
-        top: Top,
-        ef: usize,
-        allowed: Option<&BooleanBuffer>,
-    ) -> Result<Vec<Vec<Neighbor<u32>>>> {
+    fn filtering(&self) -> Filtering {
+        Filtering::ByMask
+    }
+
+    fn max_queries(&self) -> usize {
+        QUERIES_PER_REPORT
+    }
+
+    fn search(&self, query: &SegmentQuery<'_>, _: &mut dyn Monitor) -> Result<Vec<Found>> {
+        let (queries, top, ef, allowed) =
+            (query.queries, query.top, query.effort.ef, query.allowed.mask);
         let (Some(graph), in_graph) = (self.graph()?, self.in_graph()?) else {
-            return Ok(vec![Vec::new(); queries.len()]);
+            return Ok(vec![Some(Vec::new()); queries.len()]);
         };
         let accepts =
             |id: u32| allowed.is_none_or(|allowed| allowed.value(in_graph[id as usize] as usize));
@@ -197,12 +201,16 @@ impl VectorSegment for HnswSegment {
                 SearchOptions { k: top.k.saturating_mul(2).saturating_add(8), ef, keep_ties: true }
             }
         };
-        let search = |query| {
-            let mut found = graph.search(query, options, filter).0;
-            found.iter_mut().for_each(|neighbor| neighbor.id = in_graph[neighbor.id as usize]);
-            found
+        let candidate = |found: Neighbor<u32>| {
+            let ordinal = in_graph[found.id as usize];
+            match self.header.lossless {
+                true => Candidate::exact(ordinal, found.distance),
+                false => Candidate { ordinal, estimate: f64::INFINITY, least: f64::NEG_INFINITY },
+            }
         };
-        Ok(queries.iter().map(search).collect())
+        let search =
+            |query| graph.search(query, options, filter).0.into_iter().map(candidate).collect();
+        Ok(queries.iter().map(search).map(Some).collect())
     }
 
     fn outliers(&self) -> Result<Vec<u32>> {

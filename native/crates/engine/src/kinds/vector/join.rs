@@ -29,7 +29,7 @@ struct Pairs {
 pub(crate) fn join(mut rows: Rows<'_>, join: &JoinQuery, queries: &ArrayRef) -> Result<Scan> {
     let fillers = if join.unusable == Unusable::Last { rows.first(join.k)? } else { Vec::new() };
     let pairs = join.pairs(queries, &fillers, |nearest| {
-        nearest.search(&mut rows, join.ef)?;
+        nearest.search(&mut rows, join.effort)?;
         nearest.flush(rows.monitor)
     })?;
     rows.metrics.device = pairs.device.clone();

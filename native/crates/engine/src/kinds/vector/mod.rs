@@ -1,10 +1,14 @@
 //! Dense vectors: nearest-neighbour searches and joins, approximate through segments and exact
 //! elsewhere. May use `search`, and the crates `vector` and `gpu`.
 
+mod filtered_search;
+mod finalists;
 mod gpu;
 mod hnsw_build;
 mod hnsw_rewrite;
 mod hnsw_segment;
+mod indexable;
+mod ivf;
 mod join;
 mod many_queries;
 mod nearest;
@@ -14,6 +18,7 @@ mod segment_search;
 pub use gpu::adapters;
 pub(crate) use hnsw_build::build as build_hnsw;
 pub(crate) use hnsw_rewrite::rewrite as rewrite_hnsw;
+pub(crate) use ivf::build_run;
 pub(crate) use join::join;
 pub use join::join_vectors;
 pub(crate) use nearest::rank;

@@ -5,7 +5,7 @@ use benostream_vector::{Neighbor, Query, TopK};
 
 use super::many_queries::{ManyQueries, TopKs};
 use super::segment_search;
-use crate::messages::{DenseRanking, DeviceUse, FieldRef, GpuGrant, Metric, Top};
+use crate::messages::{DenseRanking, DeviceUse, Effort, FieldRef, GpuGrant, Metric, Top};
 use crate::parquet::GroupRows;
 use crate::schema::vectors::{Vector, Vectors};
 use crate::search::{RowId, Rows};
@@ -19,11 +19,11 @@ pub(crate) fn rank(
     ranking: &DenseRanking,
     top: Top,
 ) -> Result<Vec<Neighbor<RowId>>> {
-    let DenseRanking { field, metric, vector, ef, with_irregular } = ranking;
+    let DenseRanking { field, metric, vector, effort, with_irregular } = ranking;
     let mut nearest =
         Nearest::new(field, vec![Query::new(*metric, vector)], top, *with_irregular, None);
     nearest.missing = Some(TopK::new(top.k, top.keep_ties));
-    nearest.search(rows, *ef)?;
+    nearest.search(rows, *effort)?;
     Ok(nearest.finish().next().unwrap_or_default())
 }
 
@@ -73,8 +73,8 @@ impl<'a> Nearest<'a> {
         self.queries[0].values().len()
     }
 
-    pub fn search(&mut self, rows: &mut Rows<'_>, ef: usize) -> Result<()> {
-        segment_search::search_all(self, rows, ef)?;
+    pub fn search(&mut self, rows: &mut Rows<'_>, effort: Effort) -> Result<()> {
+        segment_search::search_all(self, rows, effort)?;
         rows.visit_uncovered(|rows, passing| self.measure(rows, passing))
     }
 

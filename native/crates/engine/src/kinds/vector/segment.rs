@@ -1,32 +1,97 @@
 //! What a search needs of a vector index's segment, whatever its algorithm.
 
 use arrow_buffer::BooleanBuffer;
-use benostream_vector::{Neighbor, Query};
+use benostream_vector::Query;
 
-use crate::Result;
-use crate::messages::{Metric, Top};
+use crate::messages::{Effort, Metric, Predicate, SegmentCache, Top};
+use crate::segment::RowMap;
+use crate::{Monitor, Result};
+
+/// A row that may be among the nearest.
+#[derive(Clone, Copy)]
+pub(super) struct Candidate {
+    pub ordinal: u32,
+    pub estimate: f64,
+    /// Its distance is seldom lower.
+    pub least: f64,
+}
+
+impl Candidate {
+    pub fn exact(ordinal: u32, distance: f64) -> Self {
+        Self { ordinal, estimate: distance, least: distance }
+    }
+}
+
+/// One query's candidates. `None` if they are too many to hold beside those of other queries, so
+/// that it has to be asked alone.
+pub(super) type Found = Option<Vec<Candidate>>;
+
+/// The rows that a search may return.
+#[derive(Clone, Copy)]
+pub(super) struct Allowed<'a> {
+    pub mask: Option<&'a BooleanBuffer>,
+    /// Only the rows that it gives a place in the searched files.
+    pub map: Option<&'a RowMap>,
+    /// Of all the segment's rows.
+    pub share: f64,
+}
+
+impl Allowed<'_> {
+    pub const ALL: Self = Self { mask: None, map: None, share: 1.0 };
+
+    pub fn has(&self, ordinal: u32) -> bool {
+        self.mask.is_none_or(|mask| mask.value(ordinal as usize))
+            && self.map.is_none_or(|map| map.find(ordinal).is_some())
+    }
+}
+
+pub(super) struct SegmentQuery<'a> {
+    pub queries: &'a [Query],
+    /// For each query, the distance beyond which no row is needed.
+    pub limits: &'a [f64],
+    pub top: Top,
+    pub effort: Effort,
+    pub allowed: Allowed<'a>,
+    /// The segment may leave out rows that fail it.
+    pub filter: Option<&'a Predicate>,
+    pub cache: &'a SegmentCache,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Filtering {
+    /// [`Allowed`] has to be a mask, if anything.
+    ByMask,
+    /// It asks only for some rows whether they are allowed, and a wider search costs little more.
+    ByCandidate,
+}
 
 /// Rows are named by their ordinals. Each is indexed, an outlier, or without a usable vector.
 pub(super) trait VectorSegment: Send + Sync {
     fn metric(&self) -> Metric;
 
-    fn dimension(&self) -> usize;
-
     fn rows(&self) -> u32;
 
-    /// If not, [`Self::search`] only gives candidates, which the caller re-ranks by the data files.
+    /// If not, the rows are scanned.
+    fn takes(&self, query: &Query) -> bool;
+
+    /// If not, the caller measures the candidates in the data files.
     fn has_exact_distances(&self) -> bool;
 
-    /// For each query, the approximate nearest neighbours among the indexed rows that are
-    /// `allowed`, or among all without a mask. There are at least `top.k` whenever so many are
-    /// allowed. A higher `ef` raises recall and latency.
-    fn search(
-        &self,
-        queries: &[Query],
-        top: Top,
-        ef: usize,
-        allowed: Option<&BooleanBuffer>,
-    ) -> Result<Vec<Vec<Neighbor<u32>>>>;
+    fn filtering(&self) -> Filtering;
+
+    /// A search that can fail has to take all queries at once, so that a scan can take its place.
+    fn max_queries(&self) -> usize {
+        usize::MAX
+    }
+
+    /// Fetches what a search for the one query will most likely need.
+    fn prefetch(&self, _query: &SegmentQuery<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// For each query, the approximate nearest neighbours among the indexed rows that are allowed.
+    /// There are at least `top.k` whenever so many are allowed and no limit is given.
+    fn search(&self, query: &SegmentQuery<'_>, monitor: &mut dyn Monitor) -> Result<Vec<Found>>;
 
     /// The rows that may have a usable vector and are not indexed. Every search measures them.
     fn outliers(&self) -> Result<Vec<u32>>;

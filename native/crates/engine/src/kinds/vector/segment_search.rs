@@ -1,22 +1,19 @@
-//! Searches the vector segments of a request.
+//! Opens the vector segments of a request, and searches one after the other.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
-use arrow_buffer::BooleanBuffer;
-
+use super::filtered_search::{Failure, FilteredSearch};
+use super::finalists::Finalists;
 use super::hnsw_segment::HnswSegment;
+use super::ivf::{self, Run};
 use super::nearest::Nearest;
-use super::segment::VectorSegment;
-use crate::messages::{SegmentCache, SegmentSearch};
-use crate::schema::vectors::Vectors;
-use crate::search::{RowId, Rows};
+use super::segment::{Allowed, SegmentQuery, VectorSegment};
+use crate::messages::{Effort, SegmentCache, SegmentSearch};
+use crate::search::Rows;
 use crate::segment::{RowMap, SegmentFile};
-use crate::storage::is_remote;
+use crate::storage::{concurrently, is_remote};
 use crate::{Monitor, Result};
-
-const QUERIES_PER_BATCH: usize = 16;
-/// Many queries may each tie with many rows.
-const MAX_UNMEASURED_PAIRS: usize = 1 << 20;
 
 /// Smaller segments wait more for a round trip than for their bytes, so they are fetched together.
 const SMALL_SEGMENT_BYTES: u64 = 16 << 20;
@@ -26,17 +23,24 @@ const MAX_BYTES_TOGETHER: u64 = 256 << 20;
 type Opened = Box<dyn VectorSegment>;
 
 /// The one place that knows the algorithms.
-fn fetch(file: &Arc<SegmentFile>, monitor: &mut dyn Monitor) -> Result<Opened> {
-    Ok(Box::new(HnswSegment::fetch(file, monitor)?))
+fn open(path: &str, file: &Arc<SegmentFile>, monitor: &mut dyn Monitor) -> Result<Opened> {
+    Ok(match file.kind() {
+        ivf::KIND => Box::new(Run::open(path, file)?),
+        _ => Box::new(HnswSegment::fetch(file, monitor)?),
+    })
 }
 
-pub(super) fn search_all(nearest: &mut Nearest<'_>, rows: &mut Rows<'_>, ef: usize) -> Result<()> {
+pub(super) fn search_all(
+    nearest: &mut Nearest<'_>,
+    rows: &mut Rows<'_>,
+    effort: Effort,
+) -> Result<()> {
     let (metric, searched) = (nearest.metric(), rows.searched);
     let load =
         |request: &SegmentSearch, map: &RowMap, cache: &SegmentCache, monitor: &mut dyn Monitor| {
             let is_expected =
                 |segment: &Opened| segment.metric() == metric && map.fits(segment.rows());
-            request.load(cache, |file| fetch(file, monitor), is_expected)
+            request.load(cache, |file| open(&request.path, file, monitor), is_expected)
         };
     let is_small = |request: &SegmentSearch| {
         is_remote(&request.path) && request.size_bytes <= SMALL_SEGMENT_BYTES
@@ -49,7 +53,13 @@ pub(super) fn search_all(nearest: &mut Nearest<'_>, rows: &mut Rows<'_>, ef: usi
             .then(|| load(request, map, cache, &mut |_| Ok(())))
             .transpose()
     })?;
-    for (request, (opened, map)) in searched.segments.iter().zip(opened) {
+    prefetch(nearest, rows, effort, &opened);
+
+    // The largest holds most of the answers, which then rule out the rows of the others.
+    let mut segments = Vec::from_iter(searched.segments.iter().zip(opened));
+    segments.sort_by_key(|(_, (_, map))| Reverse(map.held_rows()));
+    let mut finalists = Finalists::new(nearest.queries.len());
+    for (request, (opened, map)) in segments {
         let segment = match opened {
             Some(None) => {
                 let loaded = load(request, &map, &searched.cache, rows.monitor);
@@ -57,98 +67,52 @@ pub(super) fn search_all(nearest: &mut Nearest<'_>, rows: &mut Rows<'_>, ef: usi
             }
             settled => settled.flatten(),
         };
-        search(nearest, rows, segment, map, ef)?;
-    }
-    Ok(())
-}
-
-fn search(
-    nearest: &mut Nearest<'_>,
-    rows: &mut Rows<'_>,
-    segment: Option<Arc<Opened>>,
-    map: RowMap,
-    ef: usize,
-) -> Result<()> {
-    // With a query of another dimension, the scan fails just as it would without the index.
-    let Some(segment) = segment.filter(|segment| segment.dimension() == nearest.dimension()) else {
+        // With a query of another dimension, the scan fails just as it would without the index.
+        if let Some(segment) =
+            segment.filter(|segment| nearest.queries.iter().all(|query| segment.takes(query)))
+        {
+            let (segment, finalists) = (&**segment, &mut finalists);
+            match (FilteredSearch { nearest, rows, finalists, segment, map: &map, effort }).run() {
+                Ok(()) => {
+                    rows.metrics.segments_searched += 1;
+                    continue;
+                }
+                Err(Failure::OfSegment(cause)) => _ = rows.usable::<()>(request, Err(cause))?,
+                Err(Failure::Other(cause)) => return Err(cause),
+            }
+        }
         for part in map.parts() {
             let passing = rows.passing_held(&map, part)?;
             nearest.measure(rows, &passing)?;
         }
-        return Ok(());
-    };
-    rows.metrics.segments_searched += 1;
-    let allowed = rows.allowed(&map, segment.rows())?;
-    let (allowed, id_of) = (allowed.as_ref(), rows.ids(&map));
-    let is_filled = offer_indexed(nearest, rows, &**segment, ef, allowed, &id_of)?;
-
-    // Rows with no usable vector rank last, and are needed only now and then.
-    let others = if nearest.irregular.is_some() || (!is_filled && nearest.missing.is_some()) {
-        segment.unindexed()?
-    } else {
-        segment.outliers()?
-    };
-    let is_allowed = |&ordinal: &u32| allowed.is_none_or(|allowed| allowed.value(ordinal as usize));
-    let mut others: Vec<RowId> = others.into_iter().filter(is_allowed).map(id_of).collect();
-    others.sort_unstable();
-    let located = rows.locate(&others)?;
-    nearest.measure(rows, &located)
-}
-
-/// Offers each query's nearest indexed rows, and tells whether all queries found `k`.
-fn offer_indexed(
-    nearest: &mut Nearest<'_>,
-    rows: &mut Rows<'_>,
-    segment: &dyn VectorSegment,
-    ef: usize,
-    allowed: Option<&BooleanBuffer>,
-    id_of: impl Fn(u32) -> RowId,
-) -> Result<bool> {
-    let (top, count, is_exact) =
-        (nearest.top, nearest.queries.len(), segment.has_exact_distances());
-    let (mut is_filled, mut unmeasured) = (true, Vec::new());
-    for first in (0..count).step_by(QUERIES_PER_BATCH) {
-        if first > 0 {
-            rows.monitor.advance(0)?;
-        }
-        let queries = &nearest.queries[first..count.min(first + QUERIES_PER_BATCH)];
-        for (number, found) in (first..).zip(segment.search(queries, top, ef, allowed)?) {
-            is_filled &=
-                found.iter().filter(|neighbor| !neighbor.distance.is_nan()).count() >= top.k;
-            for neighbor in found {
-                let row = id_of(neighbor.id);
-                match is_exact {
-                    true => nearest.tops[number].offer(neighbor.distance, row),
-                    false => unmeasured.push((row, number)),
-                }
-            }
-            if unmeasured.len() >= MAX_UNMEASURED_PAIRS {
-                measure_pairs(nearest, rows, std::mem::take(&mut unmeasured))?;
-            }
-        }
     }
-    measure_pairs(nearest, rows, unmeasured)?;
-    Ok(is_filled)
+    finalists.measure(nearest, rows)
 }
 
-/// Reads each row once, and measures it against the queries that it is paired with.
-fn measure_pairs(
-    nearest: &mut Nearest<'_>,
-    rows: &mut Rows<'_>,
-    mut pairs: Vec<(RowId, usize)>,
-) -> Result<()> {
-    pairs.sort_unstable();
-    let mut by_row = pairs.chunk_by(|a, b| a.0 == b.0);
-    let located = rows.locate(&by_row.clone().map(|pairs| pairs[0].0).collect::<Vec<_>>())?;
-    rows.measure(&located, &[nearest.field.root()], |batch, _, _| {
-        for (vector, pairs) in Vectors::new(nearest.field, batch.column(0))?.iter().zip(&mut by_row)
-        {
-            let Some(vector) = vector else { continue };
-            nearest.check(vector)?;
-            for &(row, query) in pairs {
-                nearest.tops[query].offer(vector.distance_from(&nearest.queries[query]), row);
-            }
-        }
-        Ok(())
-    })
+/// Lets the segments of a plain search wait for their stores together.
+fn prefetch(
+    nearest: &Nearest<'_>,
+    rows: &Rows<'_>,
+    effort: Effort,
+    opened: &[(Option<Option<Arc<Opened>>>, RowMap)],
+) {
+    let ([query], 2..) = (&nearest.queries[..], opened.len()) else { return };
+    let is_plain = |segment: &Opened, map: &RowMap| {
+        segment.takes(query) && 2 * map.held_rows() > segment.rows().into()
+    };
+    let segments = opened.iter().filter_map(|(segment, map)| {
+        segment.as_ref()?.as_ref().filter(|segment| is_plain(segment, map))
+    });
+    let segments = Vec::from_iter(segments.filter(|_| rows.filter().is_none()));
+    let query = SegmentQuery {
+        queries: &nearest.queries,
+        limits: &[f64::INFINITY],
+        top: nearest.top,
+        effort,
+        allowed: Allowed::ALL,
+        filter: None,
+        cache: &rows.searched.cache,
+    };
+    // The search meets any error again.
+    concurrently(&segments, |segment| segment.prefetch(&query));
 }

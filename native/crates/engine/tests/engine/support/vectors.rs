@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use benostream_engine::messages::{
-    BuildRequest, Column, DenseRanking, FieldRef, FileSlice, HnswSpec, Metric, Primitive, Ranking,
-    ScanMetrics, ScanRequest, SearchRequest, SearchedRows, SegmentCache, SegmentPart,
+    BuildRequest, Column, DenseRanking, Effort, FieldRef, FileSlice, HnswSpec, Metric, Primitive,
+    Ranking, ScanMetrics, ScanRequest, SearchRequest, SearchedRows, SegmentCache, SegmentPart,
     SegmentSearch, SegmentSpec, Top, VectorCodec, VectorCodecKind,
 };
 use benostream_engine::{Result, requests};
@@ -20,6 +20,10 @@ pub struct VectorQuery {
     pub k: usize,
     pub ef: usize,
     pub keep_ties: bool,
+}
+
+pub fn effort(ef: usize) -> Effort {
+    Effort { ef, recall: 0.97, nprobes: 0 }
 }
 
 pub fn id_column() -> Column {
@@ -89,7 +93,13 @@ pub fn whole_segment(path: &Path, slices: &[FileSlice]) -> SegmentSearch {
 
 pub fn request(query: &VectorQuery, segments: &[SegmentSearch]) -> SearchRequest {
     let VectorQuery { field, metric, vector, k, ef, keep_ties } = query.clone();
-    let ranking = Ranking::Dense(DenseRanking { field, metric, vector, ef, with_irregular: false });
+    let ranking = Ranking::Dense(DenseRanking {
+        field,
+        metric,
+        vector,
+        effort: effort(ef),
+        with_irregular: false,
+    });
     SearchRequest {
         rows: searched(segments, &[]),
         ranking,

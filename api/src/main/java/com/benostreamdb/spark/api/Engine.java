@@ -62,6 +62,9 @@ public interface Engine {
    */
   void rewriteSegment(RewriteRequest request, TaskMonitor monitor);
 
+  /** Writes the step's file. */
+  RunFile buildRun(String path, RunStep step, TaskMonitor monitor);
+
   /** Writes a new file, whose path is {@code pathPrefix} and a suffix for the mapping's form. */
   OrdinalFile writeOrdinals(String pathPrefix, OrdinalMapping mapping);
 

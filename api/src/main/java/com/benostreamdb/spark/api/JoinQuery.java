@@ -16,7 +16,7 @@ public record JoinQuery(
     FieldRef field,
     Metric metric,
     int k,
-    int ef,
+    Effort effort,
     @Nullable Double maxDistance,
     Unusable unusable,
     @Nullable GpuGrant gpu)
@@ -37,7 +37,7 @@ public record JoinQuery(
   }
 
   public JoinQuery on(@Nullable GpuGrant granted) {
-    return new JoinQuery(queries, field, metric, k, ef, maxDistance, unusable, granted);
+    return new JoinQuery(queries, field, metric, k, effort, maxDistance, unusable, granted);
   }
 
   /** The neighbour's columns, and then the query's number and the distance. */

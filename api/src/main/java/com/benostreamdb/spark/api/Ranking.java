@@ -6,11 +6,11 @@ import org.jspecify.annotations.Nullable;
 /** What makes a row better than another. */
 public sealed interface Ranking extends Serializable {
   /**
-   * @param ef the size of HNSW's candidate list. A higher value raises recall and latency
    * @param withIrregular also return the rows that another definition of the metric may rank first:
    *     those with a null, a NaN, an extreme magnitude, or no direction under cosine
    */
-  record Dense(FieldRef field, Metric metric, QueryVector vector, int ef, boolean withIrregular)
+  record Dense(
+      FieldRef field, Metric metric, QueryVector vector, Effort effort, boolean withIrregular)
       implements Ranking {}
 
   record Sparse(SparseFields fields, SparseVector vector) implements Ranking {}

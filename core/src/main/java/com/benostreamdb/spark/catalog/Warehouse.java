@@ -276,6 +276,15 @@ final class Warehouse {
         : List.of();
   }
 
+  /**
+   * Most tables lie where their names say, so a first query need not wait for the catalog to tell.
+   */
+  void loadAtUsualPlace(List<String> name) {
+    if (name.stream().allMatch(Warehouse::isUsableName)) {
+      IcebergSnapshot.load(storage, folderOf(name));
+    }
+  }
+
   private boolean holdsTable(List<String> name) {
     return storage.list(folderOf(name)).contains("metadata");
   }

@@ -164,7 +164,13 @@ final class WarehouseRegistry extends WarehouseNamespaces {
 
   @Override
   public Optional<BenoStreamTable> find(Identifier identifier) {
-    VersionedLog.lookAhead(warehouse().resolve(""), identifier.toString());
+    Warehouse warehouse = warehouse();
+    List<String> fullName =
+        CatalogState.child(orDefault(identifier.namespace()), identifier.name());
+    VersionedLog.lookAhead(
+        warehouse.resolve(""),
+        identifier.toString(),
+        List.of(warehouse::latest, () -> warehouse.loadAtUsualPlace(fullName)));
     return entryOf(stateFor(warehouse().read(), identifier), identifier)
         .flatMap(
             entry -> {

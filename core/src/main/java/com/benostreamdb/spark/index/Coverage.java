@@ -16,6 +16,7 @@ import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** How an index's segments cover some data files, and the rows that are left to scan. */
@@ -119,16 +120,16 @@ public record Coverage(List<SegmentSearch> segments, List<FileSlice> uncovered) 
     if (all.isEmpty()) {
       return ranges;
     }
-    Set<Integer> hashes = files.stream().map(file -> file.path().hashCode()).collect(toSet());
+    Predicate<int[]> isWanted = RangeFile.naming(files.stream().map(FileId::path));
     List<RangeFile> unknown = new ArrayList<>();
     for (RangeFile file : all) {
-      if (file.isKnown(hashes::contains)) {
-        ranges.put(file, file.read(storage, hashes::contains));
+      if (file.isKnown(isWanted)) {
+        ranges.put(file, file.read(storage, isWanted));
       } else {
         unknown.add(file);
       }
     }
-    Parallel.map(unknown, file -> Map.entry(file, file.read(storage, hashes::contains)))
+    Parallel.map(unknown, file -> Map.entry(file, file.read(storage, isWanted)))
         .forEach(read -> ranges.put(read.getKey(), read.getValue()));
     return ranges;
   }

@@ -9,7 +9,6 @@ import com.benostreamdb.spark.common.Context;
 import com.benostreamdb.spark.common.types.TableField;
 import com.benostreamdb.spark.source.TableContexts;
 import com.benostreamdb.spark.source.TableSnapshot;
-import com.benostreamdb.spark.source.foreign.SparkFilesSnapshot;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -22,7 +21,7 @@ public interface EngineKind extends IndexKind {
   /** The rows to build, and the index's columns in them. */
   record BuildInput(
       Context context, List<TableField> columns, List<FileSlice> rows, TableContexts contexts) {
-    static BuildInput of(Context context, Index index, SourceRows rows) {
+    public static BuildInput of(Context context, Index index, SourceRows rows) {
       return new BuildInput(
           context,
           index.columns(rows.table().schema()),
@@ -44,13 +43,7 @@ public interface EngineKind extends IndexKind {
 
   @Override
   default Index validate(Index requested, TableSnapshot table) {
-    if (table instanceof SparkFilesSnapshot) {
-      throw new UnsupportedOperationException(
-          "An index of the kind "
-              + requested.algorithm()
-              + " needs a Parquet or an Iceberg table. Create a covering index, or copy the table"
-              + " with CREATE TABLE ... AS SELECT");
-    }
+    IndexChecks.checkParquet(requested.algorithm(), table);
     List<TableField> columns = requested.columns(table.schema());
     IndexChecks.checkReadable(table, columns);
     return requested.withDefinition(

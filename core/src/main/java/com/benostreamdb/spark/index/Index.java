@@ -137,7 +137,13 @@ public record Index(
   }
 
   public long sizeBytes() {
-    return segments.stream().mapToLong(Segment::sizeBytes).sum();
+    if (!hasKnownKind()) {
+      return segments.stream().mapToLong(Segment::sizeBytes).sum();
+    }
+    return segments.stream()
+        .flatMap(segment -> kind().filesOf(segment).values().stream())
+        .mapToLong(Long::longValue)
+        .sum();
   }
 
   /** Empty if the table no longer has all of them, or all of the included ones. */

@@ -1,16 +1,28 @@
 package com.benostreamdb.spark.index;
 
+import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.common.config.KnownNames;
 import com.benostreamdb.spark.common.types.SparkValues;
 import com.benostreamdb.spark.common.types.TableField;
 import com.benostreamdb.spark.source.TableSnapshot;
+import com.benostreamdb.spark.source.foreign.SparkFilesSnapshot;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The checks of a definition that several kinds share. */
+/** The checks that several kinds share. */
 public final class IndexChecks {
   private IndexChecks() {}
+
+  public static void checkParquet(String algorithm, TableSnapshot table) {
+    if (table instanceof SparkFilesSnapshot) {
+      throw new UnsupportedOperationException(
+          "An index of the kind "
+              + algorithm
+              + " needs a Parquet or an Iceberg table. Create a covering index, or copy the table"
+              + " with CREATE TABLE ... AS SELECT");
+    }
+  }
 
   public static void checkReadable(TableSnapshot table, List<TableField> columns) {
     for (TableField column : columns) {
@@ -38,9 +50,9 @@ public final class IndexChecks {
   public static void checkScalar(String algorithm, TableField column) {
     if (!SparkValues.isPlain(column.field().type())) {
       throw new IllegalArgumentException(
-          "A "
+          "An index of the kind "
               + algorithm
-              + " index cannot hold "
+              + " cannot hold "
               + column.name()
               + ", which is "
               + column.sparkType().sql()
@@ -58,5 +70,18 @@ public final class IndexChecks {
               + ". Create an index for each, or one composite_bitmap for filters on all");
     }
     return columns.get(0);
+  }
+
+  /** That of a file which a task has written. */
+  public static long sizeOfBuilt(Storage storage, String path) {
+    return storage
+        .status(path)
+        .orElseThrow(
+            () ->
+                new IllegalStateException(
+                    "The driver cannot see the segment "
+                        + path
+                        + ". Keep tables on storage that all machines share"))
+        .size();
   }
 }

@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.index;
 
+import com.benostreamdb.spark.api.Effort;
 import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.api.Ranking;
 import com.benostreamdb.spark.api.SegmentSearch;
@@ -97,6 +98,11 @@ public interface IndexKind {
   /** {@code columns} are the index's, as the query sees them. */
   default boolean serves(Index index, List<TableField> columns, IndexQuery query) {
     return false;
+  }
+
+  /** The search options that its vector searches go by, with their values. */
+  default Map<String, Number> optionsIn(Effort effort) {
+    return Map.of();
   }
 
   /**

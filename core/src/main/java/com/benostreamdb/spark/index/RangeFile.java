@@ -17,7 +17,8 @@ import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.IntPredicate;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 import org.apache.commons.codec.digest.DigestUtils;
@@ -73,23 +74,32 @@ public record RangeFile(String path, long sizeBytes) {
     return new RangeFile(path, bytes.length);
   }
 
+  /** Tests whether sorted hashes include that of one of the paths. */
+  static Predicate<int[]> naming(Stream<String> paths) {
+    int[] wanted = paths.mapToInt(String::hashCode).sorted().toArray();
+    return hashes -> {
+      int[] fewer = wanted.length < hashes.length ? wanted : hashes;
+      int[] more = wanted.length < hashes.length ? hashes : wanted;
+      return Arrays.stream(fewer).anyMatch(hash -> Arrays.binarySearch(more, hash) >= 0);
+    };
+  }
+
   /** Whether {@link #read} needs no request for these hashes. */
-  boolean isKnown(IntPredicate isWanted) {
+  boolean isKnown(Predicate<int[]> isWanted) {
     ScopedPath key = ScopedPath.of(path);
     int[] hashes = HASHES.getIfPresent(key);
-    return RANGES.getIfPresent(key) != null
-        || (hashes != null && Arrays.stream(hashes).noneMatch(isWanted));
+    return RANGES.getIfPresent(key) != null || (hashes != null && !isWanted.test(hashes));
   }
 
   List<RowMap.Range> read(Storage storage) {
-    return read(storage, hash -> true);
+    return read(storage, hashes -> true);
   }
 
-  /** All ranges, or none if the file is lost or no path's {@code hashCode} is wanted. */
-  List<RowMap.Range> read(Storage storage, IntPredicate isWanted) {
+  /** All ranges, or none if the file is lost or the sorted hashes of its paths are not wanted. */
+  List<RowMap.Range> read(Storage storage, Predicate<int[]> isWanted) {
     ScopedPath key = ScopedPath.of(path);
     int[] hashes = HASHES.getIfPresent(key);
-    if (hashes != null && Arrays.stream(hashes).noneMatch(isWanted)) {
+    if (hashes != null && !isWanted.test(hashes)) {
       return List.of();
     }
     List<RowMap.Range> known = RANGES.getIfPresent(key);
@@ -108,7 +118,7 @@ public record RangeFile(String path, long sizeBytes) {
     }
   }
 
-  private static List<RowMap.Range> parse(ScopedPath key, byte[] content, IntPredicate isWanted)
+  private static List<RowMap.Range> parse(ScopedPath key, byte[] content, Predicate<int[]> isWanted)
       throws IOException {
     // The checksum is tested only at the end, so nothing is trusted before all is inflated.
     ByteBuffer plain;
@@ -117,8 +127,9 @@ public record RangeFile(String path, long sizeBytes) {
     }
     int[] hashes = new int[plain.getInt()];
     Arrays.setAll(hashes, at -> plain.getInt());
+    Arrays.sort(hashes);
     HASHES.put(key, hashes);
-    if (Arrays.stream(hashes).noneMatch(isWanted)) {
+    if (!isWanted.test(hashes)) {
       return List.of();
     }
     byte[] json = new byte[plain.remaining()];

@@ -15,7 +15,7 @@ import java.util.function.Predicate;
 /**
  * A part of an index, whose files never change.
  *
- * @param path a file, or the folder of its {@link IndexKind#filesOf files}
+ * @param path the file that opens it, or the folder of its {@link IndexKind#filesOf files}
  * @param formatVersion that of the files
  * @param rowCount the rows that it was built from, some of which may be gone
  * @param rowMaps newest first. A snapshot uses the one that names most of its rows

@@ -26,7 +26,6 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.spark.SparkContext;
 import org.apache.spark.TaskContext;
-import org.apache.spark.executor.InputMetrics;
 import org.apache.spark.util.LongAccumulator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -109,18 +108,7 @@ final class SegmentBuildJob {
     for (int number = 0; number < groups.size(); number++) {
       String path = paths.get(number);
 
-      long size =
-          input
-              .context()
-              .storage()
-              .status(path)
-              .orElseThrow(
-                  () ->
-                      new IllegalStateException(
-                          "The driver cannot see the segment "
-                              + path
-                              + ". Keep tables on storage that all machines share"))
-              .size();
+      long size = IndexChecks.sizeOfBuilt(input.context().storage(), path);
       segments.add(Segment.of(path, size, formatVersion, groups.get(number), Map.of()));
     }
     return segments;
@@ -147,14 +135,7 @@ final class SegmentBuildJob {
               + TaskContext.get().taskAttemptId()
               + ".segment";
       int usable = Math.min(threads, Runtime.getRuntime().availableProcessors());
-      // Spark's UI shows a running task's input records, and its accumulators only at the end.
-      InputMetrics shown = TaskContext.get().taskMetrics().inputMetrics();
-      TaskMonitor monitor =
-          SparkTaskMonitor.reportingTo(
-              done -> {
-                progress.add(done);
-                shown.incRecordsRead(done);
-              });
+      TaskMonitor monitor = SparkTaskMonitor.showing(progress);
       if (source != null) {
         try {
           engine.rewriteSegment(new RewriteRequest(path, source, usable), monitor);

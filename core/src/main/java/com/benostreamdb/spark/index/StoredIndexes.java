@@ -7,6 +7,7 @@ import com.benostreamdb.spark.api.FileSlice;
 import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.source.TableSnapshot;
 import com.benostreamdb.spark.source.foreign.ForeignLog;
+import com.benostreamdb.spark.storage.VersionedLog;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -37,6 +38,15 @@ public class StoredIndexes {
 
   public static StoredIndexes of(TableSnapshot table) {
     return new StoredIndexes(table.storage(), table.indexFolder(), () -> DefinitionCopy.in(table));
+  }
+
+  /** The {@link #usable} indexes for a query, which goes on to read the table's files. */
+  public static List<Index> forQuery(TableSnapshot table) {
+    StoredIndexes stored = of(table);
+    table
+        .pendingRead()
+        .ifPresent(files -> VersionedLog.readAhead(table.location(), List.of(files, stored::all)));
+    return stored.usable();
   }
 
   public static StoredIndexes of(ForeignLog table) {

@@ -185,4 +185,9 @@ public interface TableSnapshot {
   default boolean canIndex(String file, List<String> columns) {
     return true;
   }
+
+  /** Reads and caches what every query of it needs, unless that has been done. */
+  default Optional<Runnable> pendingRead() {
+    return Optional.empty();
+  }
 }

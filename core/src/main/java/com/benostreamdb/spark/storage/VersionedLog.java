@@ -18,6 +18,7 @@ import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.apache.spark.sql.catalyst.QueryPlanningTracker;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -81,10 +82,20 @@ public final class VersionedLog<T> {
 
   /**
    * For a query that names a table. It checks at once the logs that the last such query checked in
-   * turn.
+   * turn. The first runs the {@code firstReads} at once instead.
    */
-  public static void lookAhead(String warehouse, String table) {
-    CheckedLogs.lookAhead(warehouse, table);
+  public static void lookAhead(String warehouse, String table, List<Runnable> firstReads) {
+    CheckedLogs.lookAhead(warehouse, table, firstReads);
+  }
+
+  /**
+   * Runs reads of a remote location at once, so that this thread's query finds their results
+   * cached.
+   */
+  public static void readAhead(String location, List<Runnable> reads) {
+    if (Store.of(location).isPresent() && QueryPlanningTracker.get().isDefined()) {
+      CheckedLogs.together(reads);
+    }
   }
 
   public Optional<Version<T>> latest() {

@@ -81,6 +81,8 @@ final class NativeCalls {
 
   static native void rewriteSegment(byte[] request, TaskMonitor monitor);
 
+  static native byte[] buildRun(byte[] path, byte[] step, TaskMonitor monitor);
+
   static native byte[] writeOrdinals(byte[] pathPrefix, byte[] mapping);
 
   /** The library calls this for each error and panic. */

@@ -20,6 +20,8 @@ import com.benostreamdb.spark.api.OrdinalMapping;
 import com.benostreamdb.spark.api.PositionDeletes;
 import com.benostreamdb.spark.api.RankedText;
 import com.benostreamdb.spark.api.RewriteRequest;
+import com.benostreamdb.spark.api.RunFile;
+import com.benostreamdb.spark.api.RunStep;
 import com.benostreamdb.spark.api.ScanRequest;
 import com.benostreamdb.spark.api.SearchRequest;
 import com.benostreamdb.spark.api.SearchedRows;
@@ -181,6 +183,12 @@ public final class NativeEngine implements Engine {
   @Override
   public void rewriteSegment(RewriteRequest request, TaskMonitor monitor) {
     NativeCalls.rewriteSegment(Wire.encode(request), monitor);
+  }
+
+  @Override
+  public RunFile buildRun(String path, RunStep step, TaskMonitor monitor) {
+    return Wire.decode(
+        NativeCalls.buildRun(Wire.encode(path), Wire.encode(step), monitor), RunFile.class);
   }
 
   @Override

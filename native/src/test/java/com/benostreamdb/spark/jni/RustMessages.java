@@ -12,6 +12,8 @@ import com.benostreamdb.spark.api.OrdinalMapping;
 import com.benostreamdb.spark.api.QueryVector;
 import com.benostreamdb.spark.api.RankedText;
 import com.benostreamdb.spark.api.RewriteRequest;
+import com.benostreamdb.spark.api.RunFile;
+import com.benostreamdb.spark.api.RunStep;
 import com.benostreamdb.spark.api.ScanMetrics;
 import com.benostreamdb.spark.api.SearchRequest;
 import com.benostreamdb.spark.api.Storage;
@@ -53,6 +55,7 @@ final class RustMessages {
           JoinQuery.class,
           OrdinalMapping.class,
           RewriteRequest.class,
+          RunStep.class,
           SearchRequest.class,
           StoreSettings.class,
           WriteRequest.class);
@@ -68,6 +71,7 @@ final class RustMessages {
           NativeEngine.Description.class,
           OrdinalFile.class,
           RankedText.class,
+          RunFile.class,
           ScanMetrics.class,
           Storage.NamedFile.class,
           Storage.StoredFile.class,
@@ -134,7 +138,8 @@ final class RustMessages {
           Metric benostream_vector::Metric
           """);
 
-  private static final Set<String> COPY = Set.of("GpuGrant", "Lineage", "Top", "VectorCodec");
+  private static final Set<String> COPY =
+      Set.of("Effort", "GpuGrant", "Lineage", "Top", "VectorCodec");
   private static final Set<String> DEFAULT =
       Set.of(
           "Deletes",

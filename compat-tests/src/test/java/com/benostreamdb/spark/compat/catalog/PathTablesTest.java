@@ -91,7 +91,7 @@ class PathTablesTest extends SparkSuite {
     assertFails(
         () -> spark.read().format("benostream").option("eff", 1).load(path).count(),
         "'eff'",
-        "ef, exact");
+        "ef, recall, nprobes, exact");
     assertFails(
         () -> spark.read().format("benostream").schema("id STRING").load(path).count(),
         "without a schema");

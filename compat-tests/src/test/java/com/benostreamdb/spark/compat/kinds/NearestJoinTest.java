@@ -70,7 +70,8 @@ class NearestJoinTest extends SparkSuite {
           .containsExactlyInAnyOrderElementsOf(expected);
     }
     assertThat(explain(join("t", 4, "")))
-        .contains(isForeign() ? "index=i," : "index=i (covers ", "Window");
+        .contains(
+            isForeign() ? "index=i," : "index=i (covers ", isClustered() ? "recall=" : "Window");
     assertThat(scanMetric(join("t", 4, ""), "segmentsSearched")).isPositive();
     assertThat(sql(join("t", 1000, ", 'max_distance', '50'") + " WHERE query.qid < -10"))
         .isNotEmpty()

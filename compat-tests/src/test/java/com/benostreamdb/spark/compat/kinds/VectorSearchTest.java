@@ -96,8 +96,9 @@ class VectorSearchTest extends SparkSuite {
     }
     assertThat(found).isGreaterThanOrEqualTo(97);
     String query = nearest("t", "true", function, randomVector(), 5);
-    assertThat(scanMetric(query, "segmentsSearched")).isEqualTo(2);
-    assertThat(scanMetric(query, "vectorsScanned")).isLessThanOrEqualTo(1000);
+    assertThat(scanMetric(query, "segmentsSearched")).isEqualTo(isClustered() ? 1 : 2);
+    assertThat(scanMetric(query, "vectorsScanned"))
+        .isLessThanOrEqualTo(isClustered() ? 1030 : 1000);
   }
 
   @Test
@@ -106,7 +107,8 @@ class VectorSearchTest extends SparkSuite {
     sql("CREATE TABLE t AS " + pointsOnLine(0, 3000, 2));
     sql("CREATE INDEX i ON t USING hnsw (v) OPTIONS (metric = 'l2')");
     assertThat(sql(nearestOnLine("t", 7.2, 3))).containsExactly("7", "8", "6");
-    assertThat(explain(nearestOnLine("t", 7.2, 3))).contains("index=i,", "ef=200");
+    assertThat(explain(nearestOnLine("t", 7.2, 3)))
+        .contains("index=i,", isClustered() ? "recall=0.97" : "ef=200");
     assertThat(
             explain(
                 "SELECT id FROM t ORDER BY vector_distance(array(1, 2), v, 'Euclidean') LIMIT 3"))
@@ -116,7 +118,9 @@ class VectorSearchTest extends SparkSuite {
     assertThat(explain(nearestOnLine("t WHERE rand() > 0.5", 1, 3)))
         .contains("index=none (no indexed filter and no nearest-first");
     spark.conf().set("spark.benostream.search.ef", 17);
-    assertThat(explain(nearestOnLine("t", 1, 3))).contains("ef=17");
+    spark.conf().set("spark.benostream.search.recall", "0.9");
+    assertThat(explain(nearestOnLine("t", 1, 3)))
+        .contains(isClustered() ? "recall=0.9]" : "ef=17]");
     spark.conf().set("spark.benostream.search.exact", true);
     assertThat(explain(nearestOnLine("t", 1, 3))).contains("index=none (exact search");
     if (!isForeign()) {
@@ -156,7 +160,9 @@ class VectorSearchTest extends SparkSuite {
     assertThat(explain(query.formatted("t"))).doesNotContain("TakeOrdered", "v#");
     assertThat(sql(query.formatted("t"))).isEqualTo(expected);
     spark.conf().set("spark.sql.files.maxPartitionBytes", "10k");
-    if (isForeign()) {
+    if (isForeign() && isClustered()) {
+      return;
+    } else if (isForeign()) {
       splitIndexes("30k");
     }
     assertThat(explain(query.formatted("t"))).contains("TakeOrdered", "nearest=");
@@ -244,10 +250,13 @@ class VectorSearchTest extends SparkSuite {
 
   @Test
   void missingOrDamagedIndexFilesCostOnlyTime() throws IOException {
-    sql("CREATE TABLE t AS " + pointsOnLine(0, 2000, 1));
-    spark.conf().set("spark.benostream.index.build-memory", "300k");
+    sql("CREATE TABLE t AS " + pointsOnLine(0, 667, 1));
     List<Path> ofOtherTables = filesUnder(TestSpark.warehouse(), ".segment");
     sql("CREATE INDEX i ON t (v) OPTIONS (metric = 'l2')");
+    for (int first : List.of(667, 1334)) {
+      sql("INSERT INTO t " + pointsOnLine(first, first + 667, 1));
+      call("build_index('t')");
+    }
     List<Path> segments = new ArrayList<>(filesUnder(TestSpark.warehouse(), ".segment"));
     segments.removeAll(ofOtherTables);
     assertThat(segments).hasSize(3);

@@ -28,7 +28,7 @@ class WidenedSearchTest extends SparkSuite {
         nearestOnLine("t WHERE array_contains(acl, '3') AND id > 10 AND s.m['a'] = 1", 0, 4);
     assertThat(sql(common)).containsExactly("13", "23", "33", "43");
     assertThat(explain(common)).contains("index=i,");
-    assertThat(scanMetric(common, "vectorsScanned")).isZero();
+    assertThat(scanMetric(common, "vectorsScanned")).isLessThan(isClustered() ? 1000 : 1);
     assertThat(scanMetric(common, "segmentsSearched")).isPositive();
     for (String filter : List.of(isForeign() ? "hash(id) <> 0" : "hash(_pos) <> 0", "true")) {
       String query =

@@ -25,6 +25,7 @@ public final class CoreScenarioApp {
       }
       scenario.core();
       scenario.retrieval();
+      scenario.clustered();
       scenario.covering();
       scenario.graphs();
       scenario.streams();
@@ -116,6 +117,26 @@ public final class CoreScenarioApp {
               + "', 'v', 1, map('metric', 'l2'))",
           "15");
     }
+  }
+
+  /** The small memory makes several tasks hand their codes to several others. */
+  private void clustered() {
+    spark.conf().set("spark.benostream.index.build-memory", "400k");
+    spark.sql(
+        "CREATE TABLE benostream.default.l AS SELECT id, array(float(id), 0F) AS v FROM range(0,"
+            + " 9000, 1, 2)");
+    spark.sql(
+        "CREATE INDEX lists ON benostream.default.l USING ivf_rq (v) OPTIONS (metric = 'l2')");
+    String nearest =
+        "SELECT id FROM benostream.default.l WHERE id <> 7 ORDER BY l2_distance(v, array(7.2, 0))"
+            + " LIMIT 2";
+    expect(nearest, "8;6");
+    expect("EXPLAIN " + nearest, ".*index=lists,.*");
+    expect(
+        "SELECT sum(neighbor.id) FROM knn_join('q', 'v', 'benostream.default.l', 'v', 1,"
+            + " map('metric', 'l2'))",
+        "15");
+    expect("SELECT indexed_rows, missing_segments FROM benostream.default.l.indexes", "9000\\|0");
   }
 
   private void covering() {

@@ -44,6 +44,10 @@ public abstract class SparkSuite {
     return getClass().isAnnotationPresent(OnParquet.class);
   }
 
+  public boolean isClustered() {
+    return getClass().isAnnotationPresent(Clustered.class);
+  }
+
   /** What the plan of a vector search says of a table that has no index. */
   public String unindexedScan() {
     return isForeign() ? "FileScan parquet" : "index=none (v has no vector index)";
@@ -56,7 +60,12 @@ public abstract class SparkSuite {
   }
 
   /** Runs a statement, and returns each row as its values joined by a bar. */
-  public List<String> sql(String statement) {
+  public List<String> sql(String written) {
+    String statement =
+        isClustered()
+            ? written.replaceFirst(
+                "^(CREATE INDEX \\w+ ON \\S+)( USING hnsw)? \\(", "$1 USING ivf_rq (")
+            : written;
     return rows(
         isForeign() ? new ParquetTables(namespace).sql(spark, statement) : spark.sql(statement));
   }

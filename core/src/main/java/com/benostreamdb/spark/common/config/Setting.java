@@ -94,14 +94,16 @@ public record Setting<T>(
   }
 
   public T parse(@Nullable String text) {
-    return text == null
-        ? defaultValue
-        : parser
-            .apply(text.strip())
-            .orElseThrow(
-                () ->
-                    new IllegalArgumentException(
-                        "'" + text + "' is not valid for " + key + ". Use " + expected));
+    return text == null ? defaultValue : parse(text, key);
+  }
+
+  private T parse(String text, String name) {
+    return parser
+        .apply(text.strip())
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "'" + text + "' is not valid for " + name + ". Use " + expected));
   }
 
   public T from(Map<String, String> values) {
@@ -115,8 +117,9 @@ public record Setting<T>(
 
   /** The value of an option given by its last word or its full key, else the session's. */
   public T fromOptionsOrSession(CaseInsensitiveStringMap options) {
-    String text = options.getOrDefault(optionName(), options.get(key));
-    return text == null ? current() : parse(text);
+    String name = options.containsKey(optionName()) ? optionName() : key;
+    String text = options.get(name);
+    return text == null ? current() : parse(text, name);
   }
 
   public String optionName() {

@@ -86,7 +86,7 @@ record Access(
       LogicalPlan leaf, ScannedTable ours, List<Index> hyperspace) {
     List<Index> indexes =
         Stream.concat(
-                StoredIndexes.of(ours.source()).usable().stream().filter(CoveringKind::isCovering),
+                StoredIndexes.forQuery(ours.source()).stream().filter(CoveringKind::isCovering),
                 hyperspace.stream().filter(index -> Origins.isOf(index, ours.source())))
             .toList();
     if (indexes.isEmpty()

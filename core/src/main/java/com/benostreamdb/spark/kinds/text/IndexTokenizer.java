@@ -61,7 +61,7 @@ final class IndexTokenizer {
   private static Optional<Tokenizer> inTable(Context context, LogicalPlan leaf, String[] path) {
     Optional<TableSnapshot> ours = OurRelations.tableOf(leaf);
     return ours.isPresent()
-        ? oldest(StoredIndexes.of(ours.get()).usable(), ours.get().schema(), path)
+        ? oldest(StoredIndexes.forQuery(ours.get()), ours.get().schema(), path)
         : ForeignSource.of(leaf)
             .flatMap(source -> IndexedSource.find(context, source, Set.of(path[0])))
             .flatMap(found -> oldest(found.indexes(), found.source().columns(found.log()), path));

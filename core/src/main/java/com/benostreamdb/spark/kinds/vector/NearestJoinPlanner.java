@@ -1,8 +1,10 @@
 package com.benostreamdb.spark.kinds.vector;
 
+import com.benostreamdb.spark.api.Effort;
 import com.benostreamdb.spark.api.FieldRef;
 import com.benostreamdb.spark.api.JoinQuery;
 import com.benostreamdb.spark.common.Context;
+import com.benostreamdb.spark.common.config.SearchOptions;
 import com.benostreamdb.spark.common.plan.Nodes;
 import com.benostreamdb.spark.common.plan.Plans;
 import com.benostreamdb.spark.common.plan.Selection;
@@ -36,6 +38,7 @@ import org.apache.spark.sql.catalyst.expressions.Not;
 import org.apache.spark.sql.catalyst.expressions.Or;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
 /**
  * Plans a nearest-neighbour join. A step finds each query's neighbours in each part of the other
@@ -102,7 +105,7 @@ record NearestJoinPlanner(NearestJoinRequest request, NearestJoin join) {
         OperatorNode.of(
             new TableJoin(
                 sides(queries, pushed.columns()),
-                pairs(queries, target.column().ref(), target.ef(), gpu),
+                pairs(queries, target.column().ref(), target.effort(), gpu),
                 pushed.read(),
                 pushed.bound(),
                 target,
@@ -124,7 +127,11 @@ record NearestJoinPlanner(NearestJoinRequest request, NearestJoin join) {
             .map(names -> String.join(".", names))
             .orElse("the other side");
     JoinPairs pairs =
-        pairs(queries, new FieldRef(List.of(), JoinPairs.columnOf(name, vector)), 1, gpu);
+        pairs(
+            queries,
+            new FieldRef(List.of(), JoinPairs.columnOf(name, vector)),
+            SearchOptions.effort(CaseInsensitiveStringMap.empty()),
+            gpu);
     Input others = Input.of(Nodes.extend(request.neighbors().logical(), List.of(vector)));
     return best(
         OperatorNode.of(
@@ -154,7 +161,7 @@ record NearestJoinPlanner(NearestJoinRequest request, NearestJoin join) {
         number.map(Alias::toAttribute));
   }
 
-  private JoinPairs pairs(Queries queries, FieldRef field, int ef, GpuSettings gpu) {
+  private JoinPairs pairs(Queries queries, FieldRef field, Effort effort, GpuSettings gpu) {
     int k =
         join.reranking().map(NearestJoin.Reranking::candidates).orElse(join.k())
             + (excludesSelf() ? 1 : 0);
@@ -164,7 +171,7 @@ record NearestJoinPlanner(NearestJoinRequest request, NearestJoin join) {
             field,
             join.metric(),
             k,
-            ef,
+            effort,
             join.maxDistance().orElse(null),
             join.unusable(),
             /* gpu= */ null),

@@ -12,6 +12,7 @@ import com.benostreamdb.spark.api.SearchRequest;
 import com.benostreamdb.spark.api.SearchedRows;
 import com.benostreamdb.spark.api.Top;
 import com.benostreamdb.spark.common.Context;
+import com.benostreamdb.spark.common.config.SearchOptions;
 import com.benostreamdb.spark.common.config.SessionSettings;
 import com.benostreamdb.spark.common.task.NamedJob;
 import com.benostreamdb.spark.common.task.SparkTaskMonitor;
@@ -108,7 +109,7 @@ public final class Recall {
             column.ref(),
             metric,
             k + 1,
-            SessionSettings.SEARCH_EF.current(),
+            SearchOptions.effort(CaseInsensitiveStringMap.empty()),
             null,
             JoinQuery.Unusable.LEFT_OUT,
             null);
@@ -196,7 +197,11 @@ public final class Recall {
     private List<Double> search(Engine engine, SearchedRows rows, QueryVector query) {
       Ranking ranking =
           new Ranking.Dense(
-              nearest.field(), nearest.metric(), query, nearest.ef(), /* withIrregular= */ false);
+              nearest.field(),
+              nearest.metric(),
+              query,
+              nearest.effort(),
+              /* withIrregular= */ false);
       Top top =
           new Top(nearest.k(), /* keepTies= */ false, /* sorted= */ false, /* scored= */ true);
       List<Double> distances = new ArrayList<>();

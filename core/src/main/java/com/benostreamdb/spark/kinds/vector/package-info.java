@@ -1,2 +1,2 @@
-/** HNSW and sparse indexes, and nearest-neighbour joins. */
+/** HNSW, clustered and sparse indexes, and nearest-neighbour joins. */
 package com.benostreamdb.spark.kinds.vector;

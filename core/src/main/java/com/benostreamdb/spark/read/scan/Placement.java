@@ -13,6 +13,11 @@ public enum Placement {
   private static final long MAX_BYTES = 4 << 20;
   private static final long MAX_ROWS = 20_000;
 
+  /**
+   * A search of more takes much longer than a task's start, and belongs where its index is cached.
+   */
+  private static final long MAX_SEARCHED_ROWS = 20_000_000;
+
   public static Placement of(ScanPlan rows, List<ScanPartition> tasks, ScanSize answer) {
     if (tasks.size() > 1
         || answer.rows() > MAX_ROWS
@@ -21,14 +26,13 @@ public enum Placement {
       return TASKS;
     }
     // The driver copies a searched segment, and reads only blocks of one that it looks keys up in.
-    long copied =
-        tasks.stream()
-            .flatMap(task -> task.segments().stream())
-            .mapToLong(SegmentSearch::sizeBytes)
-            .sum();
+    List<SegmentSearch> searched =
+        tasks.stream().flatMap(task -> task.segments().stream()).toList();
+    long copied = searched.stream().mapToLong(SegmentSearch::sizeBytes).sum();
     boolean isSmall =
         copied > 0
             ? copied <= SessionSettings.DRIVER_INDEX_SIZE.current()
+                && searched.stream().mapToLong(SegmentSearch::rows).sum() <= MAX_SEARCHED_ROWS
             : rows.candidateRows() <= MAX_ROWS;
     return isSmall ? DRIVER : TASKS;
   }

@@ -29,6 +29,9 @@ final class ScanPartitions {
   /** Fetching a row by itself costs about as much as scanning this many. */
   private static final int ROWS_PER_FETCH = 1000;
 
+  /** A further task, and the job that it takes, cost as much as opening so many files. */
+  private static final double OPENINGS_PER_TASK = 4;
+
   private final Context context;
   private final List<FileSlice> rows;
   private final ScanPlan.Request request;
@@ -80,7 +83,7 @@ final class ScanPartitions {
             .mapToDouble(slice -> slice.rowCount() * rowBytes.applyAsDouble(slice))
             .sum();
 
-    if (tasks.isEmpty() || bytes > (double) SQLConf.get().filesOpenCostInBytes()) {
+    if (tasks.isEmpty() || bytes > OPENINGS_PER_TASK * SQLConf.get().filesOpenCostInBytes()) {
       Slices.divide(coverage.uncovered(), rowBytes, Slices.bytesPerTask(context, bytes))
           .forEach(slices -> tasks.add(task(List.of(), slices, List.of())));
     } else if (!coverage.uncovered().isEmpty()) {

@@ -6,8 +6,7 @@ import static java.util.stream.Collectors.toSet;
 import com.benostreamdb.spark.api.Predicate;
 import com.benostreamdb.spark.common.Context;
 import com.benostreamdb.spark.common.config.KnownNames;
-import com.benostreamdb.spark.common.config.SessionSettings;
-import com.benostreamdb.spark.common.config.Setting;
+import com.benostreamdb.spark.common.config.SearchOptions;
 import com.benostreamdb.spark.common.config.StreamSettings;
 import com.benostreamdb.spark.common.types.SparkTypes;
 import com.benostreamdb.spark.common.types.TableField;
@@ -77,19 +76,19 @@ public final class TableScanBuilder
       CaseInsensitiveStringMap options,
       boolean takesRuntimeFilters,
       Consumer<Predicate> onRead) {
-    List<Setting<?>> settings = List.of(SessionSettings.SEARCH_EF, SessionSettings.SEARCH_EXACT);
+
     KnownNames.checkOptions(
         "read option",
         options,
-        settings,
+        SearchOptions.ALL,
         Stream.concat(TimeTravel.OPTIONS.stream(), StreamSettings.NAMES.stream()).toList());
-    settings.forEach(option -> option.fromOptionsOrSession(options));
+    SearchOptions.check(options);
     this.context = context;
     this.table = table;
     this.options = options;
     this.hints = ScanHints.of(options);
     // Read now, while the query's look at the log still counts.
-    this.indexes = StoredIndexes.of(table).usable();
+    this.indexes = StoredIndexes.forQuery(table);
     this.takesRuntimeFilters = takesRuntimeFilters || hints.joinKey().isPresent();
     this.onRead = onRead;
 

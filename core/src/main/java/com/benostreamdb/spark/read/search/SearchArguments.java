@@ -3,6 +3,7 @@ package com.benostreamdb.spark.read.search;
 import com.benostreamdb.spark.api.Metric;
 import com.benostreamdb.spark.common.config.KnownNames;
 import com.benostreamdb.spark.common.config.MetricNames;
+import com.benostreamdb.spark.common.config.SearchOptions;
 import com.benostreamdb.spark.common.config.SessionSettings;
 import com.benostreamdb.spark.common.config.SqlNames;
 import java.util.Arrays;
@@ -28,11 +29,7 @@ public final class SearchArguments {
   public static final String FILTER = "filter";
   public static final String METRIC = "metric";
   public static final List<String> VECTOR_OPTIONS =
-      List.of(
-          FILTER,
-          METRIC,
-          SessionSettings.SEARCH_EF.optionName(),
-          SessionSettings.SEARCH_EXACT.optionName());
+      Stream.concat(Stream.of(FILTER, METRIC), SearchOptions.NAMES.stream()).toList();
 
   private SearchArguments() {}
 
@@ -52,17 +49,13 @@ public final class SearchArguments {
         throw KnownNames.unknown(function + " option", name, valid);
       }
     }
-    SessionSettings.SEARCH_EF.fromOptionsOrSession(new CaseInsensitiveStringMap(options));
-    SessionSettings.SEARCH_EXACT.fromOptionsOrSession(new CaseInsensitiveStringMap(options));
+    SearchOptions.check(new CaseInsensitiveStringMap(options));
   }
 
   /** Those that the table's scan would take as read options. */
   public static Map<String, String> readOptions(Map<String, String> options) {
     Map<String, String> read = new TreeMap<>(options);
-    read.keySet()
-        .retainAll(
-            List.of(
-                SessionSettings.SEARCH_EF.optionName(), SessionSettings.SEARCH_EXACT.optionName()));
+    read.keySet().retainAll(SearchOptions.NAMES);
     return read;
   }
 

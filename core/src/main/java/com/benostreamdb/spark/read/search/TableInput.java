@@ -91,7 +91,7 @@ public record TableInput(Selection selection, LogicalPlan relation, TableSnapsho
   }
 
   public List<Index> indexes() {
-    return StoredIndexes.of(table).usable();
+    return StoredIndexes.forQuery(table);
   }
 
   /** The relation's read options, under those of the search. */

@@ -1,10 +1,13 @@
 package com.benostreamdb.spark.read.search;
 
+import com.benostreamdb.spark.api.Effort;
 import com.benostreamdb.spark.api.Metric;
 import com.benostreamdb.spark.api.Ranking;
 import com.benostreamdb.spark.api.SparseFields;
 import com.benostreamdb.spark.common.config.MetricNames;
+import com.benostreamdb.spark.common.config.SearchOptions;
 import com.benostreamdb.spark.common.config.SessionSettings;
+import com.benostreamdb.spark.common.config.Setting;
 import com.benostreamdb.spark.common.functions.SparseVectors;
 import com.benostreamdb.spark.common.types.TableField;
 import com.benostreamdb.spark.index.FallbackReason;
@@ -13,6 +16,8 @@ import com.benostreamdb.spark.index.IndexChoice;
 import com.benostreamdb.spark.index.IndexQuery;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.iceberg.Schema;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
@@ -26,7 +31,8 @@ public interface Target {
   /** What EXPLAIN shows after the index. */
   String describe(int k);
 
-  record Dense(TableField column, Metric metric, int ef, boolean withIrregular, IndexChoice choice)
+  record Dense(
+      TableField column, Metric metric, Effort effort, boolean withIrregular, IndexChoice choice)
       implements Target {
     public static Dense of(
         TableField column,
@@ -49,12 +55,29 @@ public interface Target {
                   schema,
                   new IndexQuery.Nearest(column.id(), Optional.of(metric)),
                   otherwise);
-      return new Dense(
-          column,
-          metric,
-          SessionSettings.SEARCH_EF.fromOptionsOrSession(options),
-          withIrregular,
-          choice);
+      Effort effort = SearchOptions.effort(options);
+      choice.index().ifPresent(index -> checkHonoured(index, effort, options));
+      return new Dense(column, metric, effort, withIrregular, choice);
+    }
+
+    private static void checkHonoured(
+        Index index, Effort effort, CaseInsensitiveStringMap options) {
+      Set<String> honoured = index.kind().optionsIn(effort).keySet();
+      for (Setting<?> option : SearchOptions.OF_EFFORT) {
+        if ((options.containsKey(option.key()) || options.containsKey(option.optionName()))
+            && !honoured.contains(option.optionName())) {
+          throw new IllegalArgumentException(
+              "The option "
+                  + option.optionName()
+                  + " would have no effect: the "
+                  + index.algorithm()
+                  + " index "
+                  + index.name()
+                  + " goes by "
+                  + String.join(", ", honoured)
+                  + " here. Leave it out");
+        }
+      }
     }
 
     @Override
@@ -62,7 +85,7 @@ public interface Target {
       return values
           .get(0)
           .asVector()
-          .map(vector -> new Ranking.Dense(column.ref(), metric, vector, ef, withIrregular));
+          .map(vector -> new Ranking.Dense(column.ref(), metric, vector, effort, withIrregular));
     }
 
     @Override
@@ -73,7 +96,10 @@ public interface Target {
           + MetricNames.of(metric)
           + ", k="
           + k
-          + (choice.index().isPresent() ? ", ef=" + ef : "")
+          + choice.index().stream()
+              .flatMap(index -> index.kind().optionsIn(effort).entrySet().stream())
+              .map(option -> ", " + option)
+              .collect(Collectors.joining())
           + "]";
     }
   }

@@ -186,6 +186,13 @@ public record IcebergSnapshot(
         : FilePruner.mayMatch(this, filter).keptOf(files);
   }
 
+  @Override
+  public Optional<Runnable> pendingRead() {
+    return SnapshotFiles.isCached(this) || LargeSnapshot.applies(this)
+        ? Optional.empty()
+        : Optional.of(this::files);
+  }
+
   /** At least the files of these partitions. */
   public List<LiveFile> filesIn(PartitionSet partitions) {
     return LargeSnapshot.applies(this) ? new LargeSnapshot(this).inPartitions(partitions) : files();

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.TableProperties;
@@ -57,21 +58,25 @@ public record MetadataLog(Storage storage, String location) implements MetadataS
 
   @Override
   public Optional<TableMetadata> latest() {
-    Optional<TableMetadata> latest = latestOfLog();
-    latest.ifPresent(new OtherCatalogs(storage, location)::checkOnRead);
+    Consumer<TableMetadata> others = new OtherCatalogs(storage, location)::checkOnRead;
+    // Among the log's own checks, it takes no round of requests by itself.
+    Optional<TableMetadata> latest =
+        log().latest(found -> check(found, others)).map(VersionedLog.Version::value);
+    latest.ifPresent(others);
     return latest;
   }
 
   /** The log's latest version, even if another catalog has gone past it. */
   public Optional<TableMetadata> latestOfLog() {
-    return log().latest(this::check).map(VersionedLog.Version::value);
+    return log().latest(found -> check(found, version -> {})).map(VersionedLog.Version::value);
   }
 
   /**
    * Refuses a log that has lost commits, or goes on under other names. A commit beside those would
    * fork the table.
    */
-  private void check(Optional<VersionedLog.Version<TableMetadata>> found) {
+  private void check(
+      Optional<VersionedLog.Version<TableMetadata>> found, Consumer<TableMetadata> further) {
     String folder = location + "/metadata";
     VersionedLog.Version<TableMetadata> latest = found.orElse(null);
     if (latest == null) {
@@ -88,6 +93,7 @@ public record MetadataLog(Storage storage, String location) implements MetadataS
     }
     checks.add(() -> log().refuseIfLostAfter(latest));
     checks.add(new HiddenLog(storage, location)::restore);
+    checks.add(() -> further.accept(latest.value()));
     Parallel.runAt(location, checks);
   }
 
@@ -156,7 +162,7 @@ public record MetadataLog(Storage storage, String location) implements MetadataS
 
   /** Makes existing metadata the first version, unless the log has one. */
   public void startFrom(TableMetadata metadata) {
-    if (log().latest(found -> found.ifPresent(last -> check(found))).isEmpty()) {
+    if (log().latest(found -> found.ifPresent(last -> check(found, version -> {}))).isEmpty()) {
       commit(null, metadata);
     }
   }

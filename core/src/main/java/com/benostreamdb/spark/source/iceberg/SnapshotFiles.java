@@ -88,6 +88,13 @@ final class SnapshotFiles {
     return files;
   }
 
+  static boolean isCached(IcebergSnapshot table) {
+    return table
+        .snapshotId()
+        .map(id -> BY_SNAPSHOT.getIfPresent(key(table, id)) != null)
+        .orElse(true);
+  }
+
   /** The key also holds what decides the types of partition values. */
   private static String key(IcebergSnapshot table, long id) {
     return table.uuid()

@@ -80,8 +80,7 @@ final class JoinInputs {
       return side.join();
     }
     Optional<JoinSide.Key> key =
-        side.indexedKey(
-            relation, table.get().schema(), () -> StoredIndexes.of(table.get()).usable());
+        side.indexedKey(relation, table.get().schema(), () -> StoredIndexes.forQuery(table.get()));
     LogicalPlan input =
         key.map(
                 found ->

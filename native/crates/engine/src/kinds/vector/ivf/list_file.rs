@@ -1,0 +1,170 @@
+//! The lists of a run, or of a range of its lists. A long list is cut into pieces, so that no
+//! writer holds all of it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use benostream_vector::ivf::{ListStatistics, Piece};
+use bytemuck::{Pod, Zeroable};
+
+use super::format::{Format, Shape};
+use crate::Result;
+use crate::messages::Metric;
+use crate::segment::{Array, SegmentFile, SegmentWriter, misfit};
+
+const MAX_PIECE_ROWS: usize = 4096;
+const MAX_PIECE_BYTES: usize = 8 << 20;
+
+/// The pieces are listed in the order of their lists.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed(4))]
+pub(super) struct PieceEntry {
+    /// In the section `lists`.
+    start: u64,
+    pub list: u32,
+    pub rows: u32,
+    pub spread: f32,
+}
+
+impl PieceEntry {
+    /// Some of its bytes, in the section.
+    pub fn place_of(&self, part: Range<usize>) -> Range<usize> {
+        let start = self.start as usize;
+        start.saturating_add(part.start)..start.saturating_add(part.end)
+    }
+}
+
+pub(super) struct ListWriter<'a> {
+    writer: &'a mut SegmentWriter,
+    metric: Metric,
+    shape: Shape,
+    list: u32,
+    entries: Vec<u8>,
+    pieces: Vec<PieceEntry>,
+    written: usize,
+}
+
+impl<'a> ListWriter<'a> {
+    pub fn new(writer: &'a mut SegmentWriter, format: &Format) -> Result<Self> {
+        writer.section::<u8>("lists", &[])?;
+        let (metric, shape) = (format.metric, format.shape()?);
+        Ok(Self {
+            writer,
+            metric,
+            shape,
+            list: 0,
+            entries: Vec::new(),
+            pieces: Vec::new(),
+            written: 0,
+        })
+    }
+
+    /// The lists come in order.
+    pub fn add(&mut self, list: u32, entries: &[u8]) -> Result<()> {
+        let full = MAX_PIECE_BYTES.min(MAX_PIECE_ROWS * self.shape.entry_bytes());
+        for entry in entries.chunks_exact(self.shape.entry_bytes()) {
+            if list != self.list || self.entries.len() >= full {
+                self.end_piece()?;
+                self.list = list;
+            }
+            self.entries.extend(entry);
+        }
+        Ok(())
+    }
+
+    fn end_piece(&mut self) -> Result<()> {
+        let shape = self.shape;
+        let entries = Vec::from_iter(self.entries.chunks_exact(shape.entry_bytes()));
+        let rows = entries.len();
+        if rows == 0 {
+            return Ok(());
+        }
+        let mut piece = Vec::with_capacity(shape.piece_bytes(rows));
+        shape.codes.pack(&entries, &mut piece);
+        piece.resize(shape.keys_in_piece(rows).start, 0);
+        for part in (0..shape.included)
+            .map(|column| shape.key_in_entry(column))
+            .chain([shape.vector_in_entry()])
+        {
+            entries.iter().for_each(|entry| piece.extend(&entry[part.clone()]));
+        }
+        piece.resize(shape.piece_bytes(rows), 0);
+        let lengths = entries.iter().map(|entry| shape.codes.residual_length(entry)).collect();
+        let spread = ListStatistics::spread_of(self.metric, lengths);
+        self.pieces.push(PieceEntry {
+            start: self.written as u64,
+            list: self.list,
+            rows: rows as u32,
+            spread,
+        });
+        self.written = self.writer.section("lists", &piece)?;
+        self.entries.clear();
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<Vec<PieceEntry>> {
+        self.end_piece()?;
+        self.writer.section("pieces", &self.pieces)?;
+        Ok(self.pieces)
+    }
+}
+
+/// The lists of one file, of which only those that searches need are fetched.
+pub(super) struct ListFile {
+    file: Arc<SegmentFile>,
+    bytes: Array<u8>,
+    shape: Shape,
+    pieces: Vec<PieceEntry>,
+}
+
+impl ListFile {
+    pub fn open(file: &Arc<SegmentFile>, shape: Shape) -> Result<Self> {
+        let pieces = file.section::<PieceEntry>("pieces")?.to_vec();
+        if !pieces.is_sorted_by_key(|piece| piece.list) {
+            return Err(misfit());
+        }
+        Ok(Self { file: file.clone(), bytes: Array::open(file, "lists")?, shape, pieces })
+    }
+
+    /// Their numbers.
+    pub fn pieces_of(&self, list: u32) -> Range<usize> {
+        let first = self.pieces.partition_point(|piece| piece.list < list);
+        first..first + self.pieces[first..].iter().take_while(|piece| piece.list == list).count()
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.file.is_whole()
+    }
+
+    /// Fetches in one round the `part` of each piece, which is given its number of rows.
+    pub fn fetch<T>(
+        &self,
+        pieces: impl Iterator<Item = (usize, T)>,
+        part: impl Fn(usize, T) -> Range<usize>,
+    ) -> Result<()> {
+        let place = |(piece, extra): (usize, T)| {
+            let entry = &self.pieces[piece];
+            self.bytes.place_of(entry.place_of(part(entry.rows as usize, extra)))
+        };
+        self.file.fetch(pieces.map(place).collect::<Result<Vec<_>>>()?)
+    }
+
+    fn read<T: Pod>(&self, piece: usize, part: impl FnOnce(usize) -> Range<usize>) -> Result<&[T]> {
+        let entry = &self.pieces[piece];
+        bytemuck::try_cast_slice(self.bytes.slice(entry.place_of(part(entry.rows as usize)))?)
+            .map_err(|_| misfit())
+    }
+
+    pub fn codes(&self, piece: usize) -> Result<Piece<'_>> {
+        let bytes = self.read(piece, |rows| 0..self.shape.codes.piece_bytes(rows))?;
+        self.shape.codes.piece(bytes, self.pieces[piece].rows as usize).ok_or_else(misfit)
+    }
+
+    pub fn keys(&self, piece: usize) -> Result<&[i64]> {
+        self.read(piece, |rows| self.shape.keys_in_piece(rows))
+    }
+
+    pub fn vector<T: Pod>(&self, piece: usize, row: usize) -> Result<&[T]> {
+        self.read(piece, |rows| self.shape.vector_in_piece(rows, row))
+    }
+}

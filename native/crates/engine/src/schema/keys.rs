@@ -1,0 +1,42 @@
+//! Reads a scalar column as the keys that its values are compared by.
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Decimal128Type, Float32Type, Float64Type};
+use arrow_array::{Array, ArrayRef};
+use arrow_schema::DataType;
+
+use crate::messages::{FieldRef, Key, real_key};
+use crate::{Error, Result};
+
+/// The field's value in each row of its root column.
+pub(crate) fn keys_of<'a>(field: &FieldRef, root: &'a ArrayRef) -> Result<Vec<Option<Key<'a>>>> {
+    fn numbers<'a, N: Into<i128>>(all: impl Iterator<Item = N>) -> Vec<Option<Key<'a>>> {
+        all.map(|number| Some(Key::Number(number.into()))).collect()
+    }
+    let (array, nulls) = field.descend(root);
+    let (rows, data) = (array.len(), array.to_data());
+    let mut values = match array.data_type() {
+        DataType::Boolean => numbers(array.as_boolean().values().iter()),
+        DataType::Int32 | DataType::Date32 => {
+            numbers(data.buffer::<i32>(0)[..rows].iter().copied())
+        }
+        DataType::Int64 | DataType::Time64(_) | DataType::Timestamp(..) => {
+            numbers(data.buffer::<i64>(0)[..rows].iter().copied())
+        }
+        DataType::Float32 => numbers(
+            array.as_primitive::<Float32Type>().values().iter().map(|&x| real_key(x.into())),
+        ),
+        DataType::Float64 => {
+            numbers(array.as_primitive::<Float64Type>().values().iter().map(|&x| real_key(x)))
+        }
+        DataType::Decimal128(..) => {
+            numbers(array.as_primitive::<Decimal128Type>().values().iter().copied())
+        }
+        DataType::Binary => array.as_binary::<i32>().iter().map(|x| x.map(Key::Bytes)).collect(),
+        other => return Err(Error::Internal(format!("a {other} cannot be a key"))),
+    };
+    if let Some(nulls) = nulls {
+        (!nulls.inner()).set_indices().for_each(|row| values[row] = None);
+    }
+    Ok(values)
+}
