@@ -1,11 +1,12 @@
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
-import org.apache.spark.sql.Row;
 
 /** Indexes, searches and compacts real passages on a slow S3, beside Lance and Iceberg. */
 public final class RemoteBenchmark {
+  /** With them, Lance's recall is a little over 0.95 on a million passages. */
+  private static final int LANCE_PROBES = 60;
+
   private RemoteBenchmark() {}
 
   /** Takes the passages' folder, and then the numbers of rows. */
@@ -20,69 +21,27 @@ public final class RemoteBenchmark {
     Passages warmUp = Passages.prepare(folder, RemoteTables.WARM_UP_ROWS);
     int port = S3Server.start(Path.of(System.getProperty("spark.sql.warehouse.dir") + "-s3"));
     try (RemoteTables tables = new RemoteTables(folder, port)) {
-      create(tables, warmUp, row -> {});
-      Markdown.header("Rows", "Our index", "Build", "Size", "Lance's", "Build", "Size");
+      RemoteBuilds.all(tables, warmUp, row -> {});
+      RemoteBuilds.header();
       for (Passages data : sets) {
-        create(tables, data, Markdown::row);
+        RemoteBuilds.all(tables, data, Markdown::row);
       }
 
-      Markdown.header(
-          "Query",
-          "Rows",
-          "",
-          "Cold",
-          "Requests",
-          "Rounds",
-          "Bytes",
-          "Warm",
-          "Requests",
-          "Rounds",
-          "Bytes",
-          "Recall");
+      RemoteQueries.header();
       for (RemoteTables.Search search : RemoteTables.Search.values()) {
-        List<Object> forked = new ArrayList<>(List.of(folder, port, search));
+        String contenders =
+            switch (search) {
+              case VECTOR -> "OURS,LANCE,ICEBERG";
+              case TEXT -> "OURS,LANCE";
+              case KEY -> "OURS,LANCE,ICEBERG";
+            };
+        List<Object> forked =
+            new ArrayList<>(List.of(folder, port, search, contenders, LANCE_PROBES));
         forked.addAll(sizes);
         Fork.run(RemoteQueries.class, forked);
       }
 
       new RemoteCompaction(tables).run(warmUp, sets);
-    }
-  }
-
-  private static void create(RemoteTables tables, Passages data, Consumer<String[]> report) {
-    int rows = data.rows();
-    String ours = tables.table(RemoteTables.Contender.OURS, rows);
-    String lance = tables.table(RemoteTables.Contender.LANCE, rows);
-    data.read(tables.spark).createOrReplaceTempView("source");
-    tables.spark.sql("CREATE TABLE " + ours + " AS SELECT * FROM source");
-    tables.spark.sql(
-        "CREATE TABLE "
-            + tables.table(RemoteTables.Contender.ICEBERG, rows)
-            + " USING iceberg TBLPROPERTIES ('write.parquet.bloom-filter-enabled.column.key' ="
-            + " 'true') AS SELECT * FROM source");
-    tables.lance.call("write", lance, rows);
-
-    for (RemoteTables.Search search : RemoteTables.Search.values()) {
-      long start = System.nanoTime();
-      Row ourIndex =
-          tables
-              .call(
-                  rows,
-                  "add_index('passages', '%s', '%s')".formatted(search.column, search.ourIndex))
-              .get(0);
-      long between = System.nanoTime();
-      Row lanceIndex = tables.lance.call("index", lance, search.column).get(0);
-      long end = System.nanoTime();
-      report.accept(
-          new String[] {
-            Markdown.count(rows),
-            "`" + search.ourIndex + "`",
-            Markdown.time((between - start) / 1e9),
-            Markdown.bytes(ourIndex.<Long>getAs("size_bytes")),
-            "`" + search.lanceIndex + "`",
-            Markdown.time((end - between) / 1e9),
-            Markdown.bytes(lanceIndex.getLong(0))
-          });
     }
   }
 }

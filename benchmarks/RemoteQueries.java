@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Row;
 
 /**
@@ -15,7 +16,7 @@ import org.apache.spark.sql.Row;
  */
 public final class RemoteQueries {
   private static final int WARM_UPS = 100;
-  private static final int TURNS = 30;
+  static final int TURNS = 30;
 
   /** Iceberg reads every vector for a top 10. */
   private static final int SCAN_TURNS = 1;
@@ -24,21 +25,45 @@ public final class RemoteQueries {
 
   private final RemoteTables tables;
   private final RemoteTables.Search search;
+  private final List<RemoteTables.Contender> contenders;
 
-  private RemoteQueries(RemoteTables tables, RemoteTables.Search search) {
+  private RemoteQueries(RemoteTables tables, RemoteTables.Search search, String contenders) {
     this.tables = tables;
     this.search = search;
+    this.contenders =
+        Stream.of(contenders.split(",")).map(RemoteTables.Contender::valueOf).toList();
   }
 
-  /** Takes the passages' folder, the port of S3, the kind of query and the sizes. */
+  static void header() {
+    Markdown.header(
+        "Query",
+        "Rows",
+        "",
+        "Cold",
+        "Requests",
+        "Rounds",
+        "Bytes",
+        "Warm",
+        "Requests",
+        "Rounds",
+        "Bytes",
+        "Recall");
+  }
+
+  /**
+   * Takes the passages' folder, the port of S3, the kind of query, the contenders with ours first,
+   * Lance's probes and the sizes.
+   */
   public static void main(String[] arguments) throws Exception {
     Path folder = Path.of(arguments[0]);
     try (RemoteTables tables = new RemoteTables(folder, Integer.parseInt(arguments[1]))) {
-      RemoteQueries race = new RemoteQueries(tables, RemoteTables.Search.valueOf(arguments[2]));
+      RemoteQueries race =
+          new RemoteQueries(tables, RemoteTables.Search.valueOf(arguments[2]), arguments[3]);
+      tables.lance.call("probe", Integer.parseInt(arguments[4]));
       tables.proxy.delays = false;
       race.ask(Passages.prepare(folder, RemoteTables.WARM_UP_ROWS), WARM_UPS, 10);
       tables.proxy.delays = true;
-      for (int rows : Sizes.from(arguments, 3)) {
+      for (int rows : Sizes.from(arguments, 5)) {
         Passages data = Passages.prepare(folder, rows);
         race.report(data, race.ask(data, TURNS, SCAN_TURNS));
       }
@@ -47,15 +72,10 @@ public final class RemoteQueries {
 
   /** Each contender's first answer, and then those of its further turns. */
   private Map<RemoteTables.Contender, List<Answer>> ask(Passages data, int turns, int scanTurns) {
-    int icebergTurns =
-        switch (search) {
-          case VECTOR -> scanTurns;
-          case TEXT -> -1;
-          case KEY -> turns;
-        };
+    int icebergTurns = search == RemoteTables.Search.VECTOR ? scanTurns : turns;
     Map<RemoteTables.Contender, List<Answer>> answers = new EnumMap<>(RemoteTables.Contender.class);
     for (int turn = 0; turn <= turns; turn++) {
-      for (RemoteTables.Contender contender : RemoteTables.Contender.values()) {
+      for (RemoteTables.Contender contender : contenders) {
         if (contender != RemoteTables.Contender.ICEBERG || turn <= icebergTurns) {
           tables.proxy.take();
           long start = System.nanoTime();
@@ -70,7 +90,7 @@ public final class RemoteQueries {
 
   private void report(Passages data, Map<RemoteTables.Contender, List<Answer>> answers) {
     requireSameTexts(answers);
-    List<Answer> ours = answers.get(RemoteTables.Contender.OURS);
+    List<Answer> ours = answers.get(contenders.get(0));
     answers.forEach(
         (contender, own) -> {
           double recall =
@@ -96,20 +116,30 @@ public final class RemoteQueries {
         });
 
     String size = " of " + Markdown.count(data.rows()) + " rows on S3: ";
-    if (search == RemoteTables.Search.VECTOR) {
+    List<Answer> lance = answers.get(RemoteTables.Contender.LANCE);
+    if (contenders.contains(RemoteTables.Contender.CLUSTERED)) {
+      if (data.rows() >= RemoteTables.LARGE_ROWS) {
+        compareFirst("First top 10 by `ivf_rq`" + size, ours.get(0), lance.get(0), 0.7);
+        Goals.atMost(
+            0.7,
+            "Later top 10 by `ivf_rq`" + size + "our time / Lance's",
+            warm(ours, Answer::seconds) / warm(lance, Answer::seconds));
+      }
+    } else if (search == RemoteTables.Search.VECTOR) {
       // One round looks for a new snapshot, and two may follow.
       int rounds = warm(ours, answer -> answer.traffic().rounds());
       Goals.atMost(1, "Warm top 10" + size + "rounds / 3", rounds / 3.0);
     } else if (search == RemoteTables.Search.TEXT) {
-      Answer first = ours.get(0);
-      Answer lance = answers.get(RemoteTables.Contender.LANCE).get(0);
-      String work = "First text query" + size;
-      Goals.atMost(0.5, work + "our time / Lance's", first.seconds() / lance.seconds());
-      Goals.atMost(
-          0.5,
-          work + "our bytes / Lance's",
-          (double) first.traffic().bytes() / (double) lance.traffic().bytes());
+      compareFirst("First text query" + size, ours.get(0), lance.get(0), 0.5);
     }
+  }
+
+  private static void compareFirst(String work, Answer ours, Answer lance, double timeGoal) {
+    Goals.atMost(timeGoal, work + "our time / Lance's", ours.seconds() / lance.seconds());
+    Goals.atMost(
+        0.5,
+        work + "our bytes / Lance's",
+        (double) ours.traffic().bytes() / (double) lance.traffic().bytes());
   }
 
   private double minRecall(RemoteTables.Contender contender) {

@@ -11,8 +11,15 @@ final class RemoteTables implements AutoCloseable {
   /** The tables that warm a process up. */
   static final int WARM_UP_ROWS = 2_000;
 
+  /** The goals of {@code ivf_rq} are for tables of this size and more. */
+  static final int LARGE_ROWS = 1_000_000;
+
+  static final double RECALL = 0.95;
+
   enum Contender {
     OURS("BenoStream"),
+    /** The same rows with only an {@code ivf_rq} index. */
+    CLUSTERED("BenoStream, `ivf_rq`"),
     LANCE("Lance"),
     ICEBERG("Iceberg");
 
@@ -51,6 +58,7 @@ final class RemoteTables implements AutoCloseable {
     lance = new LanceProcess(Passages.parquetIn(passages), proxy.endpoint());
     // Or our extension would plan the searches of Iceberg's tables.
     spark.conf().set("spark.benostream.index.foreign-tables", false);
+    spark.conf().set("spark.benostream.search.recall", Double.toString(RECALL));
     // Its catalog is a local file, so that only the table's own files cost Iceberg requests.
     addCatalog(
         "ice_s3",
@@ -84,7 +92,10 @@ final class RemoteTables implements AutoCloseable {
 
   /** Each size has a catalog of its own, so that a cold query has not seen that either. */
   String ourCatalog(int rows) {
-    String name = "ours_" + rows;
+    return catalog("ours_" + rows);
+  }
+
+  private String catalog(String name) {
     if (!spark.conf().contains("spark.sql.catalog." + name)) {
       addCatalog(
           name,
@@ -107,6 +118,7 @@ final class RemoteTables implements AutoCloseable {
   String table(Contender contender, int rows) {
     return switch (contender) {
       case OURS -> ourCatalog(rows) + ".default.passages";
+      case CLUSTERED -> catalog("clustered_" + rows) + ".default.passages";
       case LANCE -> S3Server.BUCKET + "lance_" + rows;
       case ICEBERG -> "ice_s3.db.passages_" + rows;
     };

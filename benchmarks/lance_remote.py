@@ -16,7 +16,6 @@ import pyarrow.parquet as pq
 Rows = list[list[Any]]
 
 K = 10
-PROBES = 60
 REFINE_FACTOR = 3
 RETURNED = ["id", "text"]
 
@@ -24,6 +23,7 @@ RETURNED = ["id", "text"]
 class Operations:
     def __init__(self, passages: str, endpoint: str, key: str, secret: str) -> None:
         self.passages = passages
+        self.probes = 60
         self.storage = {
             "endpoint": endpoint,
             "allow_http": "true",
@@ -51,12 +51,15 @@ class Operations:
             table.create_scalar_index(column, "BTREE", column)
         return [[each.total_size_bytes] for each in table.describe_indices() if each.name == column]
 
+    def probe(self, partitions: int) -> None:
+        self.probes = partitions
+
     def embedding(self, uri: str, vector: list[float]) -> Rows:
         nearest = {
             "column": "embedding",
             "q": vector,
             "k": K,
-            "nprobes": PROBES,
+            "nprobes": self.probes,
             "refine_factor": REFINE_FACTOR,
         }
         return self._find(uri, nearest=nearest)

@@ -92,11 +92,11 @@ def write_passages(folder: Path) -> None:
 
 def vectors_of(rows: pa.Table) -> NDArray[np.float64]:
     flat = rows["embedding"].combine_chunks().flatten()
-    return np.asarray(flat, np.float64).reshape(-1, DIMENSION)
+    return np.asarray(flat, np.float64).reshape(len(rows), -1)
 
 
 def queries(folder: Path, size: int) -> list[dict[str, object]]:
-    held_out = pq.read_table(folder / "held-out.parquet")
+    held_out = pq.read_table(folder / "held-out.parquet")[:QUERIES]
     vectors = vectors_of(held_out)
     passages = pq.ParquetFile(folder / "passages.parquet")
     groups = (
@@ -124,9 +124,10 @@ def main(folder: Path, sizes: list[int]) -> None:
         print("Preparing the passages", file=sys.stderr)
         folder.mkdir(parents=True, exist_ok=True)
         write_passages(folder)
+    rows = pq.read_metadata(folder / "passages.parquet").num_rows
     for size in sizes:
-        if not NEIGHBOURS < size <= ROWS:
-            sys.exit(f"A size has to be over {NEIGHBOURS} and at most {ROWS:,} rows, not {size:,}")
+        if not NEIGHBOURS < size <= rows:
+            sys.exit(f"A size has to be over {NEIGHBOURS} and at most {rows:,} rows, not {size:,}")
         target = folder / f"queries-{size}.json"
         if not target.exists():
             target.write_text(json.dumps(queries(folder, size)))
