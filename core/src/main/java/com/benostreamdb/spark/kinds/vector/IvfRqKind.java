@@ -29,8 +29,8 @@ import java.util.stream.Stream;
 
 /**
  * Defines, builds and queries {@code ivf_rq} indexes. A segment is a <em>run</em>: lists of codes
- * around centroids of its own. One run spans up to 33 million rows, and appended rows get small ones
- * until those are merged.
+ * around centroids of its own. One run spans up to 33 million rows, and appended rows get small
+ * ones until those are merged.
  */
 public final class IvfRqKind implements IndexKind {
   static final String ALGORITHM = "ivf_rq";
