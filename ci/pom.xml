@@ -16,8 +16,9 @@
     <skipTests>false</skipTests>
     <!-- Minor versions from ci/spark-versions, exact versions, or "all". -->
     <compat.versions>3.5 4.2</compat.versions>
-    <!-- "smoke", a subset with codegen; "split", the suite in one codegen mode for each jar; "suite"; or "certify", which adds the packaging checks. -->
+    <!-- "smoke", a subset with codegen; "split", the suite in one codegen mode for each jar; "suite"; or "certify", with the packaging checks. -->
     <compat.scope>split</compat.scope>
+    <compat.threads>2</compat.threads>
     <compat.ignoreFailures>false</compat.ignoreFailures>
   </properties>
 
@@ -60,7 +61,7 @@
           <skipInvocation>${skipTests}</skipInvocation>
           <projectsDirectory>${project.build.directory}/consumers</projectsDirectory>
           <ignoreFailures>${compat.ignoreFailures}</ignoreFailures>
-          <parallelThreads>2</parallelThreads>
+          <parallelThreads>${compat.threads}</parallelThreads>
           <streamLogsOnFailures>true</streamLogsOnFailures>
           <mavenOpts>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</mavenOpts>
           <properties>

@@ -21,7 +21,8 @@ record Certificate(
     List<TestResult> tests,
     Map<String, List<String>> gaps,
     List<String> problems) {
-  static final List<String> CODEGEN_MODES = List.of("codegen-on", "codegen-off");
+  static final String CODEGEN_OFF = "codegen-off";
+  static final List<String> CODEGEN_MODES = List.of("codegen-on", CODEGEN_OFF);
   static final String PACKAGING = "packaging";
   static final List<String> MODES =
       Stream.concat(CODEGEN_MODES.stream(), Stream.of(PACKAGING)).toList();
@@ -57,6 +58,9 @@ record Certificate(
         .forEach(test -> problems.add("Failed: " + test.id()));
     for (String version : versions) {
       for (String mode : pythonVersions.contains(version) ? ALL_MODES : MODES) {
+        if (!runs(version, mode)) {
+          continue;
+        }
         if (tests.stream()
             .noneMatch(
                 test ->
@@ -89,9 +93,15 @@ record Certificate(
             test ->
                 test.outcome() == Outcome.PASSED
                     && minors.contains(minor(test.spark()))
+                    && runs(test.spark(), test.mode())
                     && !ran.contains(acrossPatches(test)))
         .forEach(test -> problems.add("Passed earlier, now missing or skipped: " + test.id()));
     return new Certificate(build, versions, pythonVersions, tests, gaps, problems);
+  }
+
+  /** As {@code ci/consumer-projects} decides it. */
+  static boolean runs(String version, String mode) {
+    return !mode.equals(CODEGEN_OFF) || minor(version).equals("3.5");
   }
 
   private static String acrossPatches(TestResult test) {

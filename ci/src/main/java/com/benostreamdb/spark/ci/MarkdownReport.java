@@ -71,6 +71,7 @@ final class MarkdownReport {
     List<Column> columns =
         versions.stream()
             .flatMap(version -> modes.stream().map(mode -> new Column(version, mode)))
+            .filter(column -> Certificate.runs(column.version(), column.mode()))
             .toList();
     lines.add("\n### " + heading + "\n");
     row("", columns, Column::heading);

@@ -22,7 +22,7 @@ class CertificateTest {
   private List<String> pythonVersions = List.of();
 
   private void write(String mode, String... bodies) throws IOException {
-    Path folder = Files.createDirectories(consumers.resolve("4.1.4/results/" + mode));
+    Path folder = Files.createDirectories(consumers.resolve("3.5.10/results/" + mode));
     Files.writeString(
         folder.resolve("TEST-a.xml"),
         IntStream.range(0, bodies.length)
@@ -43,7 +43,7 @@ class CertificateTest {
         List.of(versions),
         pythonVersions,
         TestResults.expectedFeatures(suite),
-        new TestResults(consumers).of("4.1.4"),
+        new TestResults(consumers).of("3.5.10"),
         Map.of(),
         earlier);
   }
@@ -57,58 +57,61 @@ class CertificateTest {
 
   @Test
   void reportCountsEachOutcome() throws IOException {
-    assertThat(MarkdownReport.of(judge(List.of(), "4.1.4"))).startsWith("**Certified");
+    assertThat(MarkdownReport.of(judge(List.of(), "3.5.10"))).startsWith("**Certified");
     write("codegen-off", "", "<failure/>", "<error/>", SKIPPED);
-    assertThat(MarkdownReport.of(judge(List.of(), "4.1.4")))
+    assertThat(MarkdownReport.of(judge(List.of(), "3.5.10")))
         .startsWith("**Not certified")
         .contains(
             "| Vector search | 2/0/0 | 1/2/1 |",
-            "Failed: 4.1.4 codegen-off Vector search t2",
-            "- 4.1.4: no JDK\n");
+            "Failed: 3.5.10 codegen-off Vector search t2",
+            "- 3.5.10: no JDK\n");
   }
 
   @Test
   void featureWithoutResultsFails() throws IOException {
     Files.writeString(suite.resolve("VectorSearchTest.java"), "");
     Files.writeString(suite.resolve("ClusterTest.java"), "@Tag(\"packaging\")");
-    assertThat(judge(List.of(), "4.1.4").problems())
-        .containsExactly("No result: 4.1.4 packaging Cluster");
+    assertThat(judge(List.of(), "3.5.10").problems())
+        .containsExactly("No result: 3.5.10 packaging Cluster");
   }
 
   @Test
   void pythonTestsAreCountedAndRequired() throws IOException {
-    pythonVersions = List.of("4.1.4");
+    pythonVersions = List.of("3.5.10");
     Files.writeString(
-        Files.createDirectories(consumers.resolve("4.1.4/results/python-classic")).resolve("a.xml"),
+        Files.createDirectories(consumers.resolve("3.5.10/results/python-classic"))
+            .resolve("a.xml"),
         """
         <testsuites><testsuite>
           <testcase classname='tests.classic.test_set_up' name='test_a'/>
           <testcase classname='' name='tests.test_graphs'><error/></testcase>
         </testsuite></testsuites>
         """);
-    assertThat(MarkdownReport.of(judge(List.of(), "4.1.4")))
+    assertThat(MarkdownReport.of(judge(List.of(), "3.5.10")))
         .contains(
-            "| 4.1.4 classic | 4.1.4 connect |",
+            "| 3.5.10 classic | 3.5.10 connect |",
             "| Set up | 1/0/0 | 0/0/0 |",
-            "Failed: 4.1.4 python-classic Graphs",
-            "No test ran: 4.1.4 python-connect");
+            "Failed: 3.5.10 python-classic Graphs",
+            "No test ran: 3.5.10 python-connect");
   }
 
   @Test
   void missingOrEmptyCellFails() throws IOException {
     write("codegen-on", SKIPPED);
-    assertThat(judge(List.of(), "4.1.4", "4.2.1").problems())
-        .hasSize(4)
-        .contains("No test ran: 4.1.4 codegen-on", "No test ran: 4.2.1 codegen-off");
+    assertThat(judge(List.of(), "3.5.10", "4.2.1").problems())
+        .containsExactly(
+            "No test ran: 3.5.10 codegen-on",
+            "No test ran: 4.2.1 codegen-on",
+            "No test ran: 4.2.1 packaging");
   }
 
   @Test
   void testThatPassedEarlierMayNotVanishOrBeSkipped() throws IOException {
-    List<Certificate.TestResult> earlier = judge(List.of(), "4.1.4").tests();
-    assertThat(judge(earlier, "4.1.4").problems()).isEmpty();
+    List<Certificate.TestResult> earlier = judge(List.of(), "3.5.10").tests();
+    assertThat(judge(earlier, "3.5.10").problems()).isEmpty();
     write("codegen-on", "");
     write("codegen-off", "", SKIPPED);
-    assertThat(judge(earlier, "4.1.4").problems())
+    assertThat(judge(earlier, "3.5.10").problems())
         .hasSize(2)
         .allMatch(problem -> problem.startsWith("Passed earlier") && problem.endsWith("t1"));
   }

@@ -81,6 +81,7 @@ class GpuBindingTest {
 
   @Test
   void gpuThatIsLostInMidTaskLeavesTheRestToTheCpu() throws Exception {
+    StoreSuite.runsOn("4.0");
     Submission.Result result =
         submission()
             .set("spark.master", "local[1]")

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.benostreamdb.spark.compat.support.SparkSuite;
+import com.benostreamdb.spark.compat.support.StoreSuite;
 import com.benostreamdb.spark.compat.support.Submission;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,6 +24,7 @@ class OtherEnginesTest extends SparkSuite {
 
   @Test
   void icebergAndWeReadAndChangeEachOthersTables() throws Exception {
+    StoreSuite.runsOn("4.1");
     runBesideIceberg("IcebergInterop.java");
   }
 

@@ -7,6 +7,7 @@ import com.benostreamdb.spark.compat.sql.SqlInputRun.Outcome;
 import com.benostreamdb.spark.compat.sql.SqlInputRun.Outcomes;
 import com.benostreamdb.spark.compat.sql.SqlInputRun.Storage;
 import com.benostreamdb.spark.compat.support.SparkSuite;
+import com.benostreamdb.spark.compat.support.TestSpark;
 import java.io.IOException;
 import java.net.URISyntaxException;
 import java.nio.file.FileSystem;
@@ -66,22 +67,24 @@ class SparkSqlInputsTest extends SparkSuite {
 
   @TestFactory
   Stream<DynamicTest> sampleGivesTheRowsOfParquet() throws IOException {
-    return compareFiles(SAMPLE);
+    return compareFiles(SAMPLE, /* isAdaptiveWithCodegen= */ true);
   }
 
   @TestFactory
   @Tag("packaging")
   Stream<DynamicTest> everyInputGivesTheRowsOfParquet() throws IOException {
-    return compareFiles(ALL);
+    return compareFiles(ALL, /* isAdaptiveWithCodegen= */ TestSpark.takesLongChecksOf("4.2"));
   }
 
-  private Stream<DynamicTest> compareFiles(String usual) throws IOException {
+  private Stream<DynamicTest> compareFiles(String usual, boolean isAdaptiveWithCodegen)
+      throws IOException {
     Path inputs = jar.getPath("/sql-tests/inputs");
     List<DynamicTest> tests = new ArrayList<>();
     for (Path file : filesUnder(inputs, ".sql")) {
       String name = inputs.relativize(file).toString();
       if (name.matches(CHOSEN.isEmpty() ? usual : CHOSEN)) {
-        tests.add(dynamicTest(name, () -> compare(SqlInput.read(inputs, name))));
+        tests.add(
+            dynamicTest(name, () -> compare(SqlInput.read(inputs, name), isAdaptiveWithCodegen)));
       }
     }
     assertThat(tests).as("input files").isNotEmpty();
@@ -91,13 +94,16 @@ class SparkSqlInputsTest extends SparkSuite {
     return tests.stream();
   }
 
-  private void compare(SqlInput input) throws Exception {
+  private void compare(SqlInput input, boolean isAdaptiveWithCodegen) throws Exception {
     String name = namespace + "_" + ++files;
     Map<Storage, Future<List<Outcomes>>> runs = new EnumMap<>(Storage.class);
     for (Storage storage : Storage.values()) {
+      // Of the oracle, only the rows matter.
+      boolean isUsual = isAdaptiveWithCodegen && storage == Storage.BENOSTREAM;
       runs.put(
           storage,
-          threads.submit(() -> new SqlInputRun(storage, name).run(input, jar.getPath("/"))));
+          threads.submit(
+              () -> new SqlInputRun(storage, name, isUsual).run(input, jar.getPath("/"))));
     }
     List<String> differences = new ArrayList<>();
     for (int i = 0; i < input.statements().size(); i++) {

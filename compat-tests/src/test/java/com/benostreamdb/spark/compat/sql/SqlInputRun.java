@@ -114,21 +114,21 @@ final class SqlInputRun {
   private final Set<String> insertedInto = new HashSet<>();
   private int storedViews;
 
-  SqlInputRun(Storage storage, String name) {
+  /** Compiling a tiny query and planning it again outlast it, so a run may leave both out. */
+  SqlInputRun(Storage storage, String name, boolean isAdaptiveWithCodegen) {
     this.storage = storage;
     this.provider = storage == Storage.PARQUET ? "parquet" : "benostream";
     this.database = name + "_" + storage.name().toLowerCase(Locale.ROOT);
     // Spark 4 would compile generated code again for each session, and once more in its tasks.
     spark.conf().set("spark.sql.artifact.isolation.enabled", false);
-    // Each query would format its plan, and each aggregate clear a table of 65,536 rows.
+    // Each query would format its plan.
     spark.conf().set("spark.sql.ui.explainMode", "simple");
-    spark.conf().set("spark.sql.codegen.aggregate.fastHashMap.capacityBit", 10);
-    if (storage == Storage.PARQUET) {
-      // Only the oracle's rows matter. Compiling and planning again outlast a tiny query.
+    if (!isAdaptiveWithCodegen) {
       spark.conf().set("spark.sql.adaptive.enabled", false);
       spark.conf().set("spark.sql.codegen.wholeStage", false);
       spark.conf().set("spark.sql.codegen.factoryMode", "NO_CODEGEN");
-    } else {
+    }
+    if (storage == Storage.BENOSTREAM) {
       spark
           .conf()
           .set(

@@ -9,9 +9,7 @@ import java.util.Map;
 public abstract class StoreSuite extends SparkSuite {
   /** The long checks do not depend on Spark's version, and are shared out among them. */
   public static void runsOn(String minor) {
-    assumeTrue(
-        TestSpark.SPARK_VERSION.startsWith(minor + ".") || Boolean.getBoolean("compat.everywhere"),
-        "a long check of storage runs on another Spark version");
+    assumeTrue(TestSpark.takesLongChecksOf(minor), "a long check runs on another Spark version");
   }
 
   public void useCatalog(String name, String warehouse, Map<String, String> options) {

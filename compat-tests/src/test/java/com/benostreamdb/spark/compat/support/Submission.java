@@ -175,7 +175,9 @@ public final class Submission {
     return set("spark.master", "local-cluster[2,1,1024]")
         .set("spark.serializer", "org.apache.spark.serializer.KryoSerializer")
         .set("spark.task.maxFailures", 1)
-        .set("spark.executor.extraJavaOptions", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+        .set(
+            "spark.executor.extraJavaOptions",
+            "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MetaspaceSize=256m")
         .submitWith("--jars", JAR);
   }
 
@@ -219,6 +221,7 @@ public final class Submission {
                 "-XX:TieredStopAtLevel=1",
                 "-XX:ReservedCodeCacheSize=256m",
                 "-XX:+UseSerialGC",
+                "-XX:MetaspaceSize=256m",
                 "-Dio.netty.tryReflectionSetAccessible=true"));
     command.addAll(0, launcher);
     command.addAll(jvmOptions);

@@ -26,9 +26,14 @@ public final class TestSpark {
         >= 0;
   }
 
+  /** Whether the checks that are left to that version run here. */
+  public static boolean takesLongChecksOf(String minor) {
+    return SPARK_VERSION.startsWith(minor + ".") || Boolean.getBoolean("compat.everywhere");
+  }
+
   /**
    * True for half of the tests, whatever the codegen mode. Spark 3.5, 4.1 and 4.3 take one half,
-   * and 4.0 and 4.2 the other, so each test meets all four combinations.
+   * and 4.0 and 4.2 the other.
    */
   public static boolean answersOnDriver(TestInfo test) {
     int minor = Integer.parseInt(SPARK_VERSION.split("\\.")[1]);
@@ -95,6 +100,9 @@ public final class TestSpark {
         .config("spark.buffer.pageSize", "256k")
         .config("spark.broadcast.blockSize", "128k")
         .config("spark.sql.codegen.cache.maxEntries", 1000)
+        .config("spark.sql.codegen.aggregate.fastHashMap.capacityBit", 10)
+        // The plans of a thousand queries would fill the heap.
+        .config("spark.sql.ui.retainedExecutions", 50)
         .config("spark.sql.session.timeZone", "America/St_Johns")
         .config(
             "spark.sql.warehouse.dir",
