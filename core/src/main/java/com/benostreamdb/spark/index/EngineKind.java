@@ -89,6 +89,11 @@ public interface EngineKind extends IndexKind {
             rows.table().properties()));
   }
 
+  /** Whether a build has work for a GPU. */
+  default boolean buildsOnDevices(Index index) {
+    return false;
+  }
+
   /** Whether the engine can take rows out of a segment, which is cheaper than to build it again. */
   default boolean dropsEntries() {
     return false;

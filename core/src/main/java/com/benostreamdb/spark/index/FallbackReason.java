@@ -26,6 +26,11 @@ public record FallbackReason(Code code, String detail) implements Serializable {
     }
   }
 
+  /** For a search by two rankings. */
+  public FallbackReason and(FallbackReason other) {
+    return code.because(detail + ", and " + other.detail);
+  }
+
   public String describe() {
     return "index=none (" + detail + ")";
   }

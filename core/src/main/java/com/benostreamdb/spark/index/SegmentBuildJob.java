@@ -78,11 +78,8 @@ final class SegmentBuildJob {
             index.name(),
             FileSlice.totalRows(rows));
     LongAccumulator progress = context.longAccumulator("rows indexed");
-    boolean trains =
-        plan.spec() instanceof SegmentSpec.Hnsw hnsw
-            && hnsw.codec().kind() == SegmentSpec.Codec.Kind.PRODUCT;
     DeviceWork devices =
-        trains
+        index.kind() instanceof EngineKind kind && kind.buildsOnDevices(index)
             ? new DeviceWork(
                 GpuSettings.current(tableProperties),
                 DeviceWork.createCounters(context::longAccumulator))

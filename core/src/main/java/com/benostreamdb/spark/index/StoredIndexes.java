@@ -88,8 +88,12 @@ public class StoredIndexes {
 
   /** The same, or none if their log cannot be read: queries and writes do without. */
   public List<Index> usable() {
+    return activeIfReadable().stream().filter(Index::hasKnownKind).toList();
+  }
+
+  public List<Index> activeIfReadable() {
     try {
-      return maintained();
+      return active();
     } catch (EngineException e) {
       LOG.warn("The indexes in {} are not used", folder, e);
       return List.of();

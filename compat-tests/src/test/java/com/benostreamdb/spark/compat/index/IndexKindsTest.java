@@ -61,6 +61,7 @@ class IndexKindsTest extends SparkSuite {
             "build_index('t')",
             "compact('t')",
             "rebuild_index('t')",
+            "rebuild_index('t', 'id')",
             "remove_orphan_files('t', TIMESTAMP'2999-01-01')")) {
       call(procedure);
     }
@@ -71,7 +72,11 @@ class IndexKindsTest extends SparkSuite {
     assertThat(state.at("/indexes/1/owner").asText()).isEqualTo("search");
     assertThat(segment).exists();
 
-    sql("DROP INDEX later ON t");
+    assertThat(sql("DESCRIBE EXTENDED t").toString()).contains("of_the_future (id)");
+    assertThat(call("drop_index('t', 'id', 'Of_The_Future')"))
+        .singleElement()
+        .asString()
+        .startsWith("later|");
     call("vacuum_index('t', 'later')");
     assertThat(segment).doesNotExist();
     assertThat(sql("SELECT count(*) FROM t WHERE id > 18")).containsExactly("2");

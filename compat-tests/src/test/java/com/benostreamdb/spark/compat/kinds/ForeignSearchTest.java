@@ -74,5 +74,77 @@ class ForeignSearchTest {
       String byL2 = "SELECT l2_distance(v, " + SeededVectors.vector("-1") + ") AS d FROM docs";
       assertThat(explain(byL2 + " ORDER BY d LIMIT 5")).contains("has the metric l2");
     }
+
+    private String docsIn(Path folder) {
+      String path = folder + "/docs";
+      // Spark reads the largest file first, which is the last by name.
+      for (long part = 1; part <= 3; part++) {
+        spark
+            .range(part * 1000, part * 1100, 1, 1)
+            .selectExpr("id", "'w' || id % 5 AS body", "array(float(id % 7), 1F) AS v")
+            .write()
+            .parquet(path + "/part=" + part);
+      }
+      spark.read().parquet(path).createOrReplaceTempView("docs");
+      return path;
+    }
+
+    @Test
+    void tiesRankAlikeWithAndWithoutIndexes(@TempDir Path folder) {
+      String path = docsIn(folder);
+      List<String> searches =
+          List.of(
+              "SELECT id FROM text_search('docs', 'body', 'w1', 30)",
+              "SELECT id, _score FROM hybrid_search('docs', 'v', array(3F, 1F), 'body', 'w1', 30)");
+      List<List<String>> unindexed = searches.stream().map(this::sql).toList();
+      assertThat(unindexed.get(0)).startsWith("1001", "1006").endsWith("2046");
+      assertThat(scanMetric(searches.get(0), "rowsRead")).isEqualTo(600);
+      call("add_index('" + path + "', 'body', 'bm25')");
+      assertThat(explain(searches.get(0))).contains("index=body_bm25");
+      assertThat(searches.stream().map(this::sql)).isEqualTo(unindexed);
+    }
+
+    @Test
+    void readOptionsAreHonouredOrRefused(@TempDir Path folder) {
+      String path = docsIn(folder);
+      call("add_index('" + path + "', 'v')");
+      for (String filter : List.of("true", "hash(id) > 0")) {
+        String query =
+            "SELECT id FROM docs WHERE "
+                + filter
+                + " ORDER BY cosine_distance(v, array(3F, 1F)) LIMIT 3";
+        spark.read().option("EF", 33).parquet(path).createOrReplaceTempView("docs");
+        assertThat(explain(query)).contains("index=v_hnsw", "ef=33");
+        spark.read().option("exact", true).parquet(path).createOrReplaceTempView("docs");
+        assertThat(explain(query)).contains("exact search was asked for");
+        spark.read().option("recall", 0.5).parquet(path).createOrReplaceTempView("docs");
+        assertFails(query, "recall would have no effect");
+        spark.read().option("ef", "wide").parquet(path).createOrReplaceTempView("docs");
+        assertFails(query, "wide");
+      }
+    }
+
+    @Test
+    void everyEntranceGivesItsReasonAndItsFigures(@TempDir Path folder) {
+      call("add_index('" + docsIn(folder) + "', 'v')");
+      String leftOver =
+          "SELECT id FROM docs WHERE hash(id) > 0 ORDER BY %s_distance(v, array(3F, 1F)) LIMIT 3";
+      assertThat(scanMetric(leftOver.formatted("cosine"), "filesRead")).isEqualTo(3);
+      assertThat(
+              explain(
+                  "SELECT * FROM hybrid_search('docs', 'v', array(3F, 1F), 'body', 'w1', 3,"
+                      + " map('metric', 'l2'))"))
+          .contains("body has no", "has the metric l2");
+      for (String query :
+          List.of(
+              leftOver.formatted("l2"),
+              "SELECT id FROM docs ORDER BY l2_distance(v, array(3F, 1F)) LIMIT 3",
+              "SELECT id FROM docs ORDER BY l2_distance(v, (SELECT max(v) FROM docs)) LIMIT 3")) {
+        spark.conf().set("spark.benostream.search.require-index", false);
+        assertThat(explain(query)).contains("has the metric l2").doesNotContain("reached the scan");
+        spark.conf().set("spark.benostream.search.require-index", true);
+        assertFails(query, "would use no index: no index on v has the metric l2");
+      }
+    }
   }
 }

@@ -2,6 +2,8 @@ package com.benostreamdb.spark.common.config;
 
 import com.benostreamdb.spark.api.Effort;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
@@ -17,6 +19,12 @@ public final class SearchOptions {
   public static final List<Setting<?>> ALL =
       Stream.concat(OF_EFFORT.stream(), Stream.of(SessionSettings.SEARCH_EXACT)).toList();
   public static final List<String> NAMES = ALL.stream().map(Setting::optionName).toList();
+
+  /** A read option may also have its setting's whole name. */
+  public static final Set<String> KEYS =
+      ALL.stream()
+          .flatMap(option -> Stream.of(option.optionName(), option.key()))
+          .collect(Collectors.toUnmodifiableSet());
 
   private SearchOptions() {}
 

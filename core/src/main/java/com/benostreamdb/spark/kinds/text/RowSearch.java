@@ -12,6 +12,7 @@ import com.benostreamdb.spark.read.operator.Batches;
 import com.benostreamdb.spark.read.operator.Input;
 import com.benostreamdb.spark.read.operator.Operator;
 import com.benostreamdb.spark.read.operator.OperatorExec;
+import com.benostreamdb.spark.read.operator.SearchCounters;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -28,12 +29,12 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.expressions.InputFileName;
 import org.apache.spark.sql.catalyst.expressions.JoinedRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
 /** Each batch's best rows of any input, which is read twice: for the statistics, and to rank. */
@@ -67,6 +68,9 @@ record RowSearch(
     List<Expression> read = new ArrayList<>(passed);
     read.addAll(values.ranked());
     read.add(passed.size() + 1, values.passes());
+    DataType vectorType = read.get(read.size() - 1).dataType();
+    int file = read.size();
+    read.add(new InputFileName());
     int text = passed.size();
     JavaRDD<UnsafeRow> rows = Batches.select(input.physical(), read);
     TextStatistics statistics =
@@ -80,7 +84,7 @@ record RowSearch(
             .map(SerializationUtil::<TextStatistics>deserializeFromBytes)
             .reduce(node.context().engine().countTerms(List.of(), query), TextStatistics::plus);
     int width = read.size();
-    DataType vectorType = read.get(width - 1).dataType();
+    SearchCounters counters = node.counters();
     List<Expression> columns = new ArrayList<>(Plans.byPosition(passed));
     for (int at = text; at < output.size(); at++) {
       columns.add(new BoundReference(width + at - text, output.get(at).dataType(), false));
@@ -93,6 +97,9 @@ record RowSearch(
                   Iterators.transform(
                       Batches.split(ofTask, BATCH_ROWS),
                       batch -> {
+                        // Ties go by file as in an index, whatever order Spark reads files in.
+                        batch.sort(Comparator.comparing(row -> row.getUTF8String(file).toString()));
+                        counters.addRows(batch.size(), hybrid == null ? 0 : batch.size());
                         long first = next.getAndAdd(batch.size());
                         return Iterators.transform(
                             Iterators.concat(
@@ -103,7 +110,7 @@ record RowSearch(
                                         batch.get(found.row()),
                                         new GenericInternalRow(
                                             new Object[] {
-                                              UTF8String.EMPTY_UTF8,
+                                              batch.get(found.row()).getUTF8String(file),
                                               first + found.row(),
                                               found.score(),
                                               found.ranking()

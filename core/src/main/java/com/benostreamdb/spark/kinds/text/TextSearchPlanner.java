@@ -58,7 +58,11 @@ record TextSearchPlanner(TextSearchRequest request, List<Attribute> wanted, Cand
     List<Target> targets = targets(input, columns);
     return input.isWorthReading(targets)
         ? inTable(input.push(wanted, /* keepsFilter= */ false), targets)
-        : inRows(targets.get(0).choice().fallback());
+        : inRows(
+            targets.stream()
+                .map(target -> target.choice().fallback())
+                .reduce(FallbackReason::and)
+                .orElseThrow());
   }
 
   private List<Target> targets(TableInput input, List<TableField> columns) {

@@ -88,6 +88,7 @@ record BlockJoin(
         .flatMap(
             both -> {
               List<UnsafeRow> block = both._2();
+              counters.addRows(block.size(), block.size());
               try (VectorSchemaRoot queries =
                       JoinPairs.vectors(both._1(), shared.queryColumns(), shared.join().queries());
                   VectorSchemaRoot vectors =

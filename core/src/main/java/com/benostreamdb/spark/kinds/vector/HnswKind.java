@@ -132,6 +132,11 @@ public final class HnswKind implements EngineKind {
   }
 
   @Override
+  public boolean buildsOnDevices(Index index) {
+    return CODECS.get(index.algorithm()) == SegmentSpec.Codec.Kind.PRODUCT;
+  }
+
+  @Override
   public boolean serves(Index index, List<TableField> columns, IndexQuery query) {
     return DenseIndexes.serves(index, query);
   }

@@ -11,6 +11,7 @@ import com.benostreamdb.spark.read.operator.Operator;
 import com.benostreamdb.spark.read.operator.OperatorExec;
 import com.benostreamdb.spark.read.operator.SearchCounters;
 import com.benostreamdb.spark.read.scan.ScanPartition;
+import com.benostreamdb.spark.read.scan.ScanPlan;
 import com.benostreamdb.spark.read.search.TablePart;
 import com.benostreamdb.spark.read.search.TableRead;
 import com.benostreamdb.spark.read.search.Target;
@@ -47,6 +48,11 @@ record TableJoin(
   @Override
   public Optional<FallbackReason> unindexedRanking() {
     return read.scan().plan().unindexed(target.choice(), ScanPartition.coveredShare(parts));
+  }
+
+  @Override
+  public Optional<ScanPlan> scanned() {
+    return Optional.of(read.scan().plan());
   }
 
   @Override

@@ -2,6 +2,7 @@ package com.benostreamdb.spark.read.foreign;
 
 import com.benostreamdb.spark.api.Predicate;
 import com.benostreamdb.spark.common.Context;
+import com.benostreamdb.spark.common.config.SearchOptions;
 import com.benostreamdb.spark.common.config.SessionSettings;
 import com.benostreamdb.spark.common.plan.Plans;
 import com.benostreamdb.spark.common.shim.Shims;
@@ -11,7 +12,9 @@ import com.benostreamdb.spark.index.Index;
 import com.benostreamdb.spark.read.scan.FilterTranslator;
 import com.benostreamdb.spark.source.TableSnapshot;
 import com.benostreamdb.spark.source.foreign.ForeignSource;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -19,6 +22,7 @@ import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.LeafNode;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -55,10 +59,14 @@ public record ForeignRelations(Context context, LogicalPlan query) {
     SessionSettings.refuseUnknown();
     ForeignTable table = new ForeignTable(source.name(), source.read(filters), original.schema());
     Object output = Plans.part(original, scala.collection.Seq.class).orElseThrow();
+    CaseInsensitiveStringMap options = searchOptionsOf(original);
     LogicalPlan ours =
         Plans.copy(
             Shims.get().relation(table),
-            part -> part instanceof scala.collection.Seq ? output : part);
+            part ->
+                part instanceof scala.collection.Seq
+                    ? output
+                    : part instanceof CaseInsensitiveStringMap ? options : part);
     return Optional.of(
         new Candidate(
             ours, table, source.indexes(), obstacleTo(namesOf(original, read), table.source())));
@@ -75,7 +83,7 @@ public record ForeignRelations(Context context, LogicalPlan query) {
       return found.filter(candidate -> candidate.obstacle().isEmpty()).map(Candidate::relation);
     } catch (Exception e) {
       // Checked exceptions arrive undeclared.
-      leaveToSpark(e);
+      leaveToSpark(original, e);
       return Optional.empty();
     }
   }
@@ -87,10 +95,23 @@ public record ForeignRelations(Context context, LogicalPlan query) {
     table.files(known.isEmpty() ? Predicate.Constant.TRUE : new Predicate.And(known));
   }
 
-  /** Spark's own reader will give the rows, or its own error. It would ignore a bad setting. */
-  public static void leaveToSpark(Exception cause) {
+  /**
+   * Spark's own reader will give the rows, or its own error. It would ignore a bad setting or
+   * option.
+   */
+  public static void leaveToSpark(LogicalPlan original, Exception cause) {
+    if (cause instanceof IllegalArgumentException refusal && !searchOptionsOf(original).isEmpty()) {
+      throw refusal;
+    }
     SessionSettings.validateSearchSettings();
     LOG.warn("The indexes of a foreign table are not used", cause);
+  }
+
+  private static CaseInsensitiveStringMap searchOptionsOf(LogicalPlan original) {
+    Map<String, String> options = new HashMap<>();
+    ForeignSource.of(original).ifPresent(source -> options.putAll(source.readOptions()));
+    options.keySet().retainAll(SearchOptions.KEYS);
+    return new CaseInsensitiveStringMap(options);
   }
 
   private Optional<FallbackReason> obstacleTo(List<String> columns, TableSnapshot table) {

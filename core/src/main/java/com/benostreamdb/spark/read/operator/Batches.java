@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import org.apache.iceberg.relocated.com.google.common.collect.Iterators;
+import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -32,6 +33,7 @@ public final class Batches {
         .mapPartitions(
             rows -> {
               UnsafeProjection projection = Shims.get().projection(bound);
+              projection.initialize(TaskContext.getPartitionId());
               return Iterators.transform(rows, row -> projection.apply(row).copy());
             });
   }

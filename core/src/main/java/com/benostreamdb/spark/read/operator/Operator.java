@@ -2,6 +2,7 @@ package com.benostreamdb.spark.read.operator;
 
 import com.benostreamdb.spark.common.Context;
 import com.benostreamdb.spark.index.FallbackReason;
+import com.benostreamdb.spark.read.scan.ScanPlan;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Optional;
@@ -60,6 +61,11 @@ public interface Operator {
 
     default boolean usesDevices() {
       return false;
+    }
+
+    /** Set if it reads a table in its own tasks. */
+    default Optional<ScanPlan> scanned() {
+      return Optional.empty();
     }
 
     /** Set if it ranks rows without an index. */

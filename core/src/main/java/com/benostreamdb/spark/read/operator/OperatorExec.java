@@ -8,11 +8,13 @@ import com.benostreamdb.spark.common.plan.Plans;
 import com.benostreamdb.spark.common.plan.PortableExec;
 import com.benostreamdb.spark.gpu.DeviceWork;
 import com.benostreamdb.spark.gpu.GpuSettings;
+import com.benostreamdb.spark.read.scan.ScanCounters;
 import java.io.Serializable;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -50,6 +52,7 @@ public final class OperatorExec extends PortableExec {
     private final boolean standsForScan;
     private final String description;
     private final Operator.@Nullable Layout layout;
+    private final Map<String, Long> fileFigures = new HashMap<>();
 
     StepOnDriver(Operator.Step step, Template template) {
       this.template = template;
@@ -58,6 +61,9 @@ public final class OperatorExec extends PortableExec {
       this.standsForScan = step instanceof Operator.ColumnarStep;
       this.description = step.describe();
       this.layout = step.layout().orElse(null);
+      step.scanned().stream()
+          .flatMap(plan -> Stream.of(ScanCounters.ofDriver(plan)))
+          .forEach(figure -> fileFigures.put(figure.name(), figure.value()));
     }
 
     @Override
@@ -93,7 +99,7 @@ public final class OperatorExec extends PortableExec {
     this.expressions = Plans.toList(expressions.iterator());
     this.columns = Plans.toList(columns.iterator());
     this.step = step;
-    this.counters = SearchCounters.create(sparkContext());
+    this.counters = SearchCounters.create(sparkContext(), step.fileFigures);
     this.deviceCounters =
         step.usesDevices
             ? DeviceWork.createCounters(name -> SQLMetrics.createMetric(sparkContext(), name))

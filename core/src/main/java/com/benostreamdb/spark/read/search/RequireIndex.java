@@ -5,6 +5,7 @@ import com.benostreamdb.spark.common.plan.Nodes;
 import com.benostreamdb.spark.common.plan.Plans;
 import com.benostreamdb.spark.common.plan.Selection;
 import com.benostreamdb.spark.index.FallbackReason;
+import com.benostreamdb.spark.read.foreign.NoIndexMarker;
 import com.benostreamdb.spark.read.operator.Operator;
 import com.benostreamdb.spark.read.operator.OperatorNode;
 import com.benostreamdb.spark.read.scan.TableScan;
@@ -58,7 +59,9 @@ public final class RequireIndex extends SparkStrategy {
         && !isSearched
         && isTopK(plan)
         && plan.exists(node -> node instanceof LeafNode && !(node instanceof LocalRelation))) {
-      reason = Optional.of(NOT_A_SEARCH);
+      reason =
+          Optional.of(
+              NoIndexMarker.detailIn(plan).map(NOT_A_SEARCH.code()::because).orElse(NOT_A_SEARCH));
     }
     if (reason.isPresent()) {
       throw new IllegalStateException(

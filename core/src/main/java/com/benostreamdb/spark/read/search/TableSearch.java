@@ -12,6 +12,7 @@ import com.benostreamdb.spark.read.operator.Operator;
 import com.benostreamdb.spark.read.operator.OperatorExec;
 import com.benostreamdb.spark.read.operator.SearchCounters;
 import com.benostreamdb.spark.read.scan.Placement;
+import com.benostreamdb.spark.read.scan.ScanPlan;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -50,6 +51,11 @@ public record TableSearch(
   @Override
   public String describe() {
     return plan.describe() + read.filterLabel();
+  }
+
+  @Override
+  public Optional<ScanPlan> scanned() {
+    return Optional.of(plan.rows());
   }
 
   @Override

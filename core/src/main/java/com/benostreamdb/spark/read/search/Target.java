@@ -74,7 +74,7 @@ public interface Target {
                   + " index "
                   + index.name()
                   + " goes by "
-                  + String.join(", ", honoured)
+                  + (honoured.isEmpty() ? "no option" : String.join(", ", honoured))
                   + " here. Leave it out");
         }
       }

@@ -5,6 +5,7 @@ import com.benostreamdb.spark.common.Context;
 import com.benostreamdb.spark.common.plan.Nodes;
 import com.benostreamdb.spark.common.plan.Plans;
 import com.benostreamdb.spark.common.plan.Selection;
+import com.benostreamdb.spark.read.foreign.NoIndexMarker;
 import com.benostreamdb.spark.read.operator.OperatorNode;
 import com.benostreamdb.spark.read.scan.FilterTranslator;
 import com.benostreamdb.spark.read.scan.ScanPlan;
@@ -94,8 +95,11 @@ final class TopKRule {
         call.target(
                 Selection::pathOf, input.table().schema(), input.indexes(), input.options(Map.of()))
             .orElse(null);
-    if (target == null || !input.isWorthReading(List.of(target))) {
+    if (target == null) {
       return Optional.empty();
+    }
+    if (!input.isWorthReading(List.of(target))) {
+      return Optional.of(NoIndexMarker.above(sort.child(), target.choice().fallback()));
     }
     TableInput.Pushed pushed = input.push(wanted, /* keepsFilter= */ true);
     Top top =

@@ -102,6 +102,11 @@ public record FileSource(LogicalRelation leaf, HadoopFsRelation relation, String
   }
 
   @Override
+  public Map<String, String> readOptions() {
+    return options().all();
+  }
+
+  @Override
   public Schema columns(ForeignLog log) {
     return ColumnNumbering.columns(relation.schema(), log.read().fieldIds()).schema();
   }

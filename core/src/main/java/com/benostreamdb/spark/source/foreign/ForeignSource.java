@@ -3,6 +3,7 @@ package com.benostreamdb.spark.source.foreign;
 import com.benostreamdb.spark.common.Context;
 import com.benostreamdb.spark.source.TableSnapshot;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import org.apache.iceberg.Schema;
@@ -21,6 +22,9 @@ public interface ForeignSource {
 
   /** The same by whatever name the table is reached. */
   UUID id();
+
+  /** By their names in lower case. */
+  Map<String, String> readOptions();
 
   Schema columns(ForeignLog log);
 

@@ -3,6 +3,7 @@ package com.benostreamdb.spark.source.foreign;
 import static java.util.Objects.requireNonNull;
 
 import com.benostreamdb.spark.common.Context;
+import com.benostreamdb.spark.common.config.SearchOptions;
 import com.benostreamdb.spark.common.plan.Plans;
 import com.benostreamdb.spark.source.TableSnapshot;
 import com.benostreamdb.spark.source.iceberg.IcebergSnapshot;
@@ -15,7 +16,6 @@ import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.UUID;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
@@ -69,6 +69,11 @@ record IcebergSource(SupportsRead table, StructType wanted, CaseInsensitiveStrin
   }
 
   @Override
+  public Map<String, String> readOptions() {
+    return options;
+  }
+
+  @Override
   public Schema columns(ForeignLog log) {
     return metadata().schema();
   }
@@ -91,7 +96,8 @@ record IcebergSource(SupportsRead table, StructType wanted, CaseInsensitiveStrin
     boolean otherRows =
         call(table, "branch") != null
             || SQLConf.get().contains("spark.wap.branch")
-            || !Set.of("path").containsAll(options.keySet());
+            || !options.keySet().stream()
+                .allMatch(key -> key.equals("path") || SearchOptions.KEYS.contains(key));
     ForeignColumns columns = new ForeignColumns();
     for (StructField column : wanted.fields()) {
       Types.NestedField field = metadata.schema().asStruct().field(column.name());

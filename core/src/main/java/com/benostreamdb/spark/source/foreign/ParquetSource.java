@@ -43,6 +43,11 @@ record ParquetSource(String name, String location, HadoopFsRelation relation)
   }
 
   @Override
+  public Map<String, String> readOptions() {
+    return ReadOptions.of(relation).all();
+  }
+
+  @Override
   public Schema columns(ForeignLog log) {
     return columns(log.read()).schema();
   }

@@ -1,8 +1,10 @@
 package com.benostreamdb.spark.sql.procedures;
 
+import com.benostreamdb.spark.index.Index;
 import com.benostreamdb.spark.index.IndexChange;
 import com.benostreamdb.spark.index.Indexes;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 
 final class DropIndex extends IndexProcedure {
@@ -20,7 +22,12 @@ final class DropIndex extends IndexProcedure {
 
   @Override
   List<IndexChange> change(NamedTable table, Indexes indexes, Arguments arguments) {
-    Optional<String> algorithm = arguments.optionalText(ALGORITHM).map(Indexes::checkAlgorithm);
+    Optional<String> algorithm =
+        arguments.optionalText(ALGORITHM).map(name -> name.toLowerCase(Locale.ROOT));
+    // An index of a later release's kind can be dropped too.
+    algorithm
+        .filter(name -> indexes.active().stream().map(Index::algorithm).noneMatch(name::equals))
+        .ifPresent(Indexes::checkAlgorithm);
     return indexes.drop(
         indexesOn(
             table,

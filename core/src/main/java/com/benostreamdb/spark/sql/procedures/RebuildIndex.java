@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.sql.procedures;
 
+import com.benostreamdb.spark.index.Index;
 import com.benostreamdb.spark.index.IndexChange;
 import com.benostreamdb.spark.index.Indexes;
 import java.util.List;
@@ -19,7 +20,7 @@ final class RebuildIndex extends IndexProcedure {
   List<IndexChange> change(NamedTable table, Indexes indexes, Arguments arguments) {
     return arguments
         .optionalText(COLUMN)
-        .map(column -> indexesOn(table, indexes, column, index -> true))
+        .map(column -> indexesOn(table, indexes, column, Index::hasKnownKind))
         .orElseGet(indexes::maintained)
         .stream()
         .map(indexes::rebuild)

@@ -34,7 +34,7 @@ public final class DescribeTables extends Rule<LogicalPlan> {
       if (describe.isExtended()) {
         Schema schema = table.source().schema();
         StoredIndexes.of(table.source())
-            .usable()
+            .activeIfReadable()
             .forEach(
                 index ->
                     properties.put(

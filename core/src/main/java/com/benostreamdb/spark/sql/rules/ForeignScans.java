@@ -5,6 +5,7 @@ import com.benostreamdb.spark.common.config.SessionSettings;
 import com.benostreamdb.spark.common.plan.Plans;
 import com.benostreamdb.spark.index.FallbackReason;
 import com.benostreamdb.spark.read.foreign.ForeignRelations;
+import com.benostreamdb.spark.read.foreign.NoIndexMarker;
 import com.benostreamdb.spark.read.scan.JsonFilters;
 import com.benostreamdb.spark.read.scan.TableScan;
 import java.util.List;
@@ -69,10 +70,10 @@ final class ForeignScans {
       return choose(chain, side).map(chosen -> Plans.withLast(chain, chosen)).orElse(plan);
     } catch (Exception e) {
       // Checked exceptions arrive undeclared.
-      ForeignRelations.leaveToSpark(e);
+      ForeignRelations.leaveToSpark(last, e);
       return Plans.withLast(
           chain,
-          MarkerFilters.noIndex(
+          NoIndexMarker.above(
               last,
               FallbackReason.Code.INDEX_DAMAGED.because(
                   "the indexes or the files could not be examined; the log has the cause")));
@@ -111,7 +112,7 @@ final class ForeignScans {
     if (ours == null) {
       return Optional.empty();
     } else if (ours.obstacle().isPresent()) {
-      return Optional.of(MarkerFilters.noIndex(original, ours.obstacle().get()));
+      return Optional.of(NoIndexMarker.above(original, ours.obstacle().get()));
     }
     // Planning the scan also shows whether the engine can read the files.
     LogicalPlan trial =
@@ -126,9 +127,9 @@ final class ForeignScans {
       return Optional.of(ours.relation());
     }
     // A marker could cost a join the dynamic pruning that it has without us.
-    return side.isPresent()
+    return side.isPresent() || NoIndexMarker.detailIn(chain.get(0)).isPresent()
         ? Optional.empty()
-        : Optional.of(MarkerFilters.noIndex(original, fallback.get()));
+        : Optional.of(NoIndexMarker.above(original, fallback.get()));
   }
 
   private static boolean getsKeys(

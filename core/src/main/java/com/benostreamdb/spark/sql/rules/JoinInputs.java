@@ -10,6 +10,7 @@ import com.benostreamdb.spark.write.rows.DeltaOperation;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
+import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.optimizer.ColumnPruning$;
 import org.apache.spark.sql.catalyst.plans.LeftSemi$;
@@ -18,6 +19,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.JoinHint;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.ReturnAnswer;
 import org.apache.spark.sql.catalyst.plans.logical.UnaryNode;
 import org.apache.spark.sql.catalyst.plans.logical.WriteDelta;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
@@ -90,7 +92,7 @@ final class JoinInputs {
             .orElse(side.plan());
     if (side.receivesKeys() && input.deterministic()) {
       return key.isPresent() && side.otherIsWithin(SOURCE_TO_KEYS)
-          ? side.replace(input, MarkerFilters.sendKeys(side.other(), key.get().value()))
+          ? side.replace(input, sendKeys(side.other(), key.get().value()))
           : side.join();
     }
 
@@ -113,8 +115,7 @@ final class JoinInputs {
             node ->
                 !node.deterministic()
                     && compared.subsetOf(Plans.childrenOf(node).get(0).outputSet()));
-    LogicalPlan keys =
-        key.map(found -> MarkerFilters.sendKeys(side.other(), found.value())).orElse(side.other());
+    LogicalPlan keys = key.map(found -> sendKeys(side.other(), found.value())).orElse(side.other());
     Join matched =
         new Join(
             Plans.last(numbering),
@@ -149,5 +150,13 @@ final class JoinInputs {
   private static int joinsIn(LogicalPlan plan) {
     return (plan instanceof Join ? 1 : 0)
         + Plans.childrenOf(plan).stream().mapToInt(JoinInputs::joinsIn).sum();
+  }
+
+  /**
+   * Spark sends a join's keys only from a side that has a filter, and only if later rules leave
+   * that side as it is. No rule moves a filter through a ReturnAnswer, which plans as its child.
+   */
+  private static LogicalPlan sendKeys(LogicalPlan side, Expression key) {
+    return new Filter(new EqualNullSafe(key, key), new ReturnAnswer(side));
   }
 }
