@@ -3,6 +3,7 @@ package com.benostreamdb.spark.compat.packaging;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import com.benostreamdb.spark.compat.support.CoreScenarioApp;
 import com.benostreamdb.spark.compat.support.Submission;
 import com.benostreamdb.spark.compat.support.TestSpark;
 import java.nio.file.FileSystems;
@@ -53,7 +54,7 @@ class LoadingTest {
         .set("spark.jars.ivySettings", ivy)
         .set("spark.jars.ivy", folder.resolve("ivy"))
         .submitWith("--packages", "com.benostreamdb:" + artifact[0] + ":" + artifact[1])
-        .run()
+        .run(CoreScenarioApp.BRIEF)
         .assertPassed();
   }
 
@@ -76,7 +77,7 @@ class LoadingTest {
     new Submission(folder)
         .submitWith("--jars", bare)
         .jvmOption("-Djava.library.path=" + libraries)
-        .run()
+        .run(CoreScenarioApp.BRIEF)
         .assertPassed();
   }
 

@@ -1,6 +1,8 @@
 package com.benostreamdb.spark.compat.packaging;
 
+import com.benostreamdb.spark.compat.support.CoreScenarioApp;
 import com.benostreamdb.spark.compat.support.Submission;
+import com.benostreamdb.spark.compat.support.TestSpark;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
@@ -29,7 +31,9 @@ class NeighboursTest {
   @ParameterizedTest(name = "ours first: {0}")
   @ValueSource(booleans = {true, false})
   void sharesTablesWithIcebergsRuntime(boolean oursFirst) throws Exception {
-    withIcebergCatalog(beside("iceberg", ICEBERG, oursFirst)).run("iceberg").assertPassed();
+    withIcebergCatalog(beside("iceberg", ICEBERG, oursFirst))
+        .run(checks("iceberg", oursFirst))
+        .assertPassed();
   }
 
   @ParameterizedTest
@@ -39,6 +43,12 @@ class NeighboursTest {
         .set("spark.sql.extensions", ICEBERG)
         .runSource(Path.of(System.getProperty("compat.interop"), "CallsBesideIceberg.java"))
         .assertPassed();
+  }
+
+  private static String[] checks(String neighbour, boolean oursFirst) {
+    return !oursFirst || TestSpark.takesLongChecksOf("3.5")
+        ? new String[] {neighbour}
+        : new String[] {neighbour, CoreScenarioApp.BRIEF};
   }
 
   private static Submission withIcebergCatalog(Submission submission) {
@@ -57,7 +67,7 @@ class NeighboursTest {
         .set(
             "spark.shuffle.manager",
             "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager")
-        .run("comet")
+        .run(checks("comet", oursFirst))
         .assertPassed();
   }
 }

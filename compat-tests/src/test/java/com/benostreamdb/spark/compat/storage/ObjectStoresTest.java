@@ -52,6 +52,7 @@ class ObjectStoresTest extends StoreSuite {
 
   @Test
   void coreScenariosRunOnTwoExecutorsOverAnUnreliableNetwork() throws Exception {
+    runsOn("3.5", "4.2");
     proxy.unreliable(11);
     new Submission(folder)
         .onCluster()

@@ -12,6 +12,9 @@ import org.apache.spark.sql.streaming.Trigger;
 public final class CoreScenarioApp {
   public static final String PASSED = "scenario passed";
 
+  /** Only the first scenario, where another application runs the rest in much the same way. */
+  public static final String BRIEF = "brief";
+
   private final SparkSession spark = SparkSession.builder().getOrCreate();
 
   private CoreScenarioApp() {}
@@ -24,11 +27,13 @@ public final class CoreScenarioApp {
         scenario.awaitTwoExecutors();
       }
       scenario.core();
-      scenario.retrieval();
-      scenario.clustered();
-      scenario.covering();
-      scenario.graphs();
-      scenario.streams();
+      if (!List.of(checks).contains(BRIEF)) {
+        scenario.retrieval();
+        scenario.clustered();
+        scenario.covering();
+        scenario.graphs();
+        scenario.streams();
+      }
       if (List.of(checks).contains("iceberg")) {
         scenario.besideIceberg();
       }

@@ -4,12 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Tests of a catalog on other storage than the local disk. */
 public abstract class StoreSuite extends SparkSuite {
   /** The long checks do not depend on Spark's version, and are shared out among them. */
-  public static void runsOn(String minor) {
-    assumeTrue(TestSpark.takesLongChecksOf(minor), "a long check runs on another Spark version");
+  public static void runsOn(String... minors) {
+    assumeTrue(
+        Stream.of(minors).anyMatch(TestSpark::takesLongChecksOf),
+        "a long check runs on another Spark version");
   }
 
   public void useCatalog(String name, String warehouse, Map<String, String> options) {
