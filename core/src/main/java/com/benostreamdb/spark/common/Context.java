@@ -10,6 +10,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import scala.Option;
 
 /**
  * What planning works with. The method that Spark calls makes one, and hands it down.
@@ -25,6 +26,24 @@ public record Context(SparkSession session, Supplier<Engine> engines) {
   /** For the methods to which Spark passes no session. */
   public static Context active() {
     return of(SparkSession.active());
+  }
+
+  /**
+   * Settings and credentials are those of the thread's active session. That need not be this one,
+   * as when Spark 3.5 turns a Dataset into an RDD.
+   */
+  public <T> T whileActive(Supplier<T> work) {
+    Option<SparkSession> outer = SparkSession.getActiveSession();
+    SparkSession.setActiveSession(session);
+    try {
+      return work.get();
+    } finally {
+      if (outer.isDefined()) {
+        SparkSession.setActiveSession(outer.get());
+      } else {
+        SparkSession.clearActiveSession();
+      }
+    }
   }
 
   /** Asked for late, so that a query which uses none of our tables loads no library. */

@@ -30,7 +30,6 @@ import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
-import scala.Option;
 
 /** What the Hyperspace API does, for Scala, Java, Python and Connect alike. */
 public final class HyperspaceIndexes {
@@ -283,22 +282,14 @@ public final class HyperspaceIndexes {
     return index;
   }
 
-  /** Settings are those of the thread's active session, which need not be this one. */
   private <T> T run(Function<HyperspaceStore, T> operation) {
-    Option<SparkSession> outer = SparkSession.getActiveSession();
-    SparkSession.setActiveSession(session);
+    Context context = Context.of(session);
     try {
-      return operation.apply(HyperspaceStore.of(Context.of(session)));
+      return context.whileActive(() -> operation.apply(HyperspaceStore.of(context)));
     } catch (HyperspaceException e) {
       throw e;
     } catch (IllegalArgumentException | IllegalStateException | UnsupportedOperationException e) {
       throw new HyperspaceException(e);
-    } finally {
-      if (outer.isDefined()) {
-        SparkSession.setActiveSession(outer.get());
-      } else {
-        SparkSession.clearActiveSession();
-      }
     }
   }
 }

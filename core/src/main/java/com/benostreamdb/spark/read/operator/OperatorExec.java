@@ -47,6 +47,7 @@ public final class OperatorExec extends PortableExec {
   public static final class StepOnDriver implements Serializable {
     private static final long serialVersionUID = 1;
     private final transient Template template;
+    private final transient Context context = Context.active();
     private final String name;
     private final boolean usesDevices;
     private final boolean standsForScan;
@@ -107,7 +108,7 @@ public final class OperatorExec extends PortableExec {
   }
 
   public Context context() {
-    return Context.active();
+    return step.context;
   }
 
   private Operator.Step operator() {
@@ -129,7 +130,7 @@ public final class OperatorExec extends PortableExec {
 
   @Override
   public RDD<InternalRow> doExecute() {
-    return operator().run(this);
+    return context().whileActive(() -> operator().run(this));
   }
 
   @Override
@@ -139,7 +140,7 @@ public final class OperatorExec extends PortableExec {
 
   @Override
   public RDD<ColumnarBatch> doExecuteColumnar() {
-    return ((Operator.ColumnarStep) operator()).runColumnar(this);
+    return context().whileActive(() -> ((Operator.ColumnarStep) operator()).runColumnar(this));
   }
 
   @Override

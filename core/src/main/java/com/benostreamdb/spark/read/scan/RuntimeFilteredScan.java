@@ -51,15 +51,18 @@ final class RuntimeFilteredScan extends TableScan implements SupportsRuntimeV2Fi
 
   @Override
   public void filter(Predicate[] predicates) {
+    narrowed = plan().context().whileActive(() -> narrowedBy(predicates));
+  }
+
+  private ScanPlan narrowedBy(Predicate[] predicates) {
     ScanPlan.Request request = super.plan().request();
     FilterTranslator translator = new FilterTranslator(request.table().schema());
-    narrowed =
-        ScanPlan.of(
-            request.filteredBy(
-                Arrays.stream(predicates)
-                    .filter(this::paysOff)
-                    .flatMap(predicate -> translator.translate(predicate).stream())
-                    .toList()));
+    return ScanPlan.of(
+        request.filteredBy(
+            Arrays.stream(predicates)
+                .filter(this::paysOff)
+                .flatMap(predicate -> translator.translate(predicate).stream())
+                .toList()));
   }
 
   /** The join tests a row against many keys faster than the scan would. */

@@ -94,6 +94,10 @@ public class TableScan implements Scan, Batch, SupportsReportStatistics {
 
   @Override
   public InputPartition[] planInputPartitions() {
+    return plan().context().whileActive(this::tasks);
+  }
+
+  private InputPartition[] tasks() {
     if (identity.search().isEmpty()) {
       return scans().toArray(InputPartition[]::new);
     }
@@ -131,7 +135,7 @@ public class TableScan implements Scan, Batch, SupportsReportStatistics {
 
   @Override
   public CustomTaskMetric[] reportDriverMetrics() {
-    return ScanCounters.ofDriver(plan());
+    return plan().context().whileActive(() -> ScanCounters.ofDriver(plan()));
   }
 
   @Override
