@@ -9,7 +9,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.benostreamdb.spark.jni.NativeEngine;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
-import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.library.Architectures.LayeredArchitecture;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,7 +22,8 @@ import org.junit.jupiter.api.Test;
 class ArchitectureTest {
   private static final JavaClasses PRODUCT =
       new ClassFileImporter()
-          .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+          // A run of one test builds into another folder than ArchUnit expects.
+          .withImportOption(location -> !location.contains("/test-classes/"))
           .importPackages("com.benostreamdb.spark");
   private static final String ROOT = "com.benostreamdb.spark";
   private static final String API = ROOT + ".api";
