@@ -36,6 +36,8 @@ final class RemoteBuilds {
     Built theirs = lanceIndex(tables, rows, search);
     Built ours = addIndex(tables, table, search.column, "ivf_rq");
     report.accept(ours.beside(theirs, rows, "ivf_rq", search.lanceIndex));
+    ours.plot(data, RemoteTables.Contender.CLUSTERED);
+    theirs.plot(data, RemoteTables.Contender.LANCE);
     if (rows >= RemoteTables.LARGE_ROWS) {
       String work = "`ivf_rq` of " + Markdown.count(rows) + " rows on S3: ";
       double floats = (double) rows * Float.BYTES * data.query(0).vector().size();
@@ -69,6 +71,11 @@ final class RemoteBuilds {
       long start = System.nanoTime();
       long bytes = build.getAsLong();
       return new Built((System.nanoTime() - start) / 1e9, bytes);
+    }
+
+    void plot(Passages data, RemoteTables.Contender contender) {
+      Costs.add(data, contender, "Build, seconds", seconds);
+      Costs.add(data, contender, "Index, MB", (double) bytes / 1e6);
     }
 
     String[] beside(Built theirs, int rows, String ourKind, String theirKind) {

@@ -118,6 +118,7 @@ public final class RemoteQueries {
     String size = " of " + Markdown.count(data.rows()) + " rows on S3: ";
     List<Answer> lance = answers.get(RemoteTables.Contender.LANCE);
     if (contenders.contains(RemoteTables.Contender.CLUSTERED)) {
+      answers.forEach((contender, own) -> plot(data, contender, own));
       if (data.rows() >= RemoteTables.LARGE_ROWS) {
         compareFirst("First top 10 by `ivf_rq`" + size, ours.get(0), lance.get(0), 0.7);
         Goals.atMost(
@@ -132,6 +133,13 @@ public final class RemoteQueries {
     } else if (search == RemoteTables.Search.TEXT) {
       compareFirst("First text query" + size, ours.get(0), lance.get(0), 0.5);
     }
+  }
+
+  private static void plot(Passages data, RemoteTables.Contender contender, List<Answer> answers) {
+    Answer first = answers.get(0);
+    Costs.add(data, contender, "First top 10, MB read", (double) first.traffic().bytes() / 1e6);
+    Costs.add(data, contender, "First top 10, seconds", first.seconds());
+    Costs.add(data, contender, "Later top 10, seconds", warm(answers, Answer::seconds));
   }
 
   private static void compareFirst(String work, Answer ours, Answer lance, double timeGoal) {
