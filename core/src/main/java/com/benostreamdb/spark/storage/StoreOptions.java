@@ -42,7 +42,7 @@ record StoreOptions(Store store, Map<String, String> given) {
   private static final Setting<Integer> MAX_RETRIES =
       Setting.count(CATALOG + "max_retries", 10, 0, 1000);
   private static final Setting<Long> RETRY_TIMEOUT =
-      Setting.millis(CATALOG + "retry_timeout", "2min");
+      Setting.millis(CATALOG + "retry_timeout").byDefault("2min");
   private static final Setting<Boolean> USES_HADOOP =
       Setting.choice(CATALOG + "client", false, Map.of("native", false, "hadoop", true));
 

@@ -65,7 +65,7 @@ public abstract class NewFiles implements RequiresDistributionAndOrdering {
   public long advisoryPartitionSizeInBytes() {
     return order.distribution() instanceof UnspecifiedDistribution
         ? 0
-        : Setting.bytes(TableProperties.SPARK_WRITE_ADVISORY_PARTITION_SIZE_BYTES, 0)
+        : Setting.bytes(TableProperties.SPARK_WRITE_ADVISORY_PARTITION_SIZE_BYTES)
             .from(target.writer().properties());
   }
 

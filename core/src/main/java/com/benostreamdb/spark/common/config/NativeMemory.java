@@ -8,7 +8,7 @@ import org.apache.spark.sql.internal.SQLConf;
 
 /** The budget of the engine's heap, which all tasks of a JVM share. */
 public final class NativeMemory {
-  static final Setting<Long> BUDGET = Setting.bytes("spark.benostream.native.memory", 0);
+  static final Setting<Long> BUDGET = Setting.bytes("spark.benostream.native.memory");
   private static final long DEFAULT_SHARE = 1L << 30;
 
   private NativeMemory() {}

@@ -9,7 +9,7 @@ public final class ScanOptions {
   public static final List<String> OF_RANGE = List.of(AFTER_SNAPSHOT.key(), END_SNAPSHOT.key());
 
   /** Without it, Spark's settings for its own files decide. */
-  public static final Setting<Long> SPLIT_SIZE = Setting.bytes("split-size", 0);
+  public static final Setting<Long> SPLIT_SIZE = Setting.bytes("split-size");
 
   public static final Setting<Boolean> GROUPS_BY_PARTITION =
       Setting.flag("spark.sql.iceberg.planning.preserve-data-grouping", false);

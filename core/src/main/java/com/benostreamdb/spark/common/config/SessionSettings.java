@@ -39,28 +39,28 @@ public final class SessionSettings {
           Map.of("none", Covering.NONE, "tables", Covering.OF_TABLES, "all", Covering.ALL));
 
   public static final Setting<Long> BUILD_MEMORY =
-      Setting.bytes("spark.benostream.index.build-memory", "512m");
+      Setting.bytes("spark.benostream.index.build-memory").byDefault("512m");
   public static final Setting<Long> CACHE_SIZE =
-      Setting.bytes("spark.benostream.index.cache-size", "8g");
+      Setting.bytes("spark.benostream.index.cache-size").byDefault("8g");
   public static final Setting<Boolean> DRIVER_ANSWERS =
       Setting.flag("spark.benostream.driver.answers", true);
   public static final Setting<Long> DRIVER_INDEX_SIZE =
-      Setting.bytes("spark.benostream.driver.max-index-size", "2g");
+      Setting.bytes("spark.benostream.driver.max-index-size").byDefault("2g");
   public static final Setting<Long> GRACE_PERIOD =
-      Setting.millis("spark.benostream.index.grace-period", "1h");
+      Setting.millis("spark.benostream.index.grace-period").byDefault("1h");
 
   public static final Setting<Long> ORPHAN_MIN_AGE =
-      Setting.millis("spark.benostream.orphans.min-age", "24h");
+      Setting.millis("spark.benostream.orphans.min-age").byDefault("24h");
 
   public static final Setting<Long> GRAPH_MEMORY =
-      Setting.bytes("spark.benostream.graph.memory", "1g");
+      Setting.bytes("spark.benostream.graph.memory").byDefault("1g");
   public static final Setting<Integer> GRAPH_LOCAL_EDGES =
       Setting.count("spark.benostream.graph.max-local-edges", 100_000_000, 0, Integer.MAX_VALUE);
 
   public static final Setting<DeviceName> GPU_DEVICE =
       DeviceName.setting("spark.benostream.gpu.device");
   public static final Setting<Long> GPU_MEMORY =
-      Setting.bytes("spark.benostream.gpu.memory", "256m");
+      Setting.bytes("spark.benostream.gpu.memory").byDefault("256m");
   public static final Setting<Long> GPU_MIN_WORK =
       Setting.atLeast("spark.benostream.gpu.min-work", 2_000_000_000L, 0);
 

@@ -65,23 +65,15 @@ public record Setting<T>(
         key, defaultValue, "a whole number from " + least, Long::valueOf, n -> n >= least);
   }
 
-  public static Setting<Long> bytes(String key, long defaultValue) {
+  /** Unless it is given a default, it is 0 when unset. */
+  public static Setting<Long> bytes(String key) {
     return ranged(
-        key,
-        defaultValue,
-        "a size such as 4096, 64m or 2g",
-        JavaUtils::byteStringAsBytes,
-        n -> n > 0);
+        key, 0L, "a size such as 4096, 64m or 2g", JavaUtils::byteStringAsBytes, n -> n > 0);
   }
 
-  public static Setting<Long> bytes(String key, String defaultText) {
-    return bytes(key, 0).byDefault(defaultText);
-  }
-
-  public static Setting<Long> millis(String key, String defaultText) {
+  public static Setting<Long> millis(String key) {
     return ranged(
-            key, 0L, "a duration such as 30s, 15min or 2h", JavaUtils::timeStringAsMs, n -> n >= 0)
-        .byDefault(defaultText);
+        key, 0L, "a duration such as 30s, 15min or 2h", JavaUtils::timeStringAsMs, n -> n >= 0);
   }
 
   private static <T> Setting<T> ranged(
@@ -104,7 +96,7 @@ public record Setting<T>(
         });
   }
 
-  private Setting<T> byDefault(String text) {
+  public Setting<T> byDefault(String text) {
     return new Setting<>(key, parse(text), text, expected, parser);
   }
 

@@ -21,7 +21,7 @@ public final class TableSettings {
   public static final Setting<Integer> AUTO_REFRESH_ROWS =
       Setting.count("index.auto-refresh.min-rows", 10_000, 1, Integer.MAX_VALUE);
   public static final Setting<Long> TARGET_FILE_SIZE =
-      Setting.bytes(TableProperties.WRITE_TARGET_FILE_SIZE_BYTES, 512L << 20);
+      Setting.bytes(TableProperties.WRITE_TARGET_FILE_SIZE_BYTES).byDefault("512m");
 
   public static final Setting<DistributionMode> DISTRIBUTION =
       distribution(TableProperties.WRITE_DISTRIBUTION_MODE);
@@ -58,7 +58,7 @@ public final class TableSettings {
                   Collectors.toMap(
                       codec -> codec.name().toLowerCase(Locale.ROOT), codec -> codec)));
   private static final Setting<Long> ROW_GROUP_SIZE =
-      Setting.bytes(TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES, 128L << 20);
+      Setting.bytes(TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES).byDefault("128m");
   // Pages are small because a search decodes one page of each column for each row that it returns.
   private static final Setting<Integer> PAGE_SIZE =
       Setting.count(TableProperties.PARQUET_PAGE_SIZE_BYTES, 64 << 10, 1, 1 << 30);

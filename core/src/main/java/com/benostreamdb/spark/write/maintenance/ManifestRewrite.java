@@ -44,9 +44,8 @@ public final class ManifestRewrite {
                 .filter(manifest -> manifest.partitionSpecId() == spec.specId())
                 .toList();
     long targetBytes =
-        Setting.bytes(
-                TableProperties.MANIFEST_TARGET_SIZE_BYTES,
-                TableProperties.MANIFEST_TARGET_SIZE_BYTES_DEFAULT)
+        Setting.bytes(TableProperties.MANIFEST_TARGET_SIZE_BYTES)
+            .byDefault("8m")
             .from(table.properties());
     long count = 1 + (manifests.stream().mapToLong(ManifestFile::length).sum() - 1) / targetBytes;
     if (manifests.isEmpty() || (manifests.size() == 1 && count == 1)) {

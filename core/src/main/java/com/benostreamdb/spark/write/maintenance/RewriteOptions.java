@@ -13,13 +13,13 @@ import java.util.stream.Stream;
 
 /** The options of {@code rewrite_data_files}, under Iceberg's names and with its defaults. */
 public record RewriteOptions(Map<String, String> given, long tableFileBytes) {
-  private static final Setting<Long> TARGET = Setting.bytes("target-file-size-bytes", 0);
+  private static final Setting<Long> TARGET = Setting.bytes("target-file-size-bytes");
   private static final Setting<Long> MIN_SIZE = Setting.atLeast("min-file-size-bytes", 0, 0);
-  private static final Setting<Long> MAX_SIZE = Setting.bytes("max-file-size-bytes", 0);
+  private static final Setting<Long> MAX_SIZE = Setting.bytes("max-file-size-bytes");
   static final Setting<Integer> MIN_INPUT_FILES = positive("min-input-files", 5);
   static final Setting<Boolean> REWRITE_ALL = Setting.flag("rewrite-all", false);
   static final Setting<Long> MAX_GROUP_BYTES =
-      Setting.bytes("max-file-group-size-bytes", 100L << 30);
+      Setting.bytes("max-file-group-size-bytes").byDefault("100g");
   static final Setting<Long> MAX_GROUP_FILES =
       Setting.atLeast("max-file-group-input-files", Long.MAX_VALUE, 1);
   static final Setting<Integer> MAX_FILES = positive("max-files-to-rewrite", Integer.MAX_VALUE);
