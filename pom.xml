@@ -4,7 +4,7 @@
 
   <groupId>com.benostreamdb</groupId>
   <artifactId>benostream-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <description>Search indexes for Apache Iceberg tables, from Spark SQL</description>
 

@@ -5,7 +5,7 @@
   <parent>
     <groupId>com.benostreamdb</groupId>
     <artifactId>benostream-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
     <relativePath>../../pom.xml</relativePath>
   </parent>
 
