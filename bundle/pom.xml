@@ -172,6 +172,22 @@
                       <exclude>io/delta/storage/commit/**</exclude>
                     </excludes>
                   </filter>
+                  <!-- Avro takes only its stream compressors. -->
+                  <filter>
+                    <artifact>org.apache.commons:commons-compress</artifact>
+                    <excludes>
+                      <exclude>**/archivers/**</exclude>
+                      <exclude>**/changes/**</exclude>
+                      <exclude>**/harmony/**</exclude>
+                      <exclude>**/pack200/**</exclude>
+                    </excludes>
+                  </filter>
+                  <filter>
+                    <artifact>commons-codec:commons-codec</artifact>
+                    <excludes>
+                      <exclude>**/language/**</exclude>
+                    </excludes>
+                  </filter>
                 </filters>
                 <relocations>
                   <!-- Otherwise Iceberg's own runtime could read our copy's version. -->
