@@ -10,7 +10,9 @@ pub fn in_own_process(name: &str, test: impl FnOnce()) {
     if env::var_os(IS_CHILD).is_some() {
         return test();
     }
-    let mut child = Command::new(env::current_exe().unwrap());
+    // Under an emulator, the system cannot start this binary by itself.
+    let mut child = Command::new("env");
+    child.args(env::var_os("BENOSTREAM_TEST_EMULATOR")).arg(env::current_exe().unwrap());
     child.arg(name).env(IS_CHILD, "1");
     let output = String::from_utf8(child.output().unwrap().stdout).unwrap();
     assert!(output.contains("ok. 1 passed"), "{output}");
