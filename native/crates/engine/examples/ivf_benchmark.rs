@@ -79,8 +79,10 @@ fn main() -> Result<()> {
     };
     let queries = read(&Path::new(folder).join("queries.f32"), dimension)?;
     for recall in std::io::stdin().lines() {
-        let (effort, start) =
-            (Effort { ef: 0, recall: recall?.parse()?, nprobes: 0 }, Instant::now());
+        let (effort, start) = (
+            Effort { ef: 0, recall: recall?.parse()?, nprobes: 0, held_out: false },
+            Instant::now(),
+        );
         let (mut distances, mut measured) = (Vec::new(), 0);
         for query in queries.as_list::<i32>().iter().flatten() {
             let vector =

@@ -40,7 +40,7 @@ fn main() -> Result<()> {
         field: FieldRef { parents: Vec::new(), column: vector_column() },
         metric: Metric::L2,
         k: K,
-        effort: Effort { ef: 1, recall: 1.0, nprobes: 0 },
+        effort: Effort { ef: 1, recall: 1.0, nprobes: 0, held_out: false },
         max_distance: None,
         unusable: Unusable::LeftOut,
         gpu: adapter.map(|adapter| GpuGrant {

@@ -67,7 +67,7 @@ fn read<T, const N: usize>(path: &Path, decode: fn([u8; N]) -> T) -> Result<Vec<
 
 /// Queries per second, and recall.
 fn pass(index: &Hnsw<'_>, ef: usize, queries: &[&[f32]], bounds: &[f64]) -> (f64, f64) {
-    let options = SearchOptions { k: K, ef, keep_ties: false };
+    let options = SearchOptions { k: K, ef, keep_ties: false, held_out: false };
     let start = Instant::now();
     let mut hits = 0;
     for (query, &bound) in queries.iter().zip(bounds) {

@@ -5,7 +5,7 @@ use benostream_vector::{Codec, Metric, Query};
 use fastrand::Rng;
 
 const METRICS: [Metric; 3] = [Metric::Cosine, Metric::L2, Metric::Dot];
-const TOP_10: SearchOptions = SearchOptions { k: 10, ef: 64, keep_ties: false };
+const TOP_10: SearchOptions = SearchOptions { k: 10, ef: 64, keep_ties: false, held_out: false };
 
 const QUANTIZERS: [Codec; 3] = [Codec::Turbo8, Codec::Turbo4, Codec::Product { subspaces: 25 }];
 
@@ -107,7 +107,7 @@ fn a_filter_that_excludes_the_surroundings_still_fills_k() {
 fn k_may_exceed_the_width_and_the_index() {
     let fixture = Fixture::new(Metric::Cosine, clusters(1, 5000, 16, 0.8));
     for k in [1, 500, 5000, usize::MAX] {
-        let options = SearchOptions { k, ef: 1, keep_ties: false };
+        let options = SearchOptions { k, ef: 1, keep_ties: false, held_out: false };
         let (recall, _) = fixture.recall(&clusters(2, 20, 16, 0.8), options, &|_| true);
         assert!(recall >= if k == 1 { 0.5 } else { 0.95 }, "k {k}: {recall}");
     }

@@ -49,7 +49,7 @@ fn check(
         let query = Query::new(metric, query);
         let mut truth = Vec::from_iter(ids.iter().map(|&id| query.distance(&rows[id as usize])));
         let tenth = *truth.select_nth_unstable_by(9, f64::total_cmp).1;
-        let options = SearchOptions { k: 10, ef: 200, keep_ties: false };
+        let options = SearchOptions { k: 10, ef: 200, keep_ties: false, held_out: false };
         let (found, strategy) = index.search(&query, options, filter);
         assert!(found.iter().all(|n| n.distance == query.distance(&rows[n.id as usize])));
         let own = found.iter().filter(|neighbor| neighbor.distance <= tenth).count();

@@ -7,7 +7,7 @@ use fastrand::Rng;
 const ROWS: usize = 8000;
 const QUERIES: usize = 400;
 /// A narrow search, which shows weak links where the default one would hide them.
-const NARROW: SearchOptions = SearchOptions { k: 10, ef: 16, keep_ties: false };
+const NARROW: SearchOptions = SearchOptions { k: 10, ef: 16, keep_ties: false, held_out: false };
 const RECALL_TOLERANCE: f64 = 0.015;
 
 type Points = Vec<Vec<f32>>;

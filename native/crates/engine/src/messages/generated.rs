@@ -104,6 +104,7 @@ pub struct Effort {
     pub ef: usize,
     pub recall: f64,
     pub nprobes: usize,
+    pub held_out: bool,
 }
 
 /// `EngineException.Kind`

@@ -30,6 +30,9 @@ pub struct SearchOptions {
     pub ef: usize,
     /// Also return the vectors found that tie with the k-th.
     pub keep_ties: bool,
+    /// The query is one of the vectors, and stands for one that is not. The links of its own node
+    /// lead straight to the answer, so they are not followed.
+    pub held_out: bool,
 }
 
 /// The vectors that a search may return.
@@ -149,8 +152,31 @@ impl Search<'_> {
     }
 
     fn walk(&self, scorer: &impl Scorer, budget: usize) -> Option<Candidates> {
+        let found = self.walk_with(Walker::default(), scorer, budget)?;
+        if self.options.held_out
+            && let Some(&own) = found.nearest.iter().find(|near| self.is_only_query(near.node()))
+        {
+            let mut others = self.walk_with(Walker::avoiding(own.node()), scorer, budget)?;
+            others.nearest.insert(others.nearest.partition_point(|&near| near < own), own);
+            return Some(others);
+        }
+        Some(found)
+    }
+
+    /// A node with several members would be there without the query too.
+    fn is_only_query(&self, node: u32) -> bool {
+        let &[id] = self.index.members_of(node) else { return false };
+        let stored = self.index.vectors.as_query(self.query.metric(), self.dimension(), id);
+        stored.values() == self.query.values()
+    }
+
+    fn walk_with(
+        &self,
+        mut walker: Walker,
+        scorer: &impl Scorer,
+        budget: usize,
+    ) -> Option<Candidates> {
         let Hnsw { levels, links, longest, .. } = *self.index;
-        let mut walker = Walker::default();
         let mut entries = walker.descend(levels, links, 0, self.options.ef, scorer);
         let leaders = entries[..SAMPLED_LEADERS.min(entries.len() - 1)].to_vec();
         let mut scores = vec![0.0; longest.len()];

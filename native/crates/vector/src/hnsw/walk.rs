@@ -55,9 +55,15 @@ pub struct Walker {
     unseen: Vec<u32>,
     scores: Vec<f32>,
     closer: Vec<Scored>,
+    avoided: Option<u32>,
 }
 
 impl Walker {
+    /// Its walks never enter the node.
+    pub fn avoiding(node: u32) -> Self {
+        Self { avoided: Some(node), ..Self::default() }
+    }
+
     /// Finds where a walk with this `ef` on level `to` should start.
     ///
     /// A greedy descent can end in the wrong cluster, and a walk narrower than that cluster never
@@ -126,6 +132,9 @@ impl Walker {
         let (visited, unseen) = (&mut self.visited[..], &mut self.unseen[..]);
         let (scores, closer) = (&mut self.scores[..], &mut self.closer[..]);
 
+        if let Some(node) = self.avoided.filter(|&node| node as usize / 64 < visited.len()) {
+            visit(visited, node);
+        }
         pool.reset(ef);
         for &entry in entries {
             if visit(visited, entry.node()) {

@@ -190,13 +190,16 @@ impl VectorSegment for HnswSegment {
         };
         let count =
             allowed.map_or(usize::MAX, |allowed| allowed.count_set_bits()).min(in_graph.len());
-        let avoids = query.avoids;
+        let (avoids, held_out) = (query.avoids, query.effort.held_out);
         let options = match self.header.lossless {
-            true => SearchOptions { k: top.k, ef, keep_ties: top.keep_ties },
+            true => SearchOptions { k: top.k, ef, keep_ties: top.keep_ties, held_out },
             // Rounding may have reordered close rows or made them equal.
-            false => {
-                SearchOptions { k: top.k.saturating_mul(2).saturating_add(8), ef, keep_ties: true }
-            }
+            false => SearchOptions {
+                k: top.k.saturating_mul(2).saturating_add(8),
+                ef,
+                keep_ties: true,
+                held_out,
+            },
         };
         let candidate = |found: Neighbor<u32>| {
             let ordinal = in_graph[found.id as usize];

@@ -23,7 +23,7 @@ pub struct VectorQuery {
 }
 
 pub fn effort(ef: usize) -> Effort {
-    Effort { ef, recall: 0.97, nprobes: 0 }
+    Effort { ef, recall: 0.97, nprobes: 0, held_out: false }
 }
 
 pub fn id_column() -> Column {

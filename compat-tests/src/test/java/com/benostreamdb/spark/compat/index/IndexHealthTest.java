@@ -1,7 +1,6 @@
 package com.benostreamdb.spark.compat.index;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.within;
 
 import com.benostreamdb.spark.compat.support.BusySlots;
 import com.benostreamdb.spark.compat.support.SparkSuite;
@@ -9,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.commons.io.FileUtils;
@@ -157,36 +157,37 @@ class IndexHealthTest extends SparkSuite {
         "SELECT id FROM t ORDER BY cosine_distance(v, array(1, 0)) LIMIT 1", "the metric cosine");
     assertFails(
         "SELECT id FROM t ORDER BY l2_distance(v, array(1, 0)) DESC LIMIT 1", "nearest first");
+    assertFails(
+        "SELECT id FROM t WHERE rand() < 0.5 ORDER BY l2_distance(v, array(1, 0)) LIMIT 1",
+        "a random filter");
+    assertFails("CALL system.drop_index('t', 'i')", "i is an index", "Give its columns: v");
+    assertFails("CALL system.rebuild_index('t', 'I')", "i is an index");
     sql("INSERT OVERWRITE t SELECT * FROM t");
     assertFails(NEAREST, "i covers no row");
     assertFails("CALL system.measure_recall('t', 'i')", "covers no row");
   }
 
-  /** The oracle is the same queries in SQL, with and without the index. */
+  /** The oracle is a join of new vectors like the table's, with and without the index. */
   @Test
-  void measuredRecallIsThatOfTheSearches() {
-    sql(
-        "CREATE TABLE t AS SELECT id, transform(sequence(1, 32), d -> float(hash(id, d) / 2e9)) AS"
-            + " v FROM range(0, 4000, 1, 1)");
-    sql("CREATE INDEX poor ON t (v) OPTIONS (metric = 'l2', m = 2, ef_construction = 4)");
+  void measuredRecallIsThatOfNewQueries() {
+    String rows =
+        "SELECT id, transform(sequence(1, 64), d -> float(hash(id, d) / 2e9)) AS v FROM range(%d,"
+            + " %d, 1, 1)";
+    sql("CREATE TABLE t AS " + rows.formatted(0, 4000));
+    sql("CREATE TEMP VIEW asked AS " + rows.formatted(4000, 4500));
     sql("CREATE INDEX good ON t (v) OPTIONS (metric = 'l2')");
     sql("CREATE INDEX keys ON t USING bitmap (id)");
     assertThat(Double.parseDouble(call("measure_recall('t', 'good')").get(0))).isGreaterThan(0.97);
-    spark.conf().set("spark.benostream.search.ef", 11);
-    double measured =
-        Double.parseDouble(call("measure_recall('t', 'poor', queries => 300)").get(0));
-    long hits = 0;
-    for (int id = 0; id < 20; id++) {
-      String query =
-          "SELECT id FROM t ORDER BY l2_distance(v, (SELECT first(v) FROM t WHERE id = "
-              + id
-              + ")) LIMIT 11";
-      List<String> found = sql(query);
-      spark.conf().set("spark.benostream.search.exact", true);
-      hits += sql(query).stream().skip(1).filter(found::contains).count();
-      spark.conf().set("spark.benostream.search.exact", false);
-    }
-    assertThat(measured).isLessThan(0.9).isCloseTo(hits / 200.0, within(0.15));
+    spark.conf().set("spark.benostream.search.ef", 24);
+    String pairs =
+        "SELECT query.id, neighbor.id FROM knn_join('asked', 'v', 't', 'v', 10, map('metric', 'l2',"
+            + " 'exact', '%s'))";
+    Set<String> found = Set.copyOf(sql(pairs.formatted(false)));
+    double recall = sql(pairs.formatted(true)).stream().filter(found::contains).count() / 5000.0;
+    assertThat(Double.parseDouble(call("measure_recall('t', 'good', queries => 500)").get(0)))
+        .as("It errs low, since the query's node leaves a gap in the graph")
+        .isBetween(recall - 0.12, recall + 0.02);
+    assertThat(recall).isLessThan(0.9);
     assertFails("CALL system.measure_recall('t', 'keys')", "no vector index");
     assertFails("CALL system.measure_recall('t', 'good', 0)", "from 1 to");
   }

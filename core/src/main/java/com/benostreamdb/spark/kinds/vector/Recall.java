@@ -109,7 +109,7 @@ public final class Recall {
             column.ref(),
             metric,
             k + 1,
-            SearchOptions.effort(CaseInsensitiveStringMap.empty()),
+            SearchOptions.effort(CaseInsensitiveStringMap.empty()).holdingOut(),
             null,
             JoinQuery.Unusable.LEFT_OUT,
             null);

@@ -32,7 +32,7 @@ public final class RequireIndex extends SparkStrategy {
   private static final FallbackReason NOT_A_SEARCH =
       FallbackReason.Code.NOT_ELIGIBLE_QUERY.because(
           "its ORDER BY does not put the nearest first, is not on an indexed column of one table,"
-              + " or does not compare with a constant");
+              + " does not compare with a constant, or follows a step such as a random filter");
 
   @Override
   public Seq<SparkPlan> apply(LogicalPlan plan) {

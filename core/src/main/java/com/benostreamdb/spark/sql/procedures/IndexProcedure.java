@@ -1,5 +1,7 @@
 package com.benostreamdb.spark.sql.procedures;
 
+import static java.util.stream.Collectors.joining;
+
 import com.benostreamdb.spark.common.types.ColumnNames;
 import com.benostreamdb.spark.common.types.TableField;
 import com.benostreamdb.spark.index.Index;
@@ -9,6 +11,7 @@ import com.benostreamdb.spark.source.foreign.ForeignLog;
 import com.benostreamdb.spark.write.maintenance.IndexUpkeep;
 import java.util.List;
 import java.util.Locale;
+import org.apache.iceberg.Schema;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.types.DataTypes;
@@ -55,7 +58,7 @@ abstract class IndexProcedure extends ReportingProcedure {
       String columnList,
       java.util.function.Predicate<Index> test) {
     List<Integer> fieldIds =
-        ColumnNames.parseList(table.source().schema(), columnList).stream()
+        columnsNamed(table.source().schema(), indexes, columnList).stream()
             .map(TableField::id)
             .toList();
     List<Index> found =
@@ -72,5 +75,23 @@ abstract class IndexProcedure extends ReportingProcedure {
               + ". show_indexes lists its indexes");
     }
     return found;
+  }
+
+  /** Other procedures take an index's name in this place, so users give one here too. */
+  private static List<TableField> columnsNamed(Schema schema, Indexes indexes, String columnList) {
+    try {
+      return ColumnNames.parseList(schema, columnList);
+    } catch (IllegalArgumentException unknown) {
+      Index named =
+          indexes.active().stream()
+              .filter(index -> index.name().equalsIgnoreCase(columnList))
+              .findFirst()
+              .orElseThrow(() -> unknown);
+      throw new IllegalArgumentException(
+          named.name()
+              + " is an index, and not a column. Give its columns: "
+              + named.columns(schema).stream().map(TableField::sqlName).collect(joining(", ")),
+          unknown);
+    }
   }
 }
