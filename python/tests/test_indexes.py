@@ -46,6 +46,10 @@ def test_names_stay_names(spark, name):
     indexes = Indexes(spark, name)
     indexes.add(["it's, a `b", "?"], "composite_bitmap", name="o'clock :x")
     assert column(indexes.show(), "name") == ["o'clock :x"]
+    with pytest.raises(IllegalArgumentException, match=r"é\\n \$\{spark.master} \{0}"):
+        indexes.restore("é\\n ${spark.master} {0}")
+    with pytest.raises(TypeError, match="whole number"):
+        indexes.measure_recall("i", k=2.5)
 
 
 def test_parquet_folder_takes_an_index(spark, tmp_path):

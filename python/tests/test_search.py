@@ -81,6 +81,11 @@ def test_text_search_ranks_by_the_index(docs):
     assert "index=body_bm25" in plan_of(found)
 
 
+def test_text_columns_may_be_a_list(docs):
+    both = docs.selectExpr("id", "body", "IF(id = 3, 'zebra', '') AS `a, b`")
+    assert column(bs.text_search(both, ["body", "a, b"], "zebra", 5), "id") == [3]
+
+
 def test_search_text_stays_text(docs):
     found = bs.text_search(docs, "body", "tea'); DROP TABLE docs; -- ? :x ${y} \\", 1)
     assert column(found, "body") == ["green tea"]

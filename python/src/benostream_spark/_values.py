@@ -38,6 +38,15 @@ def names(values: str | Iterable[str]) -> list[str]:
     return [values] if isinstance(values, str) else list(values)
 
 
+def column_list(columns: str | Iterable[str]) -> str:
+    """A string is SQL's own list, which may name fields inside structs."""
+    return columns if isinstance(columns, str) else ",".join(map(quote, columns))
+
+
+def quote(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
+
+
 def option_texts(options: Mapping[str, Option]) -> dict[str, str]:
     """None counts as left out."""
     texts = {}

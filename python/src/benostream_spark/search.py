@@ -3,12 +3,14 @@
 The options `filter` and `on` are Columns or SQL. `params` gives the values of the SQL's `:names`.
 """
 
+from collections.abc import Iterable
+
 from pyspark.sql import DataFrame
 
 from ._call import Call
 from ._conditions import SearchOption, searched
 from ._transport import relation, rows
-from ._values import Vector, numbers
+from ._values import Vector, column_list, numbers
 
 
 def vector_search(
@@ -80,19 +82,19 @@ def knn_join(
 
 
 def text_search(
-    df: DataFrame, text_col: str, text: str, k: int, **options: SearchOption
+    df: DataFrame, text_col: str | Iterable[str], text: str, k: int, **options: SearchOption
 ) -> DataFrame:
     """The k rows that best match the text by BM25, best first, with their `_score`.
 
-    `text_col` may name several columns with weights, as in `"title^2, body"`. The options are
-    those of the SQL function. `filter` keeps the scores of all rows, and a `where` on `df` scores
-    by the rows that it leaves.
+    `text_col` may be a list of columns, or name them with weights, as in `"title^2, body"`. The
+    options are those of the SQL function. `filter` keeps the scores of all rows, and a `where` on
+    `df` scores by the rows that it leaves.
     """
     return relation(
         Call(
             "text_search",
             **searched("df", df, options),
-            column=text_col,
+            column=column_list(text_col),
             text=text,
             k=k,
         )
@@ -103,7 +105,7 @@ def hybrid_search(
     df: DataFrame,
     vector_col: str,
     vector: Vector,
-    text_col: str,
+    text_col: str | Iterable[str],
     text: str,
     k: int,
     **options: SearchOption,
@@ -119,7 +121,7 @@ def hybrid_search(
             **searched("df", df, options),
             vector_column=vector_col,
             vector=numbers("vector", vector),
-            text_column=text_col,
+            text_column=column_list(text_col),
             text=text,
             k=k,
         )
@@ -130,7 +132,7 @@ def text_join(
     queries: DataFrame,
     other: DataFrame,
     query_col: str,
-    text_cols: str,
+    text_cols: str | Iterable[str],
     k: int,
     **options: SearchOption,
 ) -> DataFrame:
@@ -141,7 +143,7 @@ def text_join(
             queries=rows("queries", queries),
             query_column=query_col,
             **searched("other", other, options, queries),
-            columns=text_cols,
+            columns=column_list(text_cols),
             k=k,
         )
     )
@@ -153,7 +155,7 @@ def hybrid_join(
     query_vector_col: str,
     query_text_col: str,
     vector_col: str,
-    text_cols: str,
+    text_cols: str | Iterable[str],
     k: int,
     **options: SearchOption,
 ) -> DataFrame:
@@ -166,7 +168,7 @@ def hybrid_join(
             query_text=query_text_col,
             **searched("other", other, options, queries),
             vector_column=vector_col,
-            text_columns=text_cols,
+            text_columns=column_list(text_cols),
             k=k,
         )
     )
