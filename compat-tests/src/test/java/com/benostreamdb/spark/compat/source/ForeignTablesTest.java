@@ -72,6 +72,22 @@ class ForeignTablesTest extends SparkSuite {
   }
 
   @Test
+  void anUnreadableWarehouseOfAnotherCatalogIsExplained() throws IOException {
+    create("", "SELECT id FROM range(9)");
+    Path loop = Files.createSymbolicLink(root.resolve("loop"), root.resolve("loop"));
+    spark
+        .conf()
+        .set("spark.sql.catalog.broken", "com.benostreamdb.spark.BenoStreamProcedureCatalog");
+    spark.conf().set("spark.sql.catalog.broken.warehouse", loop.toString());
+    assertThat(sql("SELECT id FROM " + table + " WHERE id = 3")).containsExactly("3");
+    assertFails(
+        "CALL system.add_index('" + table + "', 'id', 'bitmap')",
+        "any BenoStream catalog of the session",
+        loop.toString());
+    assertFails("CALL system.add_index('f_" + namespace + "', 'id')", "give its full name");
+  }
+
+  @Test
   void randomFiltersGiveSparksRows() {
     RandomFilters random = new RandomFilters(5);
     random.createSource(spark);

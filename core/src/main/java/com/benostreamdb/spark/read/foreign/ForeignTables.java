@@ -4,7 +4,6 @@ import com.benostreamdb.spark.api.Storage;
 import com.benostreamdb.spark.common.Context;
 import com.benostreamdb.spark.common.config.WarehouseSettings;
 import com.benostreamdb.spark.common.plan.Plans;
-import com.benostreamdb.spark.index.StoredIndexes;
 import com.benostreamdb.spark.read.scan.ScannedTable;
 import com.benostreamdb.spark.source.TableSnapshot;
 import com.benostreamdb.spark.source.foreign.DeltaRelation;
@@ -54,11 +53,6 @@ public final class ForeignTables {
                         || node instanceof Filter));
     FileSource.of(source).ifPresent(FileSource::checkIsPlain);
     return rows;
-  }
-
-  private static boolean hasIndexes(Context context, ForeignSource source) {
-    return ForeignLog.candidates(context, source.id())
-        .anyMatch(log -> !StoredIndexes.of(log).all().isEmpty());
   }
 
   private static Dataset<Row> read(Context context, String path) {
@@ -112,7 +106,7 @@ public final class ForeignTables {
                             + " is no Iceberg, Delta, Parquet, CSV, JSON or ORC table. Name one"
                             + " that is, or copy it with CREATE TABLE ... AS SELECT"));
     // The indexes of a refused folder can still be listed and removed.
-    if (!hasIndexes(context, source)) {
+    if (!IndexedSource.hasIndexes(context, source)) {
       FileSource.of(leaf).ifPresent(FileSource::checkIsPlain);
     }
     return source.prepare(

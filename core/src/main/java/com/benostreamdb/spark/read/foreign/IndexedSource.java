@@ -1,5 +1,6 @@
 package com.benostreamdb.spark.read.foreign;
 
+import com.benostreamdb.spark.api.EngineException;
 import com.benostreamdb.spark.common.Context;
 import com.benostreamdb.spark.index.Index;
 import com.benostreamdb.spark.index.StoredIndexes;
@@ -9,6 +10,7 @@ import com.benostreamdb.spark.source.foreign.ForeignSource;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import org.apache.iceberg.Schema;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 
@@ -31,9 +33,34 @@ public record IndexedSource(
 
   public static Optional<IndexedSource> find(Context context, ForeignSource source) {
     return ForeignLog.candidates(context, source.id())
-        .map(log -> new IndexedSource(context, source, log, StoredIndexes.of(log).maintained()))
+        .map(
+            log ->
+                new IndexedSource(context, source, log, storedIn(log, StoredIndexes::maintained)))
         .filter(found -> !found.indexes.isEmpty())
         .findFirst();
+  }
+
+  /** Dropped ones count too. */
+  static boolean hasIndexes(Context context, ForeignSource source) {
+    return ForeignLog.candidates(context, source.id())
+        .anyMatch(log -> !storedIn(log, StoredIndexes::all).isEmpty());
+  }
+
+  private static List<Index> storedIn(ForeignLog log, Function<StoredIndexes, List<Index>> choice) {
+    try {
+      return choice.apply(StoredIndexes.of(log));
+    } catch (EngineException e) {
+      if (e.kind() != EngineException.Kind.STORAGE) {
+        throw e;
+      }
+      throw new EngineException(
+          e.kind(),
+          "A foreign table's indexes may lie in the warehouse of any BenoStream catalog of the"
+              + " session, and one cannot be read. Correct that catalog's settings, or start"
+              + " without it. "
+              + e.getMessage(),
+          e);
+    }
   }
 
   public String name() {

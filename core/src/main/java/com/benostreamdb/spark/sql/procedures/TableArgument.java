@@ -101,7 +101,8 @@ record TableArgument(TableCatalog catalog, Identifier identifier) {
               + identifier
               + " in the catalog "
               + catalog.name()
-              + ". SHOW TABLES lists them",
+              + ". SHOW TABLES lists them. For a table of another catalog give its full name, such"
+              + " as spark_catalog.default.t, and start a relative path with ./",
           e);
     }
   }
