@@ -15,12 +15,14 @@ import com.benostreamdb.spark.compat.support.TestSpark;
 import com.benostreamdb.spark.sql.procedures.Procedures;
 import com.benostreamdb.spark.sql.tablefunctions.TableFunctions;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.reflect.Field;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -37,84 +39,70 @@ class ManualTest {
   private static final String REFERENCE = "reference.md";
   private static final List<String> LISTS = List.of(REFERENCE, "settings.md");
   private static final String FOREIGN_TABLE = "spark_catalog.default.events";
-  private static final String USE = "USE benostream.default";
-  private static final String DOC_ROWS =
-      """
-      SELECT id, concat('Title ', id) AS title, 'en' AS lang, 2021 AS year,
-        'heated wings in flight' AS body, array(float(id), 1F, 2F) AS embedding,
-        named_struct('indices', array(17L, id + 100), 'values', array(0.5F, 1F)) AS splade
-      FROM range(0, 20, 1, 1)
-      """;
-  private static final String DOCS = "CREATE TABLE docs AS " + DOC_ROWS;
-  private static final String USERS =
-      """
-      CREATE TABLE users AS SELECT id, concat('User ', id) AS name, DATE'2019-06-01' AS seen,
-        concat(id, '@example.com') AS email, '{"plan": "trial", "tags": ["new"]}' AS profile
-      FROM range(100, 400, 1, 1)
-      """;
-  private static final List<String> THREE_COMMITS =
-      List.of(
-          USE,
-          "CREATE TABLE t AS SELECT id FROM range(0, 10, 1, 1)",
-          "INSERT INTO t SELECT id FROM range(10, 20, 1, 1)",
-          "DELETE FROM t WHERE id = 3");
+  private static final String SAMPLES = "sample-tables.md";
+  private static final Pattern CHANGED_TABLE =
+      Pattern.compile("^(?:CREATE TABLE|INSERT INTO|DELETE FROM) (\\w+)");
 
   /** What each page's examples take for granted. */
   private static final Map<String, List<String>> FIXTURES =
       Map.ofEntries(
           // The README of 0.1.0 reads those files.
-          Map.entry("README.md", List.of(docsIn("/data/docs"))),
-          Map.entry(
-              "changing-rows.md",
-              List.of(
-                  USE,
-                  USERS,
-                  "CREATE TABLE updates AS SELECT *, id = 100 AS gone FROM users WHERE id < 110")),
-          Map.entry(
-              "covering-indexes.md",
-              List.of(
-                  USE,
-                  "CREATE TABLE lineitem AS SELECT id AS l_orderkey, id * 10 AS l_price, 0.1D AS"
-                      + " l_discount FROM range(0, 100, 1, 1)")),
+          Map.entry("README.md", docsIn("/data/docs")),
+          Map.entry("changing-rows.md", samples("users", "updates")),
+          Map.entry("covering-indexes.md", samples("lineitem")),
           Map.entry(
               "foreign-tables.md",
-              List.of(
-                  docsIn("/data/documents"),
-                  "CREATE TABLE "
-                      + FOREIGN_TABLE
-                      + " USING parquet LOCATION '/data/events' AS SELECT id AS user_id FROM"
-                      + " range(0, 100, 1, 1)")),
+              Stream.concat(
+                      docsIn("/data/documents").stream(),
+                      Stream.of(
+                          "CREATE TABLE "
+                              + FOREIGN_TABLE
+                              + " USING parquet LOCATION '/data/events' AS SELECT id AS user_id"
+                              + " FROM range(0, 100, 1, 1)"))
+                  .toList()),
           Map.entry("getting-started.md", List.of()),
-          Map.entry(
-              "graphs.md",
-              List.of(
-                  USE,
-                  USERS,
-                  "CREATE TABLE cites AS SELECT id AS src, id + 1 AS dst, 1D AS cost FROM"
-                      + " range(100, 210, 1, 1)")),
-          Map.entry("iceberg.md", THREE_COMMITS),
-          Map.entry("indexes.md", List.of(USE, DOCS)),
-          Map.entry("maintenance.md", THREE_COMMITS),
-          Map.entry("moving-from-iceberg.md", List.of(USE, DOCS)),
-          Map.entry("scalar-indexes.md", List.of(USE, USERS)),
-          Map.entry("streams.md", THREE_COMMITS),
+          Map.entry("graphs.md", samples("users", "cites")),
+          Map.entry("iceberg.md", samples("t")),
+          Map.entry("indexes.md", samples("docs")),
+          Map.entry("maintenance.md", samples("t")),
+          Map.entry("moving-from-iceberg.md", samples("docs")),
+          Map.entry(SAMPLES, List.of()),
+          Map.entry("scalar-indexes.md", samples("users")),
+          Map.entry("streams.md", samples("t")),
           Map.entry("tables.md", List.of()),
-          Map.entry("text-search.md", List.of(USE, DOCS)),
-          Map.entry("troubleshooting.md", List.of(USE, DOCS)),
-          Map.entry("tuning.md", List.of(USE, DOCS)),
-          Map.entry("vector-indexes.md", List.of(USE, DOCS)),
-          Map.entry(
-              "vector-search.md",
-              List.of(
-                  USE,
-                  DOCS,
-                  "CREATE TABLE questions AS SELECT id, embedding FROM docs WHERE id < 3")));
+          Map.entry("text-search.md", samples("docs")),
+          Map.entry("troubleshooting.md", samples("docs")),
+          Map.entry("tuning.md", samples("docs")),
+          Map.entry("vector-indexes.md", samples("docs")),
+          Map.entry("vector-search.md", samples("docs", "questions")));
 
   @TempDir Path folder;
   private SparkSession spark;
 
-  private static String docsIn(String path) {
-    return "INSERT OVERWRITE DIRECTORY '" + path + "' USING parquet " + DOC_ROWS;
+  /** The statements that make those of the manual's sample tables. */
+  private static List<String> samples(String... tables) {
+    Path page = Path.of(System.getProperty("compat.checkout"), "docs", SAMPLES);
+    try {
+      return ManualPage.read(page).statements().stream()
+          .map(ManualPage.Statement::text)
+          .filter(
+              statement ->
+                  CHANGED_TABLE
+                      .matcher(statement)
+                      .results()
+                      .allMatch(table -> List.of(tables).contains(table.group(1))))
+          .toList();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static List<String> docsIn(String path) {
+    return List.of(
+        samples("docs")
+            .get(1)
+            .replace(
+                "CREATE TABLE docs AS", "INSERT OVERWRITE DIRECTORY '" + path + "' USING parquet"));
   }
 
   /** The examples name {@code benostream.default}, so they get a warehouse of their own. */
