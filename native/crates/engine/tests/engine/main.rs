@@ -13,6 +13,7 @@ mod filters;
 mod float_lists;
 mod graph;
 mod ivf;
+mod ivf_upkeep;
 mod join;
 mod layers;
 mod lookups;

@@ -5,6 +5,7 @@ pub mod predicates;
 pub mod process;
 pub mod remote;
 pub mod rewrite;
+pub mod runs;
 pub mod store;
 pub mod values;
 pub mod vectors;
