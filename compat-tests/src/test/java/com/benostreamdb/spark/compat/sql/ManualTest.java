@@ -97,12 +97,13 @@ class ManualTest {
     }
   }
 
+  /** The rows of the sample table {@code docs} as a folder of Parquet files. */
   private static List<String> docsIn(String path) {
-    return List.of(
-        samples("docs")
-            .get(1)
-            .replace(
-                "CREATE TABLE docs AS", "INSERT OVERWRITE DIRECTORY '" + path + "' USING parquet"));
+    List<String> statements = new ArrayList<>(samples("docs"));
+    statements.add("INSERT OVERWRITE DIRECTORY '" + path + "' USING parquet SELECT * FROM docs");
+    statements.add("DROP TABLE docs");
+    statements.add("USE spark_catalog.default");
+    return statements;
   }
 
   /** The examples name {@code benostream.default}, so they get a warehouse of their own. */
